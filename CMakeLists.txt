@@ -1,0 +1,33 @@
+cmake_minimum_required(VERSION 3.22)
+project(felloe VERSION 0.1.0 LANGUAGES CXX)
+
+option(FELLOE_STATIC "Link a fully static program" ON)
+option(FELLOE_TESTS "Build the unit tests" OFF)
+option(FELLOE_WERROR "Treat compiler warnings as errors" OFF)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+# The hot loops are in libdeflate, zlib and libcrypto, so -O3 would only cost compile time.
+set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
+
+include(cmake/Dependencies.cmake)
+include(cmake/Layers.cmake)
+
+# A layer may include only the layers before it; `scripts/lint` holds that.
+felloe_layers(base store tools zip binary wheel audit scan finish recipe environment engine report
+              pipeline cli)
+
+add_executable(felloe src/main.cpp)
+target_link_libraries(felloe PRIVATE ${FELLOE_LAYER_TARGETS})
+if(FELLOE_STATIC)
+  target_link_options(felloe PRIVATE -static)
+endif()
+target_link_options(felloe PRIVATE -Wl,--gc-sections)
+install(TARGETS felloe)
+
+if(FELLOE_TESTS)
+  add_subdirectory(tests/unit)
+endif()

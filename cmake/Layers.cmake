@@ -1,0 +1,31 @@
+# One object library for each folder of src/. The files under data/ are embedded in `base`.
+add_library(felloe_options INTERFACE)
+target_include_directories(felloe_options INTERFACE ${PROJECT_SOURCE_DIR}/src)
+target_compile_options(felloe_options INTERFACE
+  -Wall -Wextra -Wshadow -Wno-missing-field-initializers -ffunction-sections -fdata-sections
+  # GCC 12 reports overlaps that cannot happen in `"text" + std::string` (GCC bug 105329).
+  $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>
+  $<$<BOOL:${FELLOE_WERROR}>:-Werror>)
+target_link_libraries(felloe_options INTERFACE felloe_dependencies)
+
+function(felloe_layers)
+  set(targets)
+  foreach(layer IN LISTS ARGN)
+    file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/${layer}/*.cpp)
+    if(sources)
+      add_library(felloe_${layer} OBJECT ${sources})
+      target_link_libraries(felloe_${layer} PUBLIC felloe_options)
+      list(APPEND targets felloe_${layer})
+    endif()
+  endforeach()
+  set(FELLOE_LAYER_TARGETS ${targets} PARENT_SCOPE)
+
+  file(GLOB_RECURSE data CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/data/*)
+  set(embedded ${PROJECT_BINARY_DIR}/embedded_data.cpp)
+  add_custom_command(OUTPUT ${embedded}
+    COMMAND ${CMAKE_COMMAND} -DDATA=${PROJECT_SOURCE_DIR}/data -DOUTPUT=${embedded}
+            -DVERSION=${PROJECT_VERSION} -P ${PROJECT_SOURCE_DIR}/cmake/Embed.cmake
+    DEPENDS ${data} ${PROJECT_SOURCE_DIR}/cmake/Embed.cmake ${PROJECT_SOURCE_DIR}/CMakeLists.txt
+    VERBATIM)
+  target_sources(felloe_base PRIVATE ${embedded})
+endfunction()

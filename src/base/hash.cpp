@@ -1,0 +1,79 @@
+#include "base/hash.hpp"
+
+// The EVP interface loads providers and a configuration file, which takes longer than repairing a
+// small wheel and needs dlopen. The direct interface runs the same assembly code.
+#define OPENSSL_SUPPRESS_DEPRECATED
+#include <openssl/sha.h>
+
+#include "base/file.hpp"
+
+namespace felloe {
+namespace {
+
+SHA256_CTX* context(std::array<std::uint8_t, sizeof(SHA256_CTX)>& state) {
+  return reinterpret_cast<SHA256_CTX*>(state.data());
+}
+
+}  // namespace
+
+std::string Digest::hex() const {
+  return to_hex(view());
+}
+
+Sha256::Sha256() {
+  SHA256_Init(context(state_));
+}
+
+Sha256& Sha256::update(ByteView bytes) {
+  SHA256_Update(context(state_), bytes.data(), bytes.size());
+  return *this;
+}
+
+Sha256& Sha256::field(std::string_view text) {
+  return update(ByteView(fmt::format("{}:", text.size()))).update(ByteView(text));
+}
+
+Digest Sha256::finish() const {
+  Sha256 copy = *this;
+  Digest digest;
+  SHA256_Final(digest.bytes.data(), context(copy.state_));
+  return digest;
+}
+
+Digest sha256(ByteView bytes) {
+  return Sha256().update(bytes).finish();
+}
+
+Digest sha256(std::string_view text) {
+  return sha256(ByteView(text));
+}
+
+Digest sha256_of_file(const fs::path& path) {
+  return sha256(MappedFile(path).view());
+}
+
+std::string to_hex(ByteView bytes) {
+  constexpr std::string_view digits = "0123456789abcdef";
+  std::string text;
+  for (const std::uint8_t byte : bytes) {
+    text += digits[byte >> 4];
+    text += digits[byte & 15];
+  }
+  return text;
+}
+
+std::string to_base64url(ByteView bytes) {
+  constexpr std::string_view digits =
+      "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_";
+  std::string text;
+  unsigned pending = 0;
+  int bits = 0;
+  for (const std::uint8_t byte : bytes) {
+    pending = (pending << 8 | byte) & 0xffff;
+    for (bits += 8; bits >= 6; bits -= 6) text += digits[pending >> (bits - 6) & 63];
+  }
+  if (bits > 0) text += digits[pending << (6 - bits) & 63];
+  return text;
+}
+
+}  // namespace felloe

@@ -1,0 +1,11 @@
+// Ctrl-C and its kind set a flag; long work polls it and unwinds, so destructors clean up.
+#pragma once
+
+namespace felloe {
+
+void catch_interrupts();
+bool interrupted();
+// Throws an Error with ExitCode::interrupted once a stop was asked for.
+void check_interrupt();
+
+}  // namespace felloe

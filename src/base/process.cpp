@@ -1,0 +1,34 @@
+#include "base/process.hpp"
+
+#include <cstring>
+
+#include "base/error.hpp"
+
+namespace felloe {
+
+std::string Command::display() const {
+  Strings words;
+  for (const std::string& argument : arguments) words.push_back(shell_quote(argument));
+  return join(words, " ");
+}
+
+std::string Exit::describe() const {
+  if (signal != 0) return fmt::format("was ended by signal {} ({})", signal, strsignal(signal));
+  return fmt::format("exited with code {}", code);
+}
+
+std::string capture(const Command& command) {
+  std::string out;
+  std::string err;
+  const Exit exit = run_process(
+      command, [&](std::string_view text) { out += text; },
+      [&](std::string_view text) { err += text; });
+  if (exit.ok()) return out;
+  std::string message = fmt::format("`{}` {}", command.display(), exit.describe());
+  for (const std::string& line : split_lines(trim(err.empty() ? out : err))) {
+    message += "\n  " + line;
+  }
+  throw Error(message);
+}
+
+}  // namespace felloe

@@ -1,0 +1,31 @@
+#include "store/cache.hpp"
+
+#include "base/error.hpp"
+#include "base/system.hpp"
+
+namespace felloe {
+
+fs::path cache_root() {
+  if (const auto own = variable("FELLOE_CACHE_DIR"))
+    return fs::weakly_canonical(fs::absolute(*own));
+  const auto xdg = variable("XDG_CACHE_HOME");
+  if (xdg && fs::path(*xdg).is_absolute()) return fs::weakly_canonical(*xdg) / "felloe";
+  if (const auto home = variable("HOME")) return fs::weakly_canonical(*home) / ".cache/felloe";
+  throw Error("there is no folder for the cache: HOME is not set", "set FELLOE_CACHE_DIR");
+}
+
+fs::path cache_entry(std::string_view area, std::string_view name) {
+  return cache_root() / area / name;
+}
+
+void touch_entry(const fs::path& entry) {
+  std::error_code ignored;
+  fs::last_write_time(entry, fs::file_time_type::clock::now(), ignored);
+}
+
+fs::path entry_lock_path(const fs::path& entry) {
+  const fs::path area = entry.parent_path();
+  return area.parent_path() / "locks" / area.filename() / entry.filename();
+}
+
+}  // namespace felloe

@@ -1,0 +1,14 @@
+find_package(GTest REQUIRED)
+find_path(rapidcheck_INCLUDE_DIR rapidcheck.h REQUIRED)
+find_library(rapidcheck_LIBRARY rapidcheck REQUIRED)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+set(layers ${FELLOE_LAYER_TARGETS})
+list(REMOVE_ITEM layers felloe_cli)
+
+add_executable(unit_tests ${sources})
+set_target_properties(unit_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+target_include_directories(unit_tests PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+target_include_directories(unit_tests SYSTEM PRIVATE ${rapidcheck_INCLUDE_DIR})
+target_compile_options(unit_tests PRIVATE -O0)  # compiling them takes longer than running them
+target_link_libraries(unit_tests PRIVATE ${layers} GTest::gtest_main ${rapidcheck_LIBRARY})
