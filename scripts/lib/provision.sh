@@ -1,0 +1,144 @@
+# shellcheck shell=bash
+# Sourced by the scripts. Each need_* function installs what is missing and does nothing otherwise.
+# Without root, whatever can live in a folder goes under build/.
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
+work=${FELLOE_BUILD_DIR:-$root/build}
+venv=$work/venv
+unpacked=$work/unpacked
+export CMAKE_PREFIX_PATH=${CMAKE_PREFIX_PATH:+$CMAKE_PREFIX_PATH:}$unpacked/usr
+
+say() { printf '%s\n' "$*" >&2; }
+die() { say "error: $1"; [ -z "${2:-}" ] || say "hint: $2"; exit 1; }
+have() { command -v "$1" >/dev/null; }
+
+# Runs a command, and shows its output only where it fails.
+quietly() {
+  local output
+  output=$("$@" 2>&1) || { say "$output"; return 1; }
+}
+
+can_install() {
+  [ -z "${FELLOE_NO_ROOT:-}" ] && have apt-get || return 1
+  [ "$(id -u)" = 0 ] && return
+  have sudo && { sudo -n true 2>/dev/null || { [ -t 0 ] && sudo -v; }; }
+}
+
+apt_install() {
+  local apt=(env DEBIAN_FRONTEND=noninteractive apt-get -o Acquire::Retries=3
+             -o DPkg::Lock::Timeout=300)
+  [ "$(id -u)" = 0 ] || apt=(sudo "${apt[@]}")
+  say "installing $*"
+  # One unreachable source fails the update, though the others may have all that is needed.
+  quietly "${apt[@]}" update || true
+  quietly "${apt[@]}" install --yes --no-install-recommends "$@" || die "apt could not install $*"
+}
+
+# apt checks signatures and hashes as usual, but keeps its lists and downloads in our folder.
+apt_unpack() {
+  local state=$work/apt package
+  local apt=(apt-get -o Acquire::Retries=3 -o Debug::NoLocking=1 -o "Dir::Cache=$state"
+             -o "Dir::State::Lists=$state/lists")
+  say "unpacking $* into $unpacked"
+  mkdir -p "$state/lists/partial" "$state/archives/partial" "$unpacked/done"
+  quietly "${apt[@]}" update || true
+  for package; do
+    (cd "$state" && rm -f ./*.deb && quietly "${apt[@]}" download "$package" &&
+      dpkg-deb --extract ./*.deb "$unpacked") || die "apt could not download $package"
+    touch "$unpacked/done/$package"
+  done
+}
+
+installed() { [[ $(dpkg-query --status "$1" 2>/dev/null) == *"ok installed"* ]]; }
+
+# need_programs PROGRAM[=PACKAGE]...
+need_programs() {
+  local entry missing=()
+  for entry; do have "${entry%=*}" || missing+=("${entry#*=}"); done
+  [ ${#missing[@]} != 0 ] || return 0
+  can_install || die "these are missing, and only root can install them: ${missing[*]}" \
+    "on Debian or Ubuntu, run: apt-get install ${missing[*]}"
+  apt_install "${missing[@]}"
+}
+
+# need_packages PACKAGE...: packages of plain files, such as headers and static libraries.
+# Where there is no apt, they are left for CMake to find.
+need_packages() {
+  local package missing=()
+  have apt-get || return 0
+  for package; do
+    installed "$package" || [ -e "$unpacked/done/$package" ] || missing+=("$package")
+  done
+  [ ${#missing[@]} != 0 ] || return 0
+  if can_install; then apt_install "${missing[@]}"; else apt_unpack "${missing[@]}"; fi
+}
+
+need_venv() {
+  "$venv/bin/python" -c 'import pip' 2>/dev/null && return
+  need_programs python3
+  if ! python3 -c 'import ensurepip' 2>/dev/null && can_install; then apt_install python3-venv; fi
+  if python3 -c 'import ensurepip' 2>/dev/null; then
+    python3 -m venv --clear "$venv"
+  else  # Debian ships pip's wheel apart from Python
+    need_packages python3-pip-whl
+    python3 -m venv --clear --without-pip "$venv"
+    local wheel
+    for wheel in {"$unpacked",}/usr/share/python-wheels/pip-*.whl; do [ -e "$wheel" ] && break; done
+    quietly "$venv/bin/python" "$wheel/pip" install --no-index "$wheel"
+  fi
+}
+
+# need_python_tools NAME...: puts them on PATH, at the versions in scripts/lib/tools.txt.
+need_python_tools() {
+  local pins=$root/scripts/lib/tools.txt stamp
+  stamp=$venv/installed-$({ echo "$*"; cat "$pins"; } | cksum | tr ' ' -)
+  if [ ! -e "$stamp" ] || [ ! -x "$venv/bin/python" ]; then
+    need_venv
+    say "installing $* into $venv"
+    quietly "$venv/bin/python" -m pip install --constraint "$pins" "$@" ||
+      die "pip could not install $*"
+    touch "$stamp"
+  fi
+  export PATH=$venv/bin:$PATH
+}
+
+need_cmake() {
+  have cmake && have ninja && return
+  if can_install; then need_programs cmake ninja=ninja-build; else need_python_tools cmake ninja; fi
+}
+
+# py-rattler, the conda project's own library, installs it from the channel's name alone.
+need_micromamba() {
+  have micromamba && return
+  local prefix=$work/micromamba
+  if [ ! -x "$prefix/bin/micromamba" ]; then
+    need_python_tools py-rattler
+    say "installing micromamba into $prefix"
+    quietly python "$root/scripts/lib/get_micromamba.py" "$prefix" ||
+      die "micromamba could not be installed"
+  fi
+  ln -sf "$prefix/bin/micromamba" "$venv/bin/micromamba"
+  export PATH=$venv/bin:$PATH
+}
+
+# configure FOLDER [-DNAME=VALUE]...: makes build/FOLDER ready to compile. Options stay set there.
+configure() {
+  local folder=$work/$1 launcher=
+  shift
+  [ -n "${CXX:-}" ] || need_programs g++
+  need_cmake
+  need_packages libcli11-dev libdeflate-dev libfmt-dev liblz4-dev libssl-dev libtomlplusplus-dev \
+    libzstd-dev nlohmann-json3-dev zlib1g-dev
+  [[ $* != *FELLOE_TESTS=ON* ]] || need_packages libgtest-dev librapidcheck-dev
+  ! have ccache || launcher=ccache
+  quietly cmake -S "$root" -B "$folder" -G Ninja -DCMAKE_BUILD_TYPE=Release \
+    "-DCMAKE_CXX_COMPILER_LAUNCHER=$launcher" "$@" || die "CMake could not configure $folder"
+}
+
+# Everything that the end-to-end tests and the judging scripts run.
+need_test_tools() {
+  need_programs git gcc g++ make readelf=binutils pkg-config unzip python3
+  need_packages python3-dev
+  need_python_tools auditwheel build patchelf pytest uv
+  need_micromamba
+}
