@@ -1,0 +1,71 @@
+#include "audit/libraries.hpp"
+
+#include <map>
+
+#include "audit/policy.hpp"
+#include "base/embedded.hpp"
+
+namespace felloe::audit {
+namespace {
+
+struct Group {
+  Strings patterns;
+  std::string remark;
+};
+
+std::multimap<Trait, Group> read_groups() {
+  const std::map<std::string, Trait> traits{
+      {"driver", Trait::driver},        {"gpu", Trait::gpu},
+      {"python", Trait::python},        {"glibc", Trait::glibc},
+      {"openmp", Trait::openmp},        {"dispatcher", Trait::dispatcher},
+      {"host-bound", Trait::host_bound}};
+  std::multimap<Trait, Group> groups;
+  auto last = groups.end();
+  for (const std::string& line : split_lines(embedded_file("libraries.txt"))) {
+    if (line.starts_with(' ')) {
+      extend(last->second.patterns, split_words(line));
+    } else if (const auto parts = split_once(line, ":"); parts && !line.starts_with('#')) {
+      last = groups.emplace(traits.at(std::string(parts->first)),
+                            Group{{}, std::string(trim(parts->second))});
+    }
+  }
+  return groups;
+}
+
+}  // namespace
+
+std::optional<std::string> library_trait(std::string_view name, Trait trait) {
+  static const std::multimap<Trait, Group> groups = read_groups();
+  const std::string plain = without_hash(base_name(name));
+  for (auto [group, end] = groups.equal_range(trait); group != end; ++group) {
+    if (glob_match_any(group->second.patterns, plain)) return group->second.remark;
+  }
+  return std::nullopt;
+}
+
+bool is_driver_library(std::string_view soname) {
+  return library_trait(soname, Trait::driver).has_value();
+}
+
+std::string without_hash(std::string_view name) {
+  const std::size_t dot = std::min(name.find('.'), name.size());
+  std::string_view stem = name.substr(0, dot);
+  while (stem.size() > 9 && stem.find_last_not_of("0123456789abcdef") == stem.size() - 9 &&
+         stem[stem.size() - 9] == '-') {
+    stem.remove_suffix(9);
+  }
+  return std::string(stem).append(name.substr(dot));
+}
+
+bool is_library_name(std::string_view name) {
+  const std::size_t suffix = name.rfind(".so");
+  if (suffix == std::string_view::npos) return false;
+  const std::string_view rest = name.substr(suffix + 3);
+  return rest.empty() || (rest[0] == '.' && rest.find_first_not_of(".0123456789") == rest.npos);
+}
+
+std::string_view base_name(std::string_view path) {
+  return path.substr(path.rfind('/') + 1);
+}
+
+}  // namespace felloe::audit

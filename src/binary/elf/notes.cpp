@@ -1,0 +1,56 @@
+#include "binary/elf/notes.hpp"
+
+#include <algorithm>
+#include <bit>
+
+#include "base/hash.hpp"
+
+namespace felloe::elf {
+namespace {
+
+constexpr std::uint32_t build_id_note = 3, property_note = 5, x86_isa_needed = 0xc0008002;
+
+std::vector<ByteView> gnu_notes(const File& file, std::uint32_t type) {
+  std::vector<ByteView> found;
+  const Endian endian = file.encoding().endian;
+  for (const Segment& segment : file.segments()) {
+    if (segment.type != pt::note && segment.type != pt::gnu_property) continue;
+    if (!file.image().contains(segment.offset, segment.file_size)) continue;
+    const ByteView notes = file.image().sub(segment.offset, segment.file_size);
+    const std::uint64_t align = segment.align == 8 ? 8 : 4;
+    for (std::uint64_t at = 0; notes.contains(at, 12);) {
+      const std::uint64_t name_size = notes.read<std::uint32_t>(at, endian);
+      const std::uint64_t size = notes.read<std::uint32_t>(at + 4, endian);
+      const std::uint64_t start = round_up(at + 12 + name_size, align);
+      if (!notes.contains(start, size)) break;
+      if (notes.read<std::uint32_t>(at + 8, endian) == type &&
+          notes.sub(at + 12, name_size).text() == std::string_view("GNU\0", 4)) {
+        found.push_back(notes.sub(start, size));
+      }
+      at = round_up(start + size, align);
+    }
+  }
+  return found;
+}
+
+}  // namespace
+
+std::string build_id(const File& file) {
+  const std::vector<ByteView> notes = gnu_notes(file, build_id_note);
+  return notes.empty() ? "" : to_hex(notes.front());
+}
+
+unsigned x86_level(const File& file) {
+  if (file.identity().architecture() != "x86_64") return 1;
+  std::uint32_t levels = 1;
+  for (const ByteView note : gnu_notes(file, property_note)) {
+    for (std::uint64_t at = 0; note.contains(at, 12);) {
+      if (note.read<std::uint32_t>(at) == x86_isa_needed)
+        levels |= note.read<std::uint32_t>(at + 8);
+      at += 8 + round_up(note.read<std::uint32_t>(at + 4), 8);
+    }
+  }
+  return std::bit_width(levels & 0xf);
+}
+
+}  // namespace felloe::elf
