@@ -1,0 +1,104 @@
+#include "zip/deflate.hpp"
+
+#include <libdeflate.h>
+
+#include <memory>
+
+#include "base/error.hpp"
+#include "zip/inflate.hpp"
+
+namespace felloe::zip {
+namespace {
+
+// DEFLATE packs bits from the low end of each byte.
+struct BitWriter {
+  Bytes bytes;
+  unsigned used = 0;  // bits of the last byte; 0 on a boundary
+
+  void put(unsigned value, unsigned count) {
+    for (unsigned i = 0; i < count; ++i) {
+      if (used == 0) bytes.push_back(0);
+      bytes.back() |= (value >> i & 1) << used;
+      used = (used + 1) % 8;
+    }
+  }
+};
+
+// Ten bits.
+void put_empty_fixed_block(BitWriter& out) {
+  out.put(0b010, 3);
+  out.put(0, 7);  // the end of the block
+}
+
+// 95 bits: no shorter kind of block has an odd length. All three of its codes are complete, with
+// two symbols of one bit each, since some decoders take no other.
+void put_empty_dynamic_block(BitWriter& out) {
+  out.put(0b100, 3);
+  out.put(0, 5);   // 257 literal and length codes
+  out.put(1, 5);   // 2 distance codes
+  out.put(15, 4);  // 19 code length codes, where the third is "zeros" and the 18th is "1"
+  for (unsigned i = 0; i < 19; ++i) out.put(i == 2 || i == 17 ? 1 : 0, 3);
+  out.put(0, 1);  // literal 0 has length 1
+  for (const unsigned zeros : {138, 117}) {
+    out.put(1, 1);
+    out.put(zeros - 11, 7);
+  }
+  out.put(0, 3);  // the end of the block and both distances have length 1
+  out.put(1, 1);  // the end of the block
+}
+
+libdeflate_compressor* compressor_for(int level) {
+  using Compressor = std::unique_ptr<libdeflate_compressor, void (*)(libdeflate_compressor*)>;
+  thread_local Compressor compressor(nullptr, libdeflate_free_compressor);
+  thread_local int its_level = 0;
+  if (!compressor || its_level != level) compressor.reset(libdeflate_alloc_compressor(level));
+  if (!compressor) throw std::bad_alloc();
+  its_level = level;
+  return compressor.get();
+}
+
+}  // namespace
+
+Bytes deflate_chunk(ByteView plain, int level, bool last) {
+  libdeflate_compressor* compressor = compressor_for(level);
+  constexpr std::size_t room_for_joint = 8;
+  Bytes out(libdeflate_deflate_compress_bound(compressor, plain.size()) + room_for_joint);
+  out.resize(
+      libdeflate_deflate_compress(compressor, plain.data(), plain.size(), out.data(), out.size()));
+  if (out.empty()) fail("compression failed");
+  if (last) return out;
+
+  // libdeflate always finishes its stream, so the mark of the final block is taken off again.
+  const FinalBlock block = find_final_block(out);
+  out[block.first_bit / 8] &= ~(1U << block.first_bit % 8);
+  const Bytes joint = joint_after(out, block.end_bit);
+  out.resize(block.end_bit / 8);
+  append(out, joint);
+  return out;
+}
+
+std::string compressor_version() {
+  return fmt::format("libdeflate {} in chunks of {}", LIBDEFLATE_VERSION_STRING, chunk_size);
+}
+
+Bytes joint_before(ByteView stream, std::uint64_t bit) {
+  const unsigned place = bit % 8;
+  if (place == 0) return {};
+  BitWriter out;
+  if (place % 2 != 0) put_empty_dynamic_block(out);
+  while (out.used != place) put_empty_fixed_block(out);
+  out.put(stream.read<std::uint8_t>(bit / 8) >> place, 8 - place);
+  return out.bytes;
+}
+
+Bytes joint_after(ByteView stream, std::uint64_t bit) {
+  const unsigned place = bit % 8;
+  if (place == 0) return {};
+  BitWriter out;
+  out.put(stream.read<std::uint8_t>(bit / 8), place);
+  out.put(0, 3);  // a stored block, whose length and inverted length start on the next byte
+  append(out.bytes, std::uint32_t{0xffff0000});
+  return out.bytes;
+}
+
+}  // namespace felloe::zip
