@@ -91,15 +91,21 @@ void Input::read_hashes() {
   record_ = &require("RECORD", largest_record);
   Strings missing;
   read_record(record_->view().bytes.text(), [&](RecordRow row) {
-    // Rows without a hash stand for folders, and for files that an installer will make.
-    if (row.hash.empty() || row.path.ends_with('/')) return;
     ArchivedContent* member = find(row.path);
     if (member == nullptr) member = find(zip::clean_name(row.path));
+    // Rows without a hash stand for folders, and for files that an installer will make.
+    if (row.hash.empty() || row.path.ends_with('/')) return;
     if (member == nullptr) {
       if (missing.size() < zip::most_members) missing.push_back(missing.empty() ? row.path : "");
     } else if (!member->recorded_hash().empty() && member->recorded_hash() != row.hash) {
       fail("it gives {} a second, different hash", name_of(*member));
     } else if (member != record_) {
+      if (!row.size.empty() && parse_number(trim(row.size)) != member->size()) {
+        throw Error(fmt::format("{} does not match its hash and size in RECORD: it has {}, not {}",
+                                name_of(*member), count_of(member->size(), "byte"),
+                                zip::printable(row.size)),
+                    std::string(stale_record_hint));
+      }
       member->set_recorded_hash(std::move(row.hash));
     }
   });

@@ -62,6 +62,13 @@ std::string escape_name(std::string_view name) {
   return replace_all(normalize_name(name), "-", "_");
 }
 
+void check_build_tag(std::string_view tag) {
+  const auto fits = [](char c) { return is_alphanumeric(c) || c == '.' || c == '_'; };
+  if (tag.empty() || !is_digit(tag[0]) || !std::ranges::all_of(tag, fits)) {
+    fail("the build tag '{}' must start with a digit, and have only letters, digits, . and _", tag);
+  }
+}
+
 WheelName WheelName::parse(std::string_view file_name) {
   constexpr std::string_view suffix = ".whl";
   if (!file_name.ends_with(suffix)) refuse(file_name, "it does not end in .whl");

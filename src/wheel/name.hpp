@@ -16,6 +16,9 @@ std::string normalize_name(std::string_view name);
 // For file and folder names: "Demo-GPU" gives "demo_gpu".
 std::string escape_name(std::string_view name);
 
+// Throws unless it is a digit followed by letters, digits, dots and underscores.
+void check_build_tag(std::string_view tag);
+
 struct WheelName {
   std::string distribution;  // as the file name spells it
   std::string version;       // likewise; always valid

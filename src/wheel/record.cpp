@@ -90,9 +90,7 @@ void check_record_hash(std::string_view recorded, const Digest& sha256,
     fail("its hash in RECORD, '{}', is not sha256, sha384 or sha512", zip::printable(recorded));
   }
   if (!spells(halves->second, digest)) {
-    throw Error("its content does not match its hash in RECORD",
-                "the file changed after the wheel was built; if that was meant, unzip it and "
-                "run `wheel pack`, which writes a new RECORD");
+    throw Error("its content does not match its hash in RECORD", std::string(stale_record_hint));
   }
 }
 

@@ -11,6 +11,10 @@
 
 namespace felloe::wheel {
 
+constexpr std::string_view stale_record_hint =
+    "the file changed after the wheel was built; if that was meant, unzip it and run `wheel pack`, "
+    "which writes a new RECORD";
+
 struct RecordRow {
   std::string path;
   std::string hash;  // "ALGORITHM=DIGEST", or empty

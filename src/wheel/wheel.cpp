@@ -209,6 +209,10 @@ ByteView Wheel::content(std::string_view name) const {
   return state_->at(name).content->view().bytes;
 }
 
+void Wheel::stream(std::string_view name, const std::function<void(ByteView)>& consume) const {
+  state_->at(name).content->stream(consume);
+}
+
 Digest Wheel::digest(std::string_view name) const {
   return state_->at(name).content->digest();
 }
@@ -275,6 +279,14 @@ void Wheel::set_platform_tags(const Strings& platforms) {
   state_->name = WheelName::parse(tagged.file_name());
   Metadata metadata = wheel_metadata();
   metadata.set_all("Tag", name().tags());
+  set_wheel_metadata(metadata);
+}
+
+void Wheel::set_build_tag(const std::string& tag) {
+  check_build_tag(tag);
+  state_->name.build = tag;
+  Metadata metadata = wheel_metadata();
+  metadata.set("Build", tag);
   set_wheel_metadata(metadata);
 }
 

@@ -4,6 +4,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -72,6 +73,9 @@ class Wheel {
   // All bytes, with pending edits. The view lasts as long as the Wheel, through moves and later
   // edits. Large content lies in a mapped scratch file, which is not counted as the process's data.
   ByteView content(std::string_view name) const;
+  // The same bytes in consecutive pieces, of which the first is all or at least a megabyte. Nothing
+  // is kept. `consume` may run on another thread, and must not ask the wheel about this member.
+  void stream(std::string_view name, const std::function<void(ByteView)>& consume) const;
   // Of content(). It costs nothing for a member that open() checked and nothing edited.
   Digest digest(std::string_view name) const;
 
@@ -94,6 +98,7 @@ class Wheel {
   void set_wheel_metadata(const Metadata& metadata);
   // In the file name and in WHEEL.
   void set_platform_tags(const Strings& platforms);
+  void set_build_tag(const std::string& tag);
   // In the file name, the .dist-info and .data folders and METADATA.
   void set_name_and_version(const std::string& distribution, const std::string& version);
 
