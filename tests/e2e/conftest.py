@@ -6,6 +6,8 @@ from pathlib import Path
 
 import pytest
 
+pytest_plugins = ["rigs.containers", "rigs.modules"]
+
 ROOT = Path(__file__).resolve().parents[2]
 PROGRAM = Path(os.environ.get("FELLOE", ROOT / "build/release/felloe"))
 

@@ -1,0 +1,47 @@
+"""Real outside components for the tests. What is slow to make is kept between runs."""
+
+import contextlib
+import fcntl
+import hashlib
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+KEPT = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "felloe-rigs"
+
+
+def run(*command, env=None, **options):
+    """The output of a command that must succeed. `env` is laid over this process's."""
+    done = subprocess.run(
+        list(map(str, command)),
+        env={**os.environ, **{name: str(value) for name, value in (env or {}).items()}},
+        capture_output=True,
+        text=True,
+        check=False,
+        **options,
+    )
+    assert done.returncode == 0, f"{command}: exit {done.returncode}\n{done.stdout}{done.stderr}"
+    return done.stdout
+
+
+@contextlib.contextmanager
+def locked(name):
+    KEPT.mkdir(parents=True, exist_ok=True)
+    with (KEPT / f"{name}.lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        yield
+
+
+def conda_prefix(*specs):
+    """A prefix with these conda-forge packages."""
+    name = specs[0].partition("=")[0] + "-" + hashlib.sha256(repr(specs).encode()).hexdigest()[:8]
+    prefix = KEPT / name
+    with locked(name):
+        if not (prefix / ".complete").exists():
+            shutil.rmtree(prefix, ignore_errors=True)
+            channel = os.environ.get("FELLOE_CONDA_CHANNEL", "conda-forge")
+            create = ["micromamba", "create", "--yes", "--quiet", "--override-channels"]
+            run(*create, "--channel", channel, "--prefix", prefix, *specs)
+            (prefix / ".complete").touch()
+    return prefix
