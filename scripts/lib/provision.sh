@@ -138,7 +138,14 @@ configure() {
 # Everything that the end-to-end tests and the judging scripts run.
 need_test_tools() {
   need_programs git gcc g++ make readelf=binutils pkg-config unzip python3
-  need_packages python3-dev
+  need_programs openssl podman runc /usr/share/lmod/lmod/libexec/lmod=lmod
+  need_packages python3-dev python3-venv
   need_python_tools auditwheel build patchelf pytest uv
+  need_python_tools in-toto-attestation 'securesystemslib[crypto]'
   need_micromamba
+}
+
+# What only the tests marked `full` run, besides.
+need_full_test_tools() {
+  need_programs hipcc
 }
