@@ -1,0 +1,104 @@
+#include "base/console.hpp"
+#include "base/json.hpp"
+#include "cli/command.hpp"
+#include "finish/signing.hpp"
+
+namespace felloe::cli {
+namespace {
+
+std::string render(const finish::Verified& verified) {
+  const finish::Provenance& origin = verified.provenance;
+  std::string text =
+      fmt::format("{}: signature, hash and RECORD verified\n", verified.subject.name);
+  const auto row = [&](std::string_view label, const std::string& value) {
+    if (!value.empty()) text += fmt::format("  {:<8} {}\n", label, value);
+  };
+  row("key", verified.key_id);
+  row("builder", origin.builder);
+  row("build", origin.build);
+  row("source", origin.source);
+  row("commit", origin.commit + (origin.dirty ? " with uncommitted changes" : ""));
+  return text;
+}
+
+Json to_json(const finish::Verified& verified) {
+  const finish::Provenance& origin = verified.provenance;
+  return {{"wheel", verified.subject.name},
+          {"verified", true},
+          {"sha256", verified.subject.sha256},
+          {"attestation", verified.attestation.string()},
+          {"key", verified.key_id},
+          {"builder", origin.builder},
+          {"build", origin.build},
+          {"source", origin.source},
+          {"commit", origin.commit},
+          {"dirty", origin.dirty}};
+}
+
+class Verify : public Subcommand {
+ public:
+  About about() const override {
+    return {"verify", "Check the signature, the hash and the RECORD of wheels"};
+  }
+
+  std::vector<Option> options() override {
+    return {
+        {"WHEEL", &wheels_, "", "The wheels to check", true},
+        {"-k,--key", &keys_, "FILE", "A trusted public key or certificate; may be repeated", true},
+        {"--attestation", &attestations_, "FILE",
+         "The signed statement (default: WHEEL.intoto.jsonl beside the wheel or in records/)"},
+        {"--commit", &commit_, "HASH", "Require a build of this commit, with nothing uncommitted"},
+        {"--json", &json_, "", "Print the results as JSON"},
+    };
+  }
+
+  ExitCode run() override {
+    std::vector<finish::SigningKey> keys;
+    for (const std::string& key : keys_) keys.push_back(finish::SigningKey::read_public(key));
+
+    ExitCode code = ExitCode::success;
+    Json results = Json::array();
+    for (const fs::path wheel : wheels_) {
+      try {
+        const finish::Verified verified = verify(wheel, keys);
+        results.push_back(to_json(verified));
+        if (!json_) print(render(verified));
+      } catch (const Error& error) {
+        if (error.code() == ExitCode::interrupted) throw;
+        code = ExitCode::failure;
+        results.push_back(
+            {{"wheel", wheel.filename().string()}, {"verified", false}, {"error", error.what()}});
+        say(describe(error));
+      }
+    }
+    if (json_) print(pretty_json({{"format", 1}, {"wheels", results}}));
+    return code;
+  }
+
+ private:
+  finish::Verified verify(const fs::path& wheel,
+                          const std::vector<finish::SigningKey>& keys) const {
+    std::vector<fs::path> files(attestations_.begin(), attestations_.end());
+    if (files.empty()) files = finish::find_attestations(wheel);
+    finish::Verified verified = finish::verify_wheel(wheel, files, keys);
+    const finish::Provenance& origin = verified.provenance;
+    if (!commit_) return verified;
+    if (origin.commit.empty()) fail("{}: its statement names no commit", wheel.filename());
+    if (origin.commit != to_lower(*commit_)) {
+      fail("{} was built from commit {}, not {}", wheel.filename(), origin.commit, *commit_);
+    }
+    if (origin.dirty) fail("{} was built with uncommitted changes", wheel.filename());
+    return verified;
+  }
+
+  Strings wheels_;
+  Strings keys_;
+  Strings attestations_;
+  std::optional<std::string> commit_;
+  bool json_ = false;
+};
+
+const Registered<Verify> registered;
+
+}  // namespace
+}  // namespace felloe::cli
