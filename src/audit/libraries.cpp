@@ -57,6 +57,10 @@ std::string without_hash(std::string_view name) {
   return std::string(stem).append(name.substr(dot));
 }
 
+bool is_bundled_name(std::string_view path) {
+  return without_hash(base_name(path)) != base_name(path);
+}
+
 bool is_library_name(std::string_view name) {
   const std::size_t suffix = name.rfind(".so");
   if (suffix == std::string_view::npos) return false;

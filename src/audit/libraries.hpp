@@ -16,6 +16,9 @@ std::optional<std::string> library_trait(std::string_view name, Trait trait);
 // "libgomp-a34b3233.so.1.0.0" gives "libgomp.so.1.0.0".
 std::string without_hash(std::string_view name);
 
+// Whether a repair gave the file its name.
+bool is_bundled_name(std::string_view path);
+
 // "libfoo.so", "libfoo.so.1.2" or "_core.abi3.so", but not "libfoo.so.debug".
 bool is_library_name(std::string_view name);
 

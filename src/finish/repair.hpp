@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -49,6 +50,14 @@ struct RepairOptions {
   ExecutableStack executable_stack = ExecutableStack::refuse;
   bool may_edit = true;            // false refuses a wheel whose binaries would have to change
   bool allow_no_binaries = false;  // such a wheel is then left as it is
+
+  Strings ignore;  // globs on members that are only data, though they look like binaries
+  // Also load the libraries of `from_wheels` from each package's __init__.py, which finds them in
+  // any folder of sys.path.
+  bool preload = false;
+  // Given a library of this machine that is about to be bundled, gives the file to take in its
+  // place, such as a copy without debug information. It is called from several threads at once.
+  std::function<fs::path(const fs::path&)> prepare_library;
 };
 
 // A library from outside the wheel, or an included data file, and what became of it.

@@ -1,0 +1,70 @@
+#include "audit/binary.hpp"
+
+#include <algorithm>
+
+#include "base/error.hpp"
+#include "binary/elf/notes.hpp"
+#include "binary/elf/symbols.hpp"
+
+namespace felloe::audit {
+
+std::unique_ptr<Binary> Binary::open(const fs::path& path) {
+  MappedFile mapped(path);
+  auto binary = within(path.string(), [&] { return std::make_unique<Binary>(mapped.view()); });
+  binary->file = path;
+  binary->mapping = std::move(mapped);
+  return binary;
+}
+
+std::string Binary::file_name() const {
+  return (installed.empty() ? file : installed).filename();
+}
+
+std::optional<Libc> Binary::libc() const {
+  for (const std::string& needed : linking().needed) {
+    if (needed == "libc.so.6" || needed == "libm.so.6") return Libc::glibc;
+    if (needed.starts_with("libc.musl-") || needed.starts_with("ld-musl-") || needed == "libc.so") {
+      return Libc::musl;
+    }
+  }
+  if (contains(linking().interpreter.value_or(""), "ld-musl-")) return Libc::musl;
+  return std::nullopt;
+}
+
+bool Binary::fits(const Target& target) const {
+  return elf.identity().architecture() == target.architecture &&
+         libc().value_or(target.libc) == target.libc;
+}
+
+bool same_code(const Binary& one, const Binary& other) {
+  const std::string first = elf::build_id(one.elf);
+  const std::string second = elf::build_id(other.elf);
+  if (!first.empty() && !second.empty()) return first == second;
+  if (!one.elf.section_bytes(".text")) return one.bytes.text() == other.bytes.text();
+  return std::ranges::all_of(Strings{".text", ".rodata", ".data"}, [&](const std::string& name) {
+    return one.elf.section_bytes(name).value_or(ByteView()).text() ==
+           other.elf.section_bytes(name).value_or(ByteView()).text();
+  });
+}
+
+bool is_extension_module(const Binary& binary) {
+  const std::string name = binary.file_name();
+  if (!name.ends_with(".so")) return false;
+  std::string stem = name.substr(0, name.find('.'));
+  if (stem == "__init__") stem = binary.installed.parent_path().filename();
+  const Strings entries{"PyInit_" + stem, "PyModExport_" + stem, "_cffi_pypyinit_" + stem,
+                        "HPyInit_" + stem};
+  const auto symbols = within(binary.name(), [&] { return elf::dynamic_symbols(binary.elf); });
+  return std::ranges::any_of(symbols, [&](const elf::Symbol& symbol) {
+    return symbol.defined && (has(entries, symbol.name) || symbol.name.starts_with("PyInitU_"));
+  });
+}
+
+bool imports_any(const Binary& binary, const Strings& names) {
+  const auto symbols = within(binary.name(), [&] { return elf::dynamic_symbols(binary.elf); });
+  return std::ranges::any_of(symbols, [&](const elf::Symbol& symbol) {
+    return !symbol.defined && has(names, symbol.name);
+  });
+}
+
+}  // namespace felloe::audit

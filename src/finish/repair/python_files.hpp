@@ -1,0 +1,16 @@
+// The Python that a repair writes into a wheel.
+#pragma once
+
+#include "wheel/wheel.hpp"
+
+namespace felloe::finish {
+
+// A script that runs the program which was moved to `program`, below site-packages.
+std::string launcher_script(const std::string& program);
+
+// Makes the outermost package around `member` load `libraries` when it is imported, from whichever
+// folder of sys.path has them. They are paths below site-packages, each after those that it needs.
+// False if the member is in no package that has an __init__.py.
+bool add_preloading(wheel::Wheel& wheel, const std::string& member, const Strings& libraries);
+
+}  // namespace felloe::finish
