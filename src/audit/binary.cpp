@@ -4,7 +4,6 @@
 
 #include "base/error.hpp"
 #include "binary/elf/notes.hpp"
-#include "binary/elf/symbols.hpp"
 
 namespace felloe::audit {
 
@@ -36,6 +35,10 @@ bool Binary::fits(const Target& target) const {
          libc().value_or(target.libc) == target.libc;
 }
 
+std::vector<elf::Symbol> symbols_of(const Binary& binary) {
+  return within(binary.name(), [&] { return elf::dynamic_symbols(binary.elf); });
+}
+
 bool same_code(const Binary& one, const Binary& other) {
   const std::string first = elf::build_id(one.elf);
   const std::string second = elf::build_id(other.elf);
@@ -54,15 +57,13 @@ bool is_extension_module(const Binary& binary) {
   if (stem == "__init__") stem = binary.installed.parent_path().filename();
   const Strings entries{"PyInit_" + stem, "PyModExport_" + stem, "_cffi_pypyinit_" + stem,
                         "HPyInit_" + stem};
-  const auto symbols = within(binary.name(), [&] { return elf::dynamic_symbols(binary.elf); });
-  return std::ranges::any_of(symbols, [&](const elf::Symbol& symbol) {
+  return std::ranges::any_of(symbols_of(binary), [&](const elf::Symbol& symbol) {
     return symbol.defined && (has(entries, symbol.name) || symbol.name.starts_with("PyInitU_"));
   });
 }
 
 bool imports_any(const Binary& binary, const Strings& names) {
-  const auto symbols = within(binary.name(), [&] { return elf::dynamic_symbols(binary.elf); });
-  return std::ranges::any_of(symbols, [&](const elf::Symbol& symbol) {
+  return std::ranges::any_of(symbols_of(binary), [&](const elf::Symbol& symbol) {
     return !symbol.defined && has(names, symbol.name);
   });
 }

@@ -5,7 +5,7 @@
 
 #include "audit/policy.hpp"
 #include "base/file.hpp"
-#include "binary/elf/file.hpp"
+#include "binary/elf/symbols.hpp"
 
 namespace felloe::audit {
 
@@ -32,6 +32,9 @@ struct Binary {
   std::string distribution;  // the other distribution that has it
   std::optional<MappedFile> mapping;
 };
+
+// Its dynamic symbols. Throws, naming the file, if they are malformed.
+std::vector<elf::Symbol> symbols_of(const Binary& binary);
 
 // Whether two files come from one link, though they were since stripped or given other paths.
 bool same_code(const Binary& one, const Binary& other);

@@ -19,8 +19,7 @@ class DemandFinder {
   void examine(const Load& load, std::size_t index) {
     const Object& object = load.objects[index];
     chain_ = load.chain(index);
-    imports_ =
-        within(object.binary->name(), [&] { return elf::dynamic_symbols(object.binary->elf); });
+    imports_ = symbols_of(*object.binary);
     std::erase_if(imports_, [](const elf::Symbol& symbol) {
       // A program's own copy of a library's variable is defined, and still needs its version.
       return symbol.defined && symbol.version_file.empty();

@@ -1,6 +1,7 @@
 #include "audit/loader.hpp"
 
 #include <algorithm>
+#include <array>
 
 #include "audit/libraries.hpp"
 #include "base/error.hpp"
@@ -38,6 +39,18 @@ const Binary* choose_copy(const std::vector<const Binary*>& copies, const fs::pa
 }
 
 }  // namespace
+
+std::string_view source_name(Source source) {
+  constexpr std::array names{"wheel",  "outside",  "distribution", "site",   "system",
+                             "driver", "excluded", "python",       "missing"};
+  return names.at(static_cast<std::size_t>(source));
+}
+
+std::string_view via_name(Via via) {
+  constexpr std::array names{"not found",       "already loaded",  "by path", "own search path",
+                             "inherited RPATH", "LD_LIBRARY_PATH", "system",  "by name"};
+  return names.at(static_cast<std::size_t>(via));
+}
 
 Strings Load::chain(std::size_t object) const {
   Strings steps;
@@ -266,7 +279,7 @@ Source Loader::source_of(const Found& found, Source asker) {
     return Source::site;
   }
   if (asker == Source::site) return found.via == Via::system_path ? Source::system : Source::site;
-  return asker == Source::wheel || asker == Source::outside ? Source::outside : Source::system;
+  return asker == Source::wheel || asker == Source::outside ? Source::outside : asker;
 }
 
 std::pair<Source, Loader::Found> Loader::resolve(const Load& load, std::size_t asker,
@@ -285,7 +298,7 @@ std::pair<Source, Loader::Found> Loader::resolve(const Load& load, std::size_t a
       const Found found = find_outside(load, asker, name);
       if (source_of(found, Source::wheel) == Source::site) return {Source::site, found};
     }
-    const bool wanted = options_.find_system_libraries && *named != Source::python;
+    const bool wanted = options_.find_system_libraries;
     return {*named, wanted ? find_outside(load, asker, name) : Found{}};
   }
   Found found;

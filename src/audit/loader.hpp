@@ -38,6 +38,9 @@ enum class Via {
   name,  // by looking through the wheels, which ld.so does not do
 };
 
+std::string_view source_name(Source source);
+std::string_view via_name(Via via);
+
 constexpr std::size_t no_object = -1;
 
 struct Link {

@@ -10,15 +10,6 @@ namespace {
 
 constexpr unsigned most_links = 40;  // as in the kernel
 
-std::string multiarch(const Target& target) {
-  static const std::map<std::string, std::string> processors{
-      {"i686", "i386"}, {"armv7l", "arm"}, {"ppc64le", "powerpc64le"}, {"ppc64", "powerpc64"}};
-  const auto found = processors.find(target.architecture);
-  return (found == processors.end() ? target.architecture : found->second) +
-         (target.libc == Libc::musl ? "-linux-musl" : "-linux-gnu") +
-         (target.architecture == "armv7l" ? "eabihf" : "");
-}
-
 std::string substitute(const std::string& entry, const std::string& token,
                        const std::string& value) {
   return replace_all(replace_all(entry, "${" + token + "}", value), "$" + token, value);
@@ -30,6 +21,15 @@ bool is_file(const fs::path& path) {
 }
 
 }  // namespace
+
+std::string multiarch(const Target& target) {
+  static const std::map<std::string, std::string> processors{
+      {"i686", "i386"}, {"armv7l", "arm"}, {"ppc64le", "powerpc64le"}, {"ppc64", "powerpc64"}};
+  const auto found = processors.find(target.architecture);
+  return (found == processors.end() ? target.architecture : found->second) +
+         (target.libc == Libc::musl ? "-linux-musl" : "-linux-gnu") +
+         (target.architecture == "armv7l" ? "eabihf" : "");
+}
 
 Machine::Machine(const fs::path& root, Target target) : target_(std::move(target)) {
   std::error_code problem;

@@ -7,6 +7,9 @@
 
 namespace felloe::audit {
 
+// "x86_64-linux-gnu", as Debian names its folders and CPython its modules.
+std::string multiarch(const Target& target);
+
 class Machine {
  public:
   Machine(const fs::path& root, Target target);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "audit/python_abi.hpp"
 #include "base/error.hpp"
 #include "base/process.hpp"
 #include "finish/repair/checks.hpp"
@@ -196,6 +197,11 @@ RepairResult repair_contents(wheel::Wheel& wheel, audit::Contents& contents,
     result.platforms = {result.oldest_policy = target.linux_tag()};
   }
   check_binaries(loads, options, result);
+  for (const auto& check : {audit::check_module_suffixes, audit::check_stable_abi}) {
+    for (const audit::Finding& finding : check(wheel.name(), contents)) {
+      result.warnings.push_back(finding.file + " " + finding.message);
+    }
+  }
 
   relink(wheel, {contents, loads, options, folder, included.folders, portable}, result);
   if (options.preload) preload(wheel, contents, loads, result.warnings);

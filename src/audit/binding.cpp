@@ -1,0 +1,219 @@
+#include "audit/binding.hpp"
+
+#include <algorithm>
+#include <unordered_set>
+
+#include "audit/demands.hpp"
+#include "audit/libraries.hpp"
+#include "audit/python_abi.hpp"
+
+namespace felloe::audit {
+namespace {
+
+bool names_new_string(std::string_view symbol) {
+  return contains(symbol, "7__cxx11") || contains(symbol, "B5cxx11");
+}
+
+// The old std::string has the abbreviation Ss, which only a demangler can tell from a name's
+// letters.
+bool names_old_string(std::string_view symbol) {
+  if (symbol.starts_with("_ZNSs") || symbol.starts_with("_ZNKSs")) return true;
+  return symbol.starts_with("_Z") && contains(symbol, "Ss") &&
+         contains(demangle(std::string(symbol)), "std::string");
+}
+
+// The same text for a C++ name under either ABI.
+std::string without_string_abi(std::string_view symbol) {
+  std::string text = replace_all(demangle(std::string(symbol)), "[abi:cxx11]", "");
+  text = replace_all(replace_all(text, "__cxx11::", ""), " ", "");
+  return replace_all(text, "std::basic_string<char,std::char_traits<char>,std::allocator<char>>",
+                     "std::string");
+}
+
+// The length-prefixed identifier that a mangled name begins with, to narrow a search.
+std::string_view first_identifier(std::string_view symbol) {
+  const std::size_t start = std::min(symbol.find_first_of("123456789"), symbol.size());
+  const std::size_t end = std::min(symbol.find_first_not_of("0123456789", start), symbol.size());
+  return symbol.substr(start,
+                       end - start + parse_number(symbol.substr(start, end - start)).value_or(0));
+}
+
+class Binder {
+ public:
+  Binder(const std::vector<Load>& loads, const std::vector<const Binary*>& interpreter,
+         const std::optional<Policy>& claimed)
+      : interpreter_(interpreter), claimed_(claimed) {
+    for_each_shipped(loads, [&](const Load& load, std::size_t index) {
+      shipped_.push_back(load.objects[index].binary);
+    });
+  }
+
+  void examine(const Load& load, std::size_t index) {
+    const Object& object = load.objects[index];
+    const Scope scope = scope_of(load);
+    // By the finding's id and the file that it speaks of.
+    std::map<std::pair<std::string, std::string>, Strings> faults;
+    for (const elf::Symbol& symbol : symbols_of(*object.binary)) {
+      if (symbol.defined || symbol.binding == elf::Binding::weak || symbol.name.empty()) continue;
+      if (!symbol.version_file.empty() && !at_hand(object, symbol.version_file)) continue;
+      if (const Binary* provider = first_with(scope.binaries, symbol.name)) {
+        if (const auto version = too_new(*provider, symbol); !version.empty()) {
+          faults[{"unversioned-symbol", version}].emplace_back(symbol.name);
+        }
+        continue;
+      }
+      const bool cxx = symbol.name.starts_with("_Z");
+      if (is_python_symbol(symbol.name) || !(cxx ? scope.all_cxx : scope.all)) continue;
+      if (const Binary* twin = other_abi_in(scope.binaries, symbol.name)) {
+        faults[{"string-abi", twin->name()}].emplace_back(symbol.name);
+      } else {
+        const Binary* other = first_with(shipped_, symbol.name);
+        faults[{"undefined-symbol", other == nullptr ? "" : other->name()}].emplace_back(
+            symbol.name);
+      }
+    }
+    for (auto& [key, symbols] : faults) {
+      std::ranges::sort(symbols);
+      report(*object.binary, key.first, key.second, symbols);
+    }
+  }
+
+  Findings findings;
+
+ private:
+  struct Scope {
+    std::vector<const Binary*> binaries;
+    bool all = true;      // every library is at hand
+    bool all_cxx = true;  // every one that may have C++ symbols is
+  };
+
+  Scope scope_of(const Load& load) const {
+    Scope scope;
+    for (const Object& object : load.objects) {
+      scope.binaries.push_back(object.binary);
+      for (const Link& link : object.links) {
+        if (link.object != no_object || link.source == Source::python) continue;
+        scope.all = false;
+        if (link.source != Source::system || link.name.starts_with("libstdc++"))
+          scope.all_cxx = false;
+      }
+    }
+    if (!load.objects[0].binary->elf.is_program()) {
+      scope.binaries.insert(scope.binaries.end(), interpreter_.begin(), interpreter_.end());
+      scope.all &= !interpreter_.empty();
+    }
+    return scope;
+  }
+
+  // The policy answers for the versions of the system's libraries, and not this machine's copies.
+  static bool at_hand(const Object& object, std::string_view library) {
+    const auto link = std::ranges::find(object.links, library, &Link::name);
+    return link != object.links.end() && link->object != no_object &&
+           link->source != Source::system && link->source != Source::driver;
+  }
+
+  const std::unordered_set<std::string_view>& exports(const Binary* binary) {
+    const auto [entry, first] = exports_.try_emplace(binary);
+    if (first) {
+      for (const elf::Symbol& symbol : symbols_of(*binary)) {
+        if (symbol.defined && symbol.binding != elf::Binding::local)
+          entry->second.insert(symbol.name);
+      }
+    }
+    return entry->second;
+  }
+
+  const Binary* first_with(const std::vector<const Binary*>& binaries, std::string_view symbol) {
+    const auto found = std::ranges::find_if(
+        binaries, [&](const Binary* binary) { return exports(binary).contains(symbol); });
+    return found == binaries.end() ? nullptr : *found;
+  }
+
+  // A function that the build's C library lacked is linked with no version, so that no version
+  // tells of it. Gives the version under which this machine has it, if the tag lacks that.
+  std::string too_new(const Binary& provider, const elf::Symbol& symbol) const {
+    if (!claimed_ || !symbol.version.empty() || !provider.member.empty() ||
+        !claimed_->allows_library(provider.linking().soname.value_or(""))) {
+      return {};
+    }
+    std::string version;
+    for (const elf::Symbol& defined : symbols_of(provider)) {
+      if (!defined.defined || defined.name != symbol.name) continue;
+      if (claimed_->allows_version(defined.version)) return {};
+      version = defined.version;
+    }
+    return version;
+  }
+
+  const Binary* other_abi_in(const std::vector<const Binary*>& binaries, std::string_view symbol) {
+    // A function that only returns a string has no mark of it under the old ABI.
+    if (!symbol.starts_with("_Z") || twins_left_ == 0) return nullptr;
+    --twins_left_;
+    const bool is_new = names_new_string(symbol);
+    const std::string plain = without_string_abi(symbol);
+    const std::string_view identifier = first_identifier(symbol);
+    for (const Binary* binary : binaries) {
+      for (const std::string_view name : exports(binary)) {
+        if (names_new_string(name) != is_new && contains(name, identifier) &&
+            without_string_abi(name) == plain) {
+          return binary;
+        }
+      }
+    }
+    return nullptr;
+  }
+
+  void report(const Binary& binary, const std::string& id, const std::string& other,
+              const Strings& symbols) {
+    Finding finding{id, Level::error, binary.name(), "uses " + some_of(symbols), symbols};
+    if (id == "string-abi") {
+      finding.message += fmt::format(
+          ", which {} has only for the other C++11 string ABI; build both with the same "
+          "_GLIBCXX_USE_CXX11_ABI",
+          other);
+    } else if (id == "unversioned-symbol") {
+      finding.message += fmt::format(", which came with {}, after what the tag promises", other);
+    } else if (other.empty()) {
+      finding.message += ", which nothing provides";
+    } else {
+      finding.level = Level::warning;
+      finding.message += fmt::format(" of {}, but does not link to that", other);
+    }
+    findings.push_back(std::move(finding));
+  }
+
+  const std::vector<const Binary*>& interpreter_;
+  std::optional<Policy> claimed_;
+  std::vector<const Binary*> shipped_;
+  std::map<const Binary*, std::unordered_set<std::string_view>> exports_;
+  unsigned twins_left_ = 200;  // each search reads every exported name
+};
+
+}  // namespace
+
+std::string_view string_abi_name(StringAbi abi) {
+  if (abi == StringAbi::none) return "none";
+  if (abi == StringAbi::both) return "both";
+  return abi == StringAbi::old ? "old" : "cxx11";
+}
+
+StringAbi string_abi_of(const Binary& binary) {
+  bool old = false;
+  bool cxx11 = false;
+  for (const elf::Symbol& symbol : symbols_of(binary)) {
+    cxx11 = cxx11 || names_new_string(symbol.name);
+    old = old || names_old_string(symbol.name);
+  }
+  if (old) return cxx11 ? StringAbi::both : StringAbi::old;
+  return cxx11 ? StringAbi::cxx11 : StringAbi::none;
+}
+
+Findings check_bindings(const std::vector<Load>& loads,
+                        const std::vector<const Binary*>& interpreter,
+                        const std::optional<Policy>& claimed) {
+  Binder binder(loads, interpreter, claimed);
+  for_each_shipped(loads, [&](const Load& load, std::size_t i) { binder.examine(load, i); });
+  return std::move(binder.findings);
+}
+
+}  // namespace felloe::audit

@@ -1,0 +1,18 @@
+// What takes the space in a wheel.
+#pragma once
+
+#include "audit/contents.hpp"
+
+namespace felloe::audit {
+
+struct Space {
+  std::uint64_t archive = 0;
+  std::uint64_t unpacked = 0;
+  // Of the unpacked bytes, largest first: "machine code", "debug information", "Python"...
+  std::vector<std::pair<std::string, std::uint64_t>> kinds;
+  std::vector<wheel::Member> largest;  // the ten that cost the archive most
+};
+
+Space measure_space(const wheel::Wheel& wheel, const Contents& contents);
+
+}  // namespace felloe::audit

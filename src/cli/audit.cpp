@@ -1,0 +1,108 @@
+#include "audit/audit.hpp"
+
+#include <algorithm>
+
+#include "base/console.hpp"
+#include "base/json.hpp"
+#include "cli/library_search.hpp"
+
+namespace felloe::cli {
+namespace {
+
+class Audit : public Subcommand {
+ public:
+  About about() const override {
+    return {"audit", "Say which tag a wheel deserves, why, and what may break", {"show"}};
+  }
+
+  std::vector<Option> options() override {
+    std::vector<Option> all{
+        {"WHEEL", &wheels_, "", "The wheels to audit", true},
+        {"--json", &json_, "", "Print JSON: an object, or a list of them for several wheels"},
+        {"--strict", &strict_, "", "Fail on a finding of the level `error`"},
+        {"--gpu-targets", &gpu_targets_, "LIST",
+         "Fail unless there is code for these: sm_80,gfx90a"},
+        {"--cpu-level", &cpu_level_, "LEVEL", "Accept binaries built for this: x86-64-v3"},
+        {"--disable-isa-ext-check", &any_cpu_, "", "Accept binaries built for any CPU level"},
+        {"--allow-pure-python-wheel", &allow_pure_, "", "Accept a wheel without binaries"},
+    };
+    search_.add_options(all, true);
+    return all;
+  }
+
+  ExitCode run() override {
+    const audit::AuditOptions options = audit_options();
+    std::vector<audit::Audit> audits;
+    std::map<std::size_t, Json> refusals;
+    for (std::size_t i = 0; i < wheels_.size(); ++i) {
+      try {
+        audits.push_back(audit_one(wheels_[i], options));
+      } catch (const Error& error) {
+        if (error.code() != ExitCode::failure) throw;
+        say(describe(error));
+        refusals[i] = {{"version", 1},
+                       {"wheel", fs::path(wheels_[i]).filename().string()},
+                       {"error", error.what()}};
+      }
+    }
+    audit::compare_audits(audits);
+    if (json_) {
+      Json list = Json::array();
+      for (std::size_t i = 0, next = 0; i < wheels_.size(); ++i) {
+        list.push_back(refusals.contains(i) ? refusals[i] : audit::to_json(audits[next++]));
+      }
+      print(pretty_json(wheels_.size() == 1 ? list[0] : list));
+    }
+    bool failed = !refusals.empty();
+    for (const audit::Audit& audit : audits) {
+      if (!json_) print((&audit == audits.data() ? "" : "\n\n") + render(audit, verbose()));
+      failed |= fails(audit);
+    }
+    return failed ? ExitCode::failure : ExitCode::success;
+  }
+
+ private:
+  audit::AuditOptions audit_options() const {
+    audit::AuditOptions options{.search = {.library_path = search_.library_path(),
+                                           .system_path = search_.system_path(),
+                                           .sysroot = search_.sysroot,
+                                           .exclude = search_.exclude},
+                                .from_wheels = search_.from_wheels,
+                                .site_packages = search_.site_packages(),
+                                .ignore = search_.ignore,
+                                .gpu_targets = split_lists(gpu_targets_),
+                                .cpu_level = any_cpu_ ? 4 : audit::parse_cpu_level(cpu_level_)};
+    for (const fs::path& folder : options.search.library_path) {
+      options.site_packages.push_back(folder);
+    }
+    return options;
+  }
+
+  audit::Audit audit_one(const std::string& path, const audit::AuditOptions& options) const {
+    audit::Audit audit = audit::audit_wheel(wheel::Wheel::open(path), options);
+    if (audit.pure() && !allow_pure_) {
+      throw Error(audit.file_name + ": it has no Linux library or program to audit",
+                  "--allow-pure-python-wheel accepts such a wheel");
+    }
+    return audit;
+  }
+
+  bool fails(const audit::Audit& audit) const {
+    const auto fatal = std::ranges::find_if(audit.findings, [&](const audit::Finding& finding) {
+      return finding.id == "gpu-target" || (strict_ && finding.level == audit::Level::error);
+    });
+    if (fatal == audit.findings.end()) return false;
+    say(fmt::format("error: {}: {}\n", audit.file_name, trim(fatal->file + " " + fatal->message)));
+    return true;
+  }
+
+  LibrarySearch search_;
+  Strings wheels_, gpu_targets_;
+  std::string cpu_level_;
+  bool json_ = false, strict_ = false, any_cpu_ = false, allow_pure_ = false;
+};
+
+const Registered<Audit> registered;
+
+}  // namespace
+}  // namespace felloe::cli
