@@ -135,7 +135,13 @@ configure() {
     "-DCMAKE_CXX_COMPILER_LAUNCHER=$launcher" "$@" || die "CMake could not configure $folder"
 }
 
-# Everything that the end-to-end tests and the judging scripts run.
+# Exports FELLOE: the program that the user names there, or else a fresh build.
+need_felloe() {
+  [ -n "${FELLOE:-}" ] || "$root/scripts/build"
+  export FELLOE=${FELLOE:-$work/release/felloe}
+}
+
+# Everything that the end-to-end tests run.
 need_test_tools() {
   need_programs git gcc g++ make readelf=binutils pkg-config unzip python3
   need_programs openssl podman runc /usr/share/lmod/lmod/libexec/lmod=lmod

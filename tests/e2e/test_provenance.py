@@ -5,7 +5,6 @@ import hashlib
 import json
 import shlex
 import sys
-import zipfile
 
 import pytest
 from cryptography.hazmat.primitives import serialization
@@ -17,6 +16,7 @@ from in_toto_attestation.v1.statement import Statement
 from securesystemslib.dsse import Envelope
 from securesystemslib.signer import CryptoSigner, SSlibKey
 
+from archives import wheel_files, write_zip
 from rigs import run
 
 NAME = "demo-1.0-py3-none-any.whl"
@@ -42,19 +42,8 @@ def keys(tmp_path_factory):
 
 
 def write_wheel(path, code=b"x = 1\n", recorded=None):
-    files = {
-        "demo.py": code,
-        "demo-1.0.dist-info/METADATA": b"Metadata-Version: 2.1\nName: demo\nVersion: 1.0\n",
-        "demo-1.0.dist-info/WHEEL": b"Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n",
-    }
-    record = "demo-1.0.dist-info/RECORD,,\n"
-    for name, content in {**files, "demo.py": recorded or code}.items():
-        digest = base64.urlsafe_b64encode(hashlib.sha256(content).digest()).decode().rstrip("=")
-        record += f"{name},sha256={digest},{len(content)}\n"
-    with zipfile.ZipFile(path, "w") as archive:
-        for name, content in {**files, "demo-1.0.dist-info/RECORD": record}.items():
-            archive.writestr(name, content)
-    return path
+    members = wheel_files({"demo.py": recorded or code}, tag="py3-none-any")
+    return write_zip(path, {**members, "demo.py": code})
 
 
 @pytest.fixture
