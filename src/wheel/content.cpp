@@ -27,18 +27,13 @@ zip::Plain Content::plain() const {
   return {view(), {}};
 }
 
-void Content::stream(const Consumer& consume) const {
-  const PagedView all = view();
-  all.stream(all.bytes, consume);
-}
-
 Digest Content::digest() const {
   Sha256 hash;
   plain().stream([&](ByteView piece) { hash.update(piece); });
   return hash.finish();
 }
 
-void ArchivedContent::unpack(Keep keep, const Consumer& consume) const {
+void ArchivedContent::unpack(Keep keep) const {
   const bool stored = entry_.method == zip::Method::stored;
   Sha256 hash;
   std::optional<Scratch::Region> kept;
@@ -51,7 +46,6 @@ void ArchivedContent::unpack(Keep keep, const Consumer& consume) const {
     }
     if (!digest_) hash.update(piece);
     if (kept) kept->append(piece);
-    if (consume) consume(piece);
   });
   const auto view = stored ? entry_.data : kept ? std::optional(kept->view()) : std::nullopt;
   if (!digest_ && !recorded_hash_.empty()) {
@@ -61,26 +55,16 @@ void ArchivedContent::unpack(Keep keep, const Consumer& consume) const {
   view_ = view;
 }
 
-void ArchivedContent::unpack_named(Keep keep, const Consumer& consume) const {
+void ArchivedContent::load(Keep keep) const {
+  const std::lock_guard lock(mutex_);
+  if (view_ || (digest_ && keep != Keep::anything)) return;
   const bool needs_whole = !recorded_hash_.empty() && !recorded_hash_.starts_with("sha256=");
   try {
-    unpack(needs_whole ? Keep::anything : keep, consume);
+    unpack(needs_whole ? Keep::anything : keep);
   } catch (const Error& error) {
     if (error.code() == ExitCode::interrupted) throw;
     throw error.within(entry_.name).within(origin_.path.string());
   }
-}
-
-void ArchivedContent::load(Keep keep) const {
-  const std::lock_guard lock(mutex_);
-  if (!view_ && (!digest_ || keep == Keep::anything)) unpack_named(keep, {});
-}
-
-void ArchivedContent::stream(const Consumer& consume) const {
-  std::unique_lock lock(mutex_);
-  if (!view_) return unpack_named(Keep::nothing, consume);
-  lock.unlock();
-  Content::stream(consume);
 }
 
 Bytes ArchivedContent::head() const {

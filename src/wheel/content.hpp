@@ -12,8 +12,6 @@
 
 namespace felloe::wheel {
 
-using Consumer = std::function<void(ByteView)>;
-
 class Content {
  public:
   virtual ~Content() = default;
@@ -24,7 +22,6 @@ class Content {
   virtual PagedView view() const = 0;
   // All bytes, with no copy made for the sake of an edit.
   virtual zip::Plain plain() const;
-  virtual void stream(const Consumer& consume) const;
   virtual Digest digest() const;
 
   // The entry of the input that holds exactly these bytes.
@@ -54,7 +51,6 @@ class ArchivedContent final : public Content {
   std::uint64_t size() const override { return entry_.size; }
   Bytes head() const override;
   PagedView view() const override;
-  void stream(const Consumer& consume) const override;
   Digest digest() const override;
   const zip::Entry* entry() const override { return &entry_; }
   std::vector<zip::Part> plan_splice(const Edit& edit) const;
@@ -65,8 +61,7 @@ class ArchivedContent final : public Content {
   void load(Keep keep) const;
 
  private:
-  void unpack(Keep keep, const Consumer& consume) const;
-  void unpack_named(Keep keep, const Consumer& consume) const;
+  void unpack(Keep keep) const;
 
   Origin& origin_;
   zip::Entry entry_;

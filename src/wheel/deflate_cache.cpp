@@ -58,9 +58,14 @@ std::optional<CachedStream::Hit> CachedStream::read_entry() {
 }
 
 std::optional<CachedStream::Hit> CachedStream::find() {
-  std::optional<Hit> hit;
-  attempt([&] { hit = read_entry(); });
-  return hit;
+  // Each path returns its own value: GCC 12 drops the initial value of a plain optional that a
+  // throwing call was to replace.
+  try {
+    return read_entry();
+  } catch (const std::runtime_error&) {
+    check_interrupt();
+    return std::nullopt;
+  }
 }
 
 void CachedStream::append(ByteView bytes) {

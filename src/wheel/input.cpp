@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <set>
 
-#include "base/console.hpp"
 #include "base/error.hpp"
 #include "base/parallel.hpp"
 #include "wheel/metadata.hpp"
@@ -118,7 +117,7 @@ void Input::read_hashes() {
     }
   }
   if (!unlisted.empty()) {
-    warn(fmt::format("{}: RECORD has no hash for {}", path(), summarise(unlisted)));
+    warnings_.push_back("RECORD has no hash for " + summarise(unlisted));
   }
 }
 
@@ -139,7 +138,7 @@ void Input::check_metadata() {
          zip::printable(*distribution));
   }
   if (version->without_local() != Version::parse(name_.version).without_local()) {
-    warn(fmt::format("{}: its METADATA gives another version, {}", path(), version->text()));
+    warnings_.push_back("its METADATA gives another version, " + version->text());
   }
 }
 

@@ -27,6 +27,8 @@ class Input {
   const std::string& dist_info() const { return dist_info_; }
   // Sorted by name, each name once.
   const std::deque<ArchivedContent>& members() const { return members_; }
+  // What is odd, but does not stop any work.
+  const Strings& warnings() const { return warnings_; }
   const ArchivedContent& record() const { return *record_; }
   // RECORD and its signatures, which no edit leaves true.
   bool is_about_record(std::string_view name) const;
@@ -43,6 +45,7 @@ class Input {
   Origin origin_;
   WheelName name_;
   std::string dist_info_;
+  Strings warnings_;
   std::deque<ArchivedContent> members_;
   const ArchivedContent* record_ = nullptr;
 };

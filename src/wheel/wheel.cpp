@@ -5,6 +5,7 @@
 #include <limits>
 #include <map>
 
+#include "base/console.hpp"
 #include "base/error.hpp"
 #include "base/system.hpp"
 #include "wheel/input.hpp"
@@ -58,6 +59,7 @@ std::optional<zip::DosTime> fixed_time(const WriteOptions& options) {
 struct Wheel::State {
   explicit State(const fs::path& path)
       : input(path), name(input.name()), dist_info(input.dist_info()) {
+    for (const std::string& warning : input.warnings()) warn(fmt::format("{}: {}", path, warning));
     for (const ArchivedContent& member : input.members()) {
       const zip::Entry& entry = *member.entry();
       if (input.is_about_record(entry.name)) continue;
@@ -207,10 +209,6 @@ Bytes Wheel::head(std::string_view name) const {
 
 ByteView Wheel::content(std::string_view name) const {
   return state_->at(name).content->view().bytes;
-}
-
-void Wheel::stream(std::string_view name, const std::function<void(ByteView)>& consume) const {
-  state_->at(name).content->stream(consume);
 }
 
 Digest Wheel::digest(std::string_view name) const {

@@ -4,7 +4,6 @@
 #pragma once
 
 #include <cstdint>
-#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -73,9 +72,6 @@ class Wheel {
   // All bytes, with pending edits. The view lasts as long as the Wheel, through moves and later
   // edits. Large content lies in a mapped scratch file, which is not counted as the process's data.
   ByteView content(std::string_view name) const;
-  // The same bytes in consecutive pieces, of which the first is all or at least a megabyte. Nothing
-  // is kept. `consume` may run on another thread, and must not ask the wheel about this member.
-  void stream(std::string_view name, const std::function<void(ByteView)>& consume) const;
   // Of content(). It costs nothing for a member that open() checked and nothing edited.
   Digest digest(std::string_view name) const;
 

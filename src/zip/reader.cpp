@@ -30,6 +30,7 @@ struct Record {
   std::uint64_t offset = 0;
   unsigned mode = 0;
   std::string_view name;
+  bool has_comment = false;
 
   bool is_folder() const { return name.ends_with('/') || name.ends_with('\\'); }
 };
@@ -93,7 +94,7 @@ Record read_central(Cursor& in) {
   if (in.remaining() < name_size + extra_size + comment_size) throw Error(damaged);
   record.name = in.take(name_size).text();
   about(record, [&] { apply_extra_fields(record, in.take(extra_size)); });
-  in.take(comment_size);
+  record.has_comment = !in.take(comment_size).empty();
   return record;
 }
 
@@ -200,14 +201,18 @@ void check_total_size(const std::vector<Record>& records, std::uint64_t archive_
 
 Entry make_entry(const Record& record, PagedView data) {
   const unsigned permissions = record.mode & 0777;
-  return {{.name = clean_name(record.name),
-           .method = data.bytes.empty() ? Method::stored : static_cast<Method>(record.method),
-           .time = record.time,
-           .mode = permissions != 0 ? permissions : 0644,
-           .crc = record.crc,
-           .size = record.size,
-           .compressed_size = record.compressed_size},
-          data};
+  Entry entry{{.name = clean_name(record.name),
+               .method = data.bytes.empty() ? Method::stored : static_cast<Method>(record.method),
+               .time = record.time,
+               .mode = permissions != 0 ? permissions : 0644,
+               .crc = record.crc,
+               .size = record.size,
+               .compressed_size = record.compressed_size},
+              data};
+  entry.has_descriptor = (record.flags & descriptor_flag) != 0;
+  entry.has_comment = record.has_comment;
+  entry.name_was_cleaned = entry.name != record.name;
+  return entry;
 }
 
 }  // namespace

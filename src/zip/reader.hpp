@@ -19,6 +19,10 @@ constexpr std::uint64_t bomb_ratio = 100;
 
 struct Entry : Header {
   PagedView data;  // as it lies in the archive
+  // Harmless, but an index may refuse them.
+  bool has_descriptor = false;
+  bool has_comment = false;
+  bool name_was_cleaned = false;
 };
 
 // The files of an archive, sorted by their clean names. A name may come more than once.
