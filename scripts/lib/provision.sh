@@ -146,7 +146,7 @@ need_test_tools() {
   need_programs git gcc g++ make readelf=binutils pkg-config unzip python3
   need_programs openssl podman runc /usr/share/lmod/lmod/libexec/lmod=lmod
   need_packages python3-dev python3-venv
-  need_python_tools auditwheel build patchelf pytest uv
+  need_python_tools auditwheel build jsonschema patchelf pytest uv
   need_python_tools in-toto-attestation 'securesystemslib[crypto]'
   need_micromamba
 }

@@ -1,0 +1,17 @@
+// What DWARF 2 to 5 says about each compile unit. Only a unit's first entry is read.
+#pragma once
+
+#include "binary/elf/file.hpp"
+
+namespace felloe::scan {
+
+struct CompileUnit {
+  unsigned version = 0;
+  std::string name;      // of the source file
+  std::string producer;  // the compiler, and its flags where it records them
+};
+
+// None for a file without debug information. Throws where that is malformed.
+std::vector<CompileUnit> compile_units(const elf::File& file);
+
+}  // namespace felloe::scan

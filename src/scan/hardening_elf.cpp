@@ -1,0 +1,297 @@
+#include <algorithm>
+#include <set>
+
+#include "base/error.hpp"
+#include "base/file.hpp"
+#include "binary/elf/notes.hpp"
+#include "binary/elf/symbols.hpp"
+#include "scan/dwarf.hpp"
+#include "scan/hardening.hpp"
+#include "scan/spelling.hpp"
+
+namespace felloe::scan {
+namespace {
+
+using Names = std::set<std::string, std::less<>>;
+
+constexpr std::uint64_t dt_textrel = 22, dt_bind_now = 24, dt_flags = 30;
+constexpr std::uint64_t df_textrel = 4, df_bind_now = 8, df_1_now = 1;
+constexpr std::uint32_t x86_features = 0xc0000002, aarch64_features = 0xc0000000;
+
+bool has_flag(const elf::File& file, std::uint64_t tag, std::uint64_t flag) {
+  return (file.dynamic_value(tag).value_or(0) & flag) != 0;
+}
+
+void check_segments(const elf::File& file, Notebook& notebook) {
+  if (file.header().type == elf::et::exec) notebook.add("BA3001", "it is not position independent");
+  const elf::Segment* stack = file.segment(elf::pt::gnu_stack);
+  if (file.wants_executable_stack()) {
+    Finding& finding = notebook.add(
+        "BA3002", stack != nullptr ? "it asks for an executable stack"
+                                   : "it has no PT_GNU_STACK, so the stack becomes executable");
+    // A program affects only itself, and still starts.
+    if (stack == nullptr && file.is_program()) finding.level = Level::warning;
+    if (stack != nullptr) notebook.add("BA3006", "PT_GNU_STACK has the execute flag");
+  }
+  if (file.segment(elf::pt::gnu_relro) == nullptr) notebook.add("BA3010", "it has no PT_GNU_RELRO");
+  constexpr std::uint32_t both = elf::pf::w | elf::pf::x;
+  if (std::ranges::any_of(file.segments(), [](const elf::Segment& segment) {
+        return segment.type == elf::pt::load && (segment.flags & both) == both;
+      })) {
+    notebook.add("FE1004", "a segment is both writable and executable");
+  }
+}
+
+void check_search_paths(const elf::Linking& linking, Notebook& notebook) {
+  const auto from_origin = [](std::string_view path) {
+    return path.starts_with("$ORIGIN") || path.starts_with("${ORIGIN}");
+  };
+  Strings entries = split(linking.runpath.value_or(linking.rpath.value_or("")), ":");
+  for (const std::string& needed : linking.needed) {
+    if (contains(needed, "/")) entries.push_back(needed);
+  }
+  for (const std::string& entry : std::set(entries.begin(), entries.end())) {
+    if (from_origin(entry)) continue;
+    if (!entry.starts_with('/')) {
+      notebook.add("FE1003",
+                   fmt::format("it looks for libraries in '{}', under the current folder", entry),
+                   entry);
+      continue;
+    }
+    // A site's software stack is reached so on purpose, and only its owner can tell.
+    const bool shared = glob_match_any({"/tmp/*", "/var/tmp/*", "/dev/shm/*"}, entry + '/');
+    const std::string message = fmt::format("it looks for libraries in {}{}", entry,
+                                            shared ? ", which any user can create" : "");
+    notebook.add("FE1003", message, entry).level = Level::warning;
+  }
+}
+
+void check_dynamic(const elf::File& file, Notebook& notebook) {
+  const bool now = file.dynamic_value(dt_bind_now) || has_flag(file, dt_flags, df_bind_now) ||
+                   has_flag(file, elf::dt::flags_1, df_1_now);
+  const bool static_program = file.is_program() && !file.linking().interpreter;
+  if (!now && !static_program) notebook.add("BA3011", "it does not ask for BIND_NOW");
+  if (file.dynamic_value(dt_textrel) || has_flag(file, dt_flags, df_textrel)) {
+    notebook.add("FE1002", "it has text relocations");
+  }
+  check_search_paths(file.linking(), notebook);
+}
+
+// The linker merges all properties into one note.
+std::uint32_t gnu_property(const elf::File& file, std::uint32_t type) {
+  const elf::Segment* segment = file.segment(elf::pt::gnu_property);
+  const ByteView note = segment != nullptr
+                            ? file.image().sub(segment->offset, segment->file_size)
+                            : file.section_bytes(".note.gnu.property").value_or(ByteView());
+  const auto word = [&](std::uint64_t at) {
+    return note.read<std::uint32_t>(at, file.encoding().endian);
+  };
+  for (std::uint64_t at = 16; note.contains(at, 12);
+       at += 8 + elf::round_up(word(at + 4), file.encoding().word_size())) {
+    if (word(at) == type) return word(at + 8);
+  }
+  return 0;
+}
+
+void check_control_flow(const elf::File& file, Notebook& notebook) {
+  const std::string_view architecture = file.identity().architecture();
+  Strings missing;
+  if (architecture == "x86_64" || architecture == "i686") {
+    const std::uint32_t features = gnu_property(file, x86_features);
+    if ((features & 1) == 0) missing.emplace_back("IBT");
+    if ((features & 2) == 0) missing.emplace_back("SHSTK");
+  } else if (architecture == "aarch64" && (gnu_property(file, aarch64_features) & 1) == 0) {
+    missing.emplace_back("BTI");
+  }
+  if (!missing.empty()) notebook.add("FE1001", "it is not marked for " + join(missing, " or "));
+}
+
+// Only the symbols that a rule asks about are kept.
+struct Symbols {
+  Names imported;
+  bool stack_check = false;
+  bool fortified = false;
+  bool safe_stack = false;
+  bool any = false;
+
+  void see(std::string_view name) {
+    any = true;
+    if (!name.starts_with("__")) return;
+    name = name.substr(0, name.find('@'));
+    stack_check |= name.starts_with("__stack_chk_") || name == "__intel_security_cookie";
+    fortified |= name.ends_with("_chk");
+    safe_stack |= name.starts_with("__safestack_");
+  }
+
+  void read_dynamic(const elf::File& file) {
+    for (const elf::Symbol& symbol : elf::dynamic_symbols(file)) {
+      see(symbol.name);
+      if (!symbol.defined && symbol.version.starts_with("GLIBC_")) imported.emplace(symbol.name);
+    }
+  }
+
+  void read_table(const elf::File& file) {
+    std::string_view names = file.section_bytes(".strtab").value_or(ByteView()).text();
+    for (std::size_t end = 0; (end = names.find('\0')) != std::string_view::npos;) {
+      see(names.substr(0, end));
+      names.remove_prefix(end + 1);
+    }
+  }
+};
+
+// The compiler drops the check of the second kind wherever it cannot know a size, or can prove it.
+void check_fortify(const Symbols& symbols, Notebook& notebook) {
+  static const Strings always_checked =
+      split_words("printf fprintf vprintf vfprintf dprintf asprintf vasprintf syslog longjmp");
+  static const Strings sometimes_checked = split_words(
+      "sprintf snprintf vsprintf vsnprintf memcpy memmove mempcpy memset stpcpy strcpy strncpy "
+      "strcat strncat gets fgets fread read pread readlink realpath getcwd recv recvfrom wcscpy "
+      "wmemcpy mbstowcs wcstombs");
+  if (symbols.fortified) return;
+  for (const Strings* candidates : {&always_checked, &sometimes_checked}) {
+    Strings used = *candidates;
+    std::erase_if(used, [&](const std::string& name) { return !symbols.imported.contains(name); });
+    if (used.empty()) continue;
+    notebook
+        .add("BA3030",
+             fmt::format("it calls {} unchecked, and no checked function", join(used, ", ")))
+        .level = candidates == &always_checked ? Level::warning : Level::note;
+    return;
+  }
+}
+
+// The last of the flags that start with one of `stems`.
+std::string last_flag(const CompileUnit& unit, const Strings& stems) {
+  std::string found;
+  for (const std::string& word : split_words(unit.producer)) {
+    if (std::ranges::any_of(stems, [&](const auto& stem) { return word.starts_with(stem); }))
+      found = word;
+  }
+  return found;
+}
+
+// The toolchain's own start-up and support code is not the project's to compile.
+bool is_own_code(const CompileUnit& unit) {
+  static const Strings toolchain = split_words(
+      "*/libgcc/* */libstdc++-v3/* */sysdeps/* */csu/* */compiler-rt/* <artificial> abi-note.c "
+      "init.c elf-init.c static-reloc.c atexit.c at_quick_exit.c pthread_atfork.c "
+      "stack_chk_fail_local.c");
+  const bool c_family =
+      unit.producer.starts_with("GNU C") || contains(unit.producer, "clang version");
+  const bool glibc_style = contains(unit.name, "/") || contains(unit.producer, "-fgnu89-inline");
+  return c_family && !contains(unit.producer, "-fbuilding-libgcc") &&
+         !glob_match_any({"*.s", "*.S"}, unit.name) &&
+         !(glibc_style && glob_match_any(toolchain, unit.name));
+}
+
+// "GNU C17 12.2.0 -O2" has 12.
+std::optional<std::uint64_t> gcc_major(const CompileUnit& unit) {
+  const Strings words = split_words(unit.producer);
+  if (words.size() < 3 || words[0] != "GNU") return std::nullopt;
+  return parse_number(leading(words[2], is_digit));
+}
+
+template <typename Lacks>
+void report_units(const std::vector<CompileUnit>& units, Lacks lacks, std::string_view rule,
+                  std::string_view what, Notebook& notebook) {
+  const auto count = std::ranges::count_if(units, lacks);
+  if (count == 0) return;
+  const std::string& first = std::ranges::find_if(units, lacks)->name;
+  notebook.add(rule, count == 1 ? fmt::format("{} was compiled {}", first, what)
+                                : fmt::format("{} and {} were compiled {}", first,
+                                              count_of(count - 1, "other file"), what));
+}
+
+void check_compiling(std::vector<CompileUnit> units, const Symbols& symbols, Notebook& notebook) {
+  const bool had_units = !units.empty();
+  std::erase_if(units, [](const CompileUnit& unit) { return !is_own_code(unit); });
+  report_units(
+      units, [](const CompileUnit& unit) { return unit.version < 5; }, "BA3004",
+      "with DWARF older than 5", notebook);
+  const bool had_own = !units.empty();
+  std::erase_if(units, [](const CompileUnit& unit) { return !contains(unit.producer, " -"); });
+  if (units.empty()) {
+    if (symbols.any && !symbols.stack_check)
+      notebook.add("BA3003", "it never checks a stack canary");
+    if (!had_units || had_own) {
+      notebook.add("FE1005", had_own ? "its debug information records no compiler flags"
+                                     : "it has no debug information, and none was given");
+    }
+    return;
+  }
+  const auto unprotected = [](const CompileUnit& unit) {
+    const std::string flag =
+        last_flag(unit, {"-fstack-protector", "-fno-stack-protector", "-fhardened"});
+    return !flag.ends_with("-strong") && !flag.ends_with("-all") && flag != "-fhardened";
+  };
+  const auto may_clash = [](const CompileUnit& unit) {
+    const std::string flag = last_flag(unit, {"-fstack-clash", "-fno-stack-clash", "-fhardened"});
+    return gcc_major(unit).value_or(8) >= 8 && (flag.empty() || flag.starts_with("-fno-"));
+  };
+  report_units(units, unprotected, "BA3003", "without -fstack-protector-strong", notebook);
+  report_units(units, may_clash, "BA3005", "without -fstack-clash-protection", notebook);
+}
+
+void check_compilers(const elf::File& file, const elf::File& debug, const Symbols& symbols,
+                     Notebook& notebook) {
+  const auto comment = file.section_bytes(".comment");
+  const ByteView bytes = comment ? *comment : debug.section_bytes(".comment").value_or(ByteView());
+  Strings compilers;
+  for (const std::string& line : split(bytes.text().substr(0, 2000), std::string_view("", 1))) {
+    if (!line.empty() && !has(compilers, line)) compilers.push_back(line);
+  }
+  const std::string all = join(compilers, "; ");
+  if (!all.empty()) notebook.add("BA4002", all);
+  // SafeStack cannot be used in a library.
+  if (contains(all, "clang version") && file.is_program() && !symbols.safe_stack) {
+    notebook.add("BA3031", "it was built by Clang without SafeStack");
+  }
+}
+
+std::optional<MappedFile> find_debug_file(const elf::File& file, const fs::path& symbols) {
+  const std::string id = elf::build_id(file);
+  if (symbols.empty() || id.size() < 4) return std::nullopt;
+  for (const fs::path& path :
+       {symbols / "buildid" / id / "debuginfo",
+        symbols / ".build-id" / id.substr(0, 2) / (id.substr(2) + ".debug")}) {
+    if (fs::is_regular_file(path)) return MappedFile(path);
+  }
+  return std::nullopt;
+}
+
+void check_code(const elf::File& file, const fs::path& folder, Notebook& notebook) {
+  const auto split_bytes = find_debug_file(file, folder);
+  const auto split_file =
+      split_bytes ? std::optional(elf::File(split_bytes->view())) : std::nullopt;
+  const elf::File& debug = split_file ? *split_file : file;
+  Symbols symbols;
+  symbols.read_dynamic(file);
+  symbols.read_table(debug);
+  check_fortify(symbols, notebook);
+  check_compilers(file, debug, symbols, notebook);
+  check_compiling(within("its debug information", [&] { return compile_units(debug); }), symbols,
+                  notebook);
+}
+
+}  // namespace
+
+bool is_linked_elf(ByteView start) {
+  const auto identity = elf::identify(start.sub(0, std::min(start.size(), elf::identity_size)));
+  return identity && identity->linked() && !identity->architecture().empty();
+}
+
+void check_elf(ByteView bytes, const fs::path& symbols, Notebook& notebook) {
+  try {
+    const elf::File file(bytes);
+    if (!file.loadable()) return;
+    check_segments(file, notebook);
+    check_dynamic(file, notebook);
+    check_control_flow(file, notebook);
+    check_code(file, symbols, notebook);
+  } catch (const Error& error) {
+    if (error.code() == ExitCode::interrupted) throw;
+    notebook.add("FE1006", error.what());
+  }
+}
+
+}  // namespace felloe::scan

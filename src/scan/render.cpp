@@ -1,0 +1,80 @@
+#include <algorithm>
+#include <span>
+
+#include "base/format.hpp"
+#include "scan/rules.hpp"
+
+namespace felloe::scan {
+namespace {
+
+constexpr std::size_t most_shown = 3;
+
+std::string render_line(const Finding& finding) {
+  std::string place = finding.path;
+  if (finding.line != 0) place += fmt::format(":{}", finding.line);
+  if (finding.offset) place += fmt::format(" at {:#x}", *finding.offset);
+  std::string line = fmt::format("  {}{}{}", place, place.empty() ? "" : ": ", finding.message);
+  if (finding.state == Finding::State::excluded) line += " (excluded: " + finding.reason + ")";
+  if (finding.state == Finding::State::baseline) line += " (in the baseline)";
+  return line + '\n';
+}
+
+std::string render_group(std::span<const Finding* const> group, bool everything) {
+  const Finding& first = *group.front();
+  const Rule* rule = rule_of(first);
+  std::string out =
+      fmt::format("{} {} ({}){}\n", level_name(first.level), first.rule,
+                  rule != nullptr ? rule->name : first.tool, first.blocking ? ", blocking" : "");
+  const bool whole = everything || first.blocking || group.size() <= most_shown + 1;
+  for (const Finding* finding : whole ? group : group.first(most_shown))
+    out += render_line(*finding);
+  if (!whole) out += fmt::format("  and {} more\n", group.size() - most_shown);
+  if (rule != nullptr && first.level > Level::note) out += fmt::format("  fix: {}\n", rule->fix);
+  return out;
+}
+
+std::string summarise(const ScanResult& result) {
+  Strings counts;
+  const auto count = [&](auto fits) { return std::ranges::count_if(result.findings, fits); };
+  for (const Level level : {Level::error, Level::warning, Level::note}) {
+    const auto open = count(
+        [&](const Finding& f) { return f.state == Finding::State::open && f.level == level; });
+    if (open > 0) counts.push_back(count_of(open, level_name(level)));
+  }
+  const auto excluded = count([](const Finding& f) { return f.state == Finding::State::excluded; });
+  const auto known = count([](const Finding& f) { return f.state == Finding::State::baseline; });
+  if (excluded > 0) counts.push_back(fmt::format("{} excluded", excluded));
+  if (known > 0) counts.push_back(fmt::format("{} in the baseline", known));
+  return fmt::format("{}: {} with {} ({}, {})\n", result.wheel,
+                     result.passed() ? "passed" : "failed",
+                     counts.empty() ? "no findings" : join(counts, ", "),
+                     count_of(result.members, "file"), format_size(result.bytes));
+}
+
+}  // namespace
+
+bool ScanResult::passed() const {
+  return std::ranges::none_of(findings, &Finding::blocking);
+}
+
+std::string render(const ScanResult& result, bool everything) {
+  std::vector<const Finding*> shown;
+  for (const Finding& finding : result.findings) {
+    const bool matters = finding.state == Finding::State::open && finding.level > Level::note;
+    if (everything || finding.blocking || matters) shown.push_back(&finding);
+  }
+  // The worst comes last, next to the verdict.
+  const auto key = [](const Finding* f) {
+    return std::tie(f->blocking, f->level, f->tool, f->rule);
+  };
+  std::ranges::stable_sort(shown, {}, key);
+  std::string out;
+  for (auto start = shown.begin(); start != shown.end();) {
+    const auto end = std::ranges::upper_bound(start, shown.end(), key(*start), {}, key);
+    out += render_group({start, end}, everything);
+    start = end;
+  }
+  return out + summarise(result);
+}
+
+}  // namespace felloe::scan

@@ -1,0 +1,66 @@
+#include "scan/rules.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "base/embedded.hpp"
+#include "base/error.hpp"
+
+namespace felloe::scan {
+namespace {
+
+constexpr std::array<std::string_view, 3> level_names{"note", "warning", "error"};
+
+std::vector<Rule> read_rules() {
+  Strings lines = split_lines(embedded_file("scan_rules.txt"));
+  std::erase_if(lines, [](const std::string& line) { return line.empty() || line[0] == '#'; });
+  std::vector<Rule> all;
+  for (std::size_t i = 0; i < lines.size(); i += 3) {
+    const Strings head = split_words(lines[i]);
+    all.push_back({head.at(0), head.at(1), head.at(2), parse_level(head.at(3)).value(),
+                   lines.at(i + 1), lines.at(i + 2)});
+  }
+  return all;
+}
+
+const Rule* find_rule(std::string_view id) {
+  const auto found = std::ranges::find(rules(), id, &Rule::id);
+  return found != rules().end() ? &*found : nullptr;
+}
+
+}  // namespace
+
+std::string_view level_name(Level level) {
+  return level_names.at(static_cast<std::size_t>(level));
+}
+
+std::optional<Level> parse_level(std::string_view name) {
+  const auto* found = std::ranges::find(level_names, name);
+  if (found == level_names.end()) return std::nullopt;
+  return static_cast<Level>(found - level_names.begin());
+}
+
+const std::vector<Rule>& rules() {
+  static const std::vector<Rule> all = read_rules();
+  return all;
+}
+
+const Rule* rule_of(const Finding& finding) {
+  return finding.tool.empty() ? find_rule(finding.rule) : nullptr;
+}
+
+bool selects(std::string_view pattern, const Finding& finding) {
+  if (glob_match(pattern, finding.rule)) return true;
+  const Rule* rule = rule_of(finding);
+  if (rule == nullptr) return glob_match(pattern, "scanner") || glob_match(pattern, finding.tool);
+  return glob_match(pattern, rule->name) || glob_match(pattern, rule->group);
+}
+
+Finding& Notebook::add(std::string_view rule, std::string message, std::string subject) {
+  const Rule* known = find_rule(rule);
+  if (known == nullptr) fail("there is no rule {}", rule);
+  return findings_.emplace_back(
+      Finding{known->id, known->level, path_, std::move(message), std::move(subject)});
+}
+
+}  // namespace felloe::scan

@@ -1,0 +1,162 @@
+#include "scan/scan.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include "base/error.hpp"
+#include "base/interrupt.hpp"
+#include "base/parallel.hpp"
+#include "scan/archive.hpp"
+#include "scan/expand.hpp"
+#include "scan/gate.hpp"
+#include "scan/hardening.hpp"
+#include "scan/secrets.hpp"
+#include "zip/inflate.hpp"
+
+namespace felloe::scan {
+namespace {
+
+using Findings = std::vector<Finding>;
+
+// How much of an archive inside the wheel is searched.
+constexpr std::uint64_t most_nested_bytes = 1'000'000'000;
+constexpr std::size_t longest_message = 1000;
+
+void take(Findings& all, Findings more) {
+  all.insert(all.end(), std::move_iterator(more.begin()), std::move_iterator(more.end()));
+}
+
+bool is_gzip(ByteView start) {
+  return start.text().starts_with("\x1f\x8b\x08");
+}
+
+bool is_zip(ByteView start) {
+  return start.text().starts_with("PK\3\4");
+}
+
+// One level deep. What cannot be unpacked has been searched as plain bytes.
+Findings search_nested(const SecretFinder& finder, const std::string& name, PagedView content) {
+  if (is_gzip(content.bytes)) {
+    SecretSearch search(finder, name);
+    expand(Codec::zlib, content.bytes, most_nested_bytes,
+           [&](ByteView piece) { search.feed(piece); });
+    return search.finish();
+  }
+  Findings findings;
+  try {
+    std::uint64_t total = 0;
+    for (const zip::Entry& entry : zip::read_entries(content)) {
+      if ((total += entry.size) > most_nested_bytes) break;
+      SecretSearch search(finder, name + '/' + entry.name);
+      zip::unpack(entry, [&](ByteView piece) { search.feed(piece); });
+      take(findings, search.finish());
+    }
+  } catch (const Error&) {
+    check_interrupt();
+  }
+  return findings;
+}
+
+// Unpacks the member once, and keeps it only where a rule must read it out of order.
+Findings scan_member(const Archive& archive, const zip::Entry& entry, const SecretFinder& finder,
+                     const ScanOptions& options) {
+  const auto row = archive.record.find(entry.name);
+  const std::string recorded = row != archive.record.end() ? row->second.hash : "";
+  const bool hashed = !recorded.empty() && entry.name != archive.dist_info + "/RECORD";
+  Findings findings;
+  Notebook notebook(findings, entry.name);
+  SecretSearch search(finder, entry.name);
+  Sha256 hash;
+  Scratch scratch;
+  std::optional<Scratch::Region> kept;
+  bool first = true;
+  try {
+    zip::unpack(entry, [&](ByteView piece) {
+      if (std::exchange(first, false) && (is_linked_elf(piece) || is_gzip(piece) || is_zip(piece) ||
+                                          (hashed && !recorded.starts_with("sha256=")))) {
+        kept = scratch.reserve(entry.size);
+      }
+      if (kept) kept->append(piece);
+      hash.update(piece);
+      search.feed(piece);
+    });
+    const auto whole = [&] { return kept ? kept->view().bytes : ByteView(); };
+    if (hashed) wheel::check_record_hash(recorded, hash.finish(), whole);
+  } catch (const Error& error) {
+    check_interrupt();
+    notebook.add("FE3010", error.what());
+  }
+  take(findings, search.finish());
+  const PagedView content = kept ? kept->view() : PagedView();
+  if (is_linked_elf(content.bytes)) check_elf(content.bytes, options.symbols, notebook);
+  if (is_gzip(content.bytes) || is_zip(content.bytes)) {
+    take(findings, search_nested(finder, entry.name, content));
+  }
+  return findings;
+}
+
+void scan_archive(const Archive& archive, const SecretFinder& finder, const ScanOptions& options,
+                  ScanResult& result) {
+  const std::vector<zip::Entry>& entries = archive.entries;
+  // Large members go first, so that no core is left alone with one at the end.
+  std::vector<std::size_t> order(entries.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, std::greater(),
+                           [&](std::size_t i) { return entries[i].size >> 20; });
+  std::vector<Findings> found(entries.size());
+  parallel_for(order.size() + 1, [&](std::size_t turn) {
+    if (turn > 0) {
+      const std::size_t i = order[turn - 1];
+      found[i] = scan_member(archive, entries[i], finder, options);
+      return;
+    }
+    check_index_rules(archive, options.size_limit, result.findings);
+    check_metadata(archive, result.findings);
+    check_licences(archive, result.findings);
+  });
+  for (Findings& more : found) take(result.findings, std::move(more));
+  run_scanners(archive, options, result.findings);
+  result.members = entries.size();
+  for (const zip::Entry& entry : entries) result.bytes += entry.size;
+}
+
+// Names and messages quote the wheel, and other scanners quote anything.
+void make_safe_to_print(Finding& finding, const SecretFinder& finder) {
+  for (std::string* text :
+       {&finding.rule, &finding.path, &finding.message, &finding.tool, &finding.reason}) {
+    *text = finder.redact(std::move(*text));
+    if (text != &finding.path && text->size() > longest_message)
+      text->replace(longest_message, std::string::npos, "...");
+    *text = zip::printable(*text);
+  }
+}
+
+}  // namespace
+
+ScanResult scan_wheel(const fs::path& wheel, const ScanOptions& options) {
+  const Gate gate(options);
+  const SecretFinder finder(options.secrets);
+  const MappedFile file(wheel);
+  ScanResult result{wheel.filename().string()};
+  Notebook notebook(result.findings, {});
+  for (const auto& [name, value] : options.secrets) {
+    if (value.empty() || trim(value).size() >= shortest_value) continue;
+    notebook.add("FE2009", fmt::format("the value of {} is too short to search for", name), name)
+        .level = Level::warning;
+  }
+  std::optional<Archive> archive;
+  try {
+    archive.emplace(wheel, file.view());
+  } catch (const Error& error) {
+    check_interrupt();
+    notebook.add("FE3010", error.what(), error.what());
+  }
+  if (archive) scan_archive(*archive, finder, options, result);
+  for (Finding& finding : result.findings) {
+    gate.judge(finding);
+    make_safe_to_print(finding, finder);
+  }
+  return result;
+}
+
+}  // namespace felloe::scan

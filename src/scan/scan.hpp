@@ -1,0 +1,90 @@
+// The release gate: reads a finished wheel once, and reports what should not be shipped.
+// Findings are values, a broken wheel included, and no text in them holds a secret.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/json_fwd.hpp"
+#include "base/system.hpp"
+#include "base/text.hpp"
+
+namespace felloe::scan {
+
+enum class Level { note, warning, error };
+
+std::string_view level_name(Level level);
+std::optional<Level> parse_level(std::string_view name);
+
+// A rule is chosen by a glob on its id ("BA3011"), name ("bind-now") or group ("hardening").
+struct Exclusion {
+  std::string rule = "*";
+  std::string path = "*";  // a glob on the member's name, which is empty for the wheel as a whole
+  std::string reason;      // required
+
+  // From "RULE:PATH:REASON".
+  static Exclusion parse(std::string_view text);
+};
+
+struct ScanOptions {
+  // What fails the gate: a level, for it and those above it, "never" for no level, and rules,
+  // whose warnings then fail too. With no level among them, errors fail.
+  Strings fail_on;
+  std::vector<Exclusion> exclusions;
+  fs::path baseline;  // a baseline, JSON report or SARIF file, whose findings do not fail
+  Variables secrets;  // by name, the values that must not be in the wheel
+  fs::path symbols;   // a debuginfod tree, or a folder that holds .build-id
+  std::uint64_t size_limit = 100 << 20;  // of the index
+
+  // Shell commands that give SARIF, on standard output or in {sarif}, for {wheel} and {sbom}.
+  Strings scanners;
+  fs::path scanner_folder;                     // by default the current one
+  std::optional<Variables> scanner_variables;  // by default this process's
+};
+
+struct Finding {
+  enum class State { open, excluded, baseline };
+
+  std::string rule;
+  Level level = Level::warning;
+  std::string path;  // the member; empty for the wheel as a whole
+  std::string message;
+  // Tells apart the findings of one rule in one member. Only the fingerprint keeps it.
+  std::string subject;
+  std::uint64_t line = 0;               // in a text member
+  std::optional<std::uint64_t> offset;  // in any other
+  std::string tool;                     // the user's scanner that gave it, if one did
+  std::string fingerprint;              // the same across versions and Pythons
+  State state = State::open;
+  std::string reason;  // of the exclusion
+  bool blocking = false;
+};
+
+struct ScanResult {
+  std::string wheel;  // the file name
+  std::uint64_t members = 0;
+  std::uint64_t bytes = 0;  // unpacked
+  std::vector<Finding> findings;
+
+  bool passed() const;
+};
+
+// Throws a usage error for an unknown rule or a missing reason, so that a plan can refuse it.
+// It looks at no file.
+void check_options(const ScanOptions& options);
+
+// Throws only for wrong options, and for a file that cannot be opened.
+ScanResult scan_wheel(const fs::path& wheel, const ScanOptions& options);
+
+// Grouped by rule, with its fix, and then one line that sums up. Unless `everything` is asked for,
+// what does not block is shortened, and notes are only counted.
+std::string render(const ScanResult& result, bool everything = false);
+Json to_json(const ScanResult& result);
+ScanResult from_json(const Json& json);
+Json to_sarif(const std::vector<ScanResult>& results);
+Json to_baseline(const std::vector<ScanResult>& results);
+
+}  // namespace felloe::scan

@@ -1,0 +1,159 @@
+// Runs a user's own scanners, and turns their SARIF into findings. One that gives no verdict
+// blocks.
+#include <algorithm>
+
+#include "base/error.hpp"
+#include "base/interrupt.hpp"
+#include "base/process.hpp"
+#include "scan/archive.hpp"
+#include "scan/json_path.hpp"
+#include "scan/spelling.hpp"
+
+namespace felloe::scan {
+namespace {
+
+// In one pass, so that a path that looks like a placeholder stays a path.
+std::string fill(std::string_view command, const std::map<std::string, fs::path>& paths) {
+  std::string out;
+  while (!command.empty()) {
+    const auto found =
+        std::ranges::find_if(paths, [&](auto& p) { return command.starts_with(p.first); });
+    out += found != paths.end() ? shell_quote(found->second.string()) : std::string(1, command[0]);
+    command.remove_prefix(found != paths.end() ? found->first.size() : 1);
+  }
+  return out;
+}
+
+// felloe's own, else the first one, else one that lists nothing.
+std::string sbom_text(const Archive& archive) {
+  Strings names = archive.sboms();
+  std::ranges::stable_partition(names,
+                                [](const auto& name) { return contains(name, "/sboms/felloe"); });
+  const auto text = names.empty() ? std::nullopt : archive.text(names[0]);
+  return text.value_or(R"({"bomFormat": "CycloneDX", "specVersion": "1.5", "components": []})");
+}
+
+const Json& rule_entry(const Json& run, const Json& result) {
+  const Json& known = list_at(run, {"tool", "driver", "rules"});
+  const Json& index = value_at(result, {"ruleIndex"});
+  if (index.is_number_unsigned() && index < known.size()) return known[index.get<std::size_t>()];
+  for (const Json& rule : known) {
+    if (text_at(rule, {"id"}) == text_at(result, {"ruleId"})) return rule;
+  }
+  return value_at(result, {"rule"});
+}
+
+// Of a path that the scanner gives, the longest end that names a member.
+std::string member_named(const Archive& archive, const std::string& uri) {
+  const std::string path = percent_decoded(uri);
+  for (std::size_t start = 0; start < path.size();
+       start = std::min(path.find('/', start), path.size()) + 1) {
+    if (archive.find(std::string_view(path).substr(start)) != nullptr) return path.substr(start);
+  }
+  const bool whole =
+      path.ends_with(archive.path.filename().string()) || path.ends_with("sbom.cdx.json");
+  return whole ? "" : path;
+}
+
+std::optional<Finding> read_result(const Archive& archive, const Json& run, const Json& result) {
+  const std::string kind = text_at(result, {"kind"});
+  if (kind == "pass" || kind == "notApplicable") return std::nullopt;
+  const Json& rule = rule_entry(run, result);
+  const auto first_of = [](Strings texts) {
+    std::erase(texts, "");
+    return texts.front();
+  };
+  const std::string level =
+      first_of({text_at(result, {"level"}), kind.empty() || kind == "fail" ? "" : "none",
+                text_at(rule, {"defaultConfiguration", "level"}), "warning"});
+  const std::string id = text_at(result, {"message", "id"});
+  Finding finding{
+      .rule = first_of({text_at(result, {"ruleId"}), text_at(rule, {"id"}), "unnamed"}),
+      .level = level == "none" ? Level::note : parse_level(level).value_or(Level::error),
+      .message = first_of({text_at(result, {"message", "text"}),
+                           text_at(rule, {"messageStrings", id.c_str(), "text"}), "no message"}),
+      .tool = first_of({text_at(run, {"tool", "driver", "name"}), "scanner"})};
+  std::size_t number = 0;
+  for (const Json& argument : list_at(result, {"message", "arguments"})) {
+    finding.message =
+        replace_all(finding.message, fmt::format("{{{}}}", number++), text_at(argument, {}));
+  }
+  finding.message =
+      join(split_words(replace_all(replace_all(finding.message, "{{", "{"), "}}", "}")), " ");
+  finding.subject = replace_all(finding.message, fs::absolute(archive.path).string(), "");
+  if (const Json& places = list_at(result, {"locations"}); !places.empty()) {
+    const Json& place = value_at(places[0], {"physicalLocation"});
+    finding.path = member_named(archive, text_at(place, {"artifactLocation", "uri"}));
+    const Json& line = value_at(place, {"region", "startLine"});
+    if (line.is_number_unsigned()) finding.line = line.get<std::uint64_t>();
+  }
+  for (const Json& suppression : list_at(result, {"suppressions"})) {
+    if (!has({"", "accepted"}, text_at(suppression, {"status"}))) continue;
+    finding.state = Finding::State::excluded;
+    finding.reason = first_of({text_at(suppression, {"justification"}), "by the scanner"});
+  }
+  return finding;
+}
+
+// Returns how many results there were. A parser's message would quote the text, and so a secret.
+std::size_t read_sarif(const Archive& archive, const std::string& text,
+                       std::vector<Finding>& findings) {
+  Json sarif;
+  try {
+    sarif = parse_json(text, "it");
+  } catch (const Error&) {
+    fail("gave no SARIF");
+  }
+  if (list_at(sarif, {"runs"}).empty()) fail("gave no SARIF with a run in it");
+  std::size_t count = 0;
+  for (const Json& run : list_at(sarif, {"runs"})) {
+    if (!value_at(run, {"results"}).is_array()) fail("gave a run with no list of results");
+    for (const Json& result : list_at(run, {"results"})) {
+      if (auto finding = read_result(archive, run, result)) findings.push_back(std::move(*finding));
+      ++count;
+    }
+    for (const Json& invocation : list_at(run, {"invocations"})) {
+      if (value_at(invocation, {"executionSuccessful"}) == false) fail("says that it failed");
+    }
+  }
+  return count;
+}
+
+void run_scanner(const Archive& archive, const std::string& command, const ScanOptions& options,
+                 std::vector<Finding>& findings) {
+  const TempDir folder;
+  const fs::path sbom = folder.path() / "sbom.cdx.json";
+  const fs::path sarif = folder.path() / "results.sarif";
+  write_file(sbom, sbom_text(archive));
+  const std::string line = fill(
+      command, {{"{wheel}", fs::absolute(archive.path)}, {"{sbom}", sbom}, {"{sarif}", sarif}});
+  std::string out;
+  std::string err;
+  const Exit exit = run_process(
+      {{"/bin/sh", "-c", line}, options.scanner_variables, options.scanner_folder},
+      [&](std::string_view text) { out += text; }, [&](std::string_view text) { err += text; });
+  try {
+    // Many scanners exit with an error to say that they found something.
+    const std::size_t count =
+        read_sarif(archive, fs::exists(sarif) ? read_file(sarif) : out, findings);
+    if (exit.signal != 0 || (!exit.ok() && count == 0)) fail("did not finish");
+  } catch (const Error& error) {
+    check_interrupt();
+    // The command itself may hold a key, so only its place in the list is told.
+    const Strings said = split_lines(trim(err));
+    Notebook(findings, {})
+        .add("FE5001",
+             fmt::format("scanner {} {}; it {}{}", &command - options.scanners.data() + 1,
+                         error.what(), exit.describe(), said.empty() ? "" : ": " + said.back()));
+  }
+}
+
+}  // namespace
+
+void run_scanners(const Archive& archive, const ScanOptions& options,
+                  std::vector<Finding>& findings) {
+  for (const std::string& command : options.scanners)
+    run_scanner(archive, command, options, findings);
+}
+
+}  // namespace felloe::scan

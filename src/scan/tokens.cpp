@@ -1,0 +1,172 @@
+// Secrets that are known by their first characters: tokens, private keys and given values.
+#include <algorithm>
+#include <map>
+
+#include "base/embedded.hpp"
+#include "base/hash.hpp"
+#include "scan/patterns.hpp"
+#include "scan/spelling.hpp"
+
+namespace felloe::scan {
+namespace {
+
+using Alphabet = bool (*)(char);
+
+Alphabet alphabet_named(const std::string& name) {
+  static const std::map<std::string, Alphabet> all{
+      {"upper", [](char c) { return is_upper(c) || is_digit(c); }},
+      {"alnum", is_alnum},
+      {"word", is_word},
+      {"url", [](char c) { return is_word(c) || c == '-'; }},
+      {"dotted", [](char c) { return is_word(c) || c == '-' || c == '.'; }},
+      {"base64", is_base64},
+      {"hex", is_hex},
+  };
+  return all.at(name);
+}
+
+// Whether a word ends here. The n of "\n" is part of none.
+bool ends_in_word(std::string_view text) {
+  const std::string_view word = trailing(text, is_alnum);
+  return word.size() > 1 || (word.size() == 1 && !text.substr(0, text.size() - 1).ends_with('\\'));
+}
+
+// Within base64, + and / part nothing.
+bool inside_base64(const Surroundings& at, std::string_view rest) {
+  const auto fits = [](char c) { return is_base64(c) && c != '='; };
+  const std::string_view run = trailing(last(at.before, 64), fits);
+  const std::string_view more = leading(rest.substr(0, 64), fits);
+  return run.size() + more.size() >= 24 && !looks_like_words(std::string(run) + std::string(more));
+}
+
+struct Token {
+  std::string rule;
+  Alphabet alphabet = nullptr;
+  std::size_t least = 0;
+  std::size_t most = 0;
+  bool must_stand_apart = false;
+  std::string what;
+
+  std::optional<Match> operator()(const Surroundings& at) const {
+    const std::string_view body = leading(at.after.substr(0, most), alphabet);
+    if (body.size() < least) return std::nullopt;
+    const std::string_view rest = at.after.substr(body.size());
+    const bool touched = ends_in_word(last(at.before, 3)) || (!rest.empty() && is_alnum(rest[0]));
+    if (must_stand_apart && (touched || inside_base64(at, rest))) return std::nullopt;
+    const bool has_digit = std::ranges::any_of(body, is_digit);
+    const bool has_lower = std::ranges::any_of(body, is_lower);
+    if (touched && !has_digit && !has_lower) return std::nullopt;
+    if ((touched || must_stand_apart) && !has_digit && looks_like_words(body)) return std::nullopt;
+
+    Match match{{at.literal.data(), at.literal.size() + body.size()}, rule, what};
+    // The key of Azure's storage emulator is the same for everyone.
+    if (looks_made_up(body) || body.starts_with("Eby8vdM02xNOcqFlqUwJ")) {
+      if (touched) return std::nullopt;
+      match.level = Level::note;
+      match.what += " that looks made up";
+    } else if (touched && body.find("AAAA") != std::string_view::npos) {
+      return std::nullopt;  // zeros in base64
+    }
+    return match;
+  }
+};
+
+// Libraries hold the first line of a key in order to parse it, so only a body makes it one. Line
+// ends may be escaped or quoted, and headers such as Proc-Type may come first.
+std::optional<Match> read_pem(const Surroundings& at) {
+  std::string_view text = at.after.substr(0, 600);
+  if (text.starts_with(" BLOCK")) text.remove_prefix(6);
+  const std::string_view label =
+      trailing(at.before, [](char c) { return is_upper(c) || is_digit(c) || c == ' '; });
+  if (!contains(label, "BEGIN ") || !trim(text).starts_with("----")) return std::nullopt;
+  text.remove_prefix(leading(text, [](char c) { return c == '-' || c == ' '; }).size());
+  text = text.substr(0, std::min(text.find('\0'), text.find("----")));
+  for (bool first = true; !text.empty(); first = false) {
+    const std::string_view run = leading(text, is_base64);
+    const bool known_start = run.starts_with("M") || run.starts_with("b3BlbnNz");
+    if (run.size() >= 40 && (known_start || !first) && !looks_like_words(run) &&
+        !looks_made_up(run)) {
+      // The first line of many keys is the same, so the secret is all of the body.
+      const std::string_view rest = at.after.substr(run.data() - at.after.data());
+      const std::string_view body = rest.substr(0, std::min(rest.find("----"), rest.find('\0')));
+      return Match{body, "FE2001", "a private key", Level::error, true};
+    }
+    text.remove_prefix(std::max<std::size_t>(run.size(), 1));
+  }
+  return std::nullopt;
+}
+
+// As in a kubeconfig file.
+std::optional<Match> read_encoded_pem(const Surroundings& at) {
+  const std::string_view encoded{at.literal.data(),
+                                 at.literal.size() + leading(at.after, is_base64).size()};
+  const std::string decoded = base64_decoded(encoded);
+  const auto halves = split_once(decoded, "PRIVATE KEY");
+  if (!halves || !read_pem({halves->first, {}, halves->second})) return std::nullopt;
+  return Match{encoded, "FE2001", "a private key in base64", Level::error, true};
+}
+
+std::optional<Match> read_putty(const Surroundings& at) {
+  const std::string_view count = leading(at.after, is_digit);
+  const std::string_view body = leading(trim(at.after.substr(count.size())), is_base64);
+  if (count.empty() || body.size() < 40) return std::nullopt;
+  return Match{body, "FE2001", "a PuTTY private key", Level::error, true};
+}
+
+// What is the same in the base64 of any text that has `value` after `shift` other bytes.
+std::string base64_core(const std::string& value, std::size_t shift) {
+  const std::string padded = std::string(shift, ' ') + value;
+  const std::size_t first = (8 * shift + 5) / 6;
+  const std::string core =
+      to_base64url(ByteView(padded)).substr(first, 8 * padded.size() / 6 - first);
+  return replace_all(replace_all(core, "-", "+"), "_", "/");
+}
+
+}  // namespace
+
+std::vector<Pattern> token_patterns() {
+  std::vector<Pattern> patterns;
+  for (const std::string& line : split_lines(embedded_file("scan_tokens.txt"))) {
+    if (line.empty() || line[0] == '#') continue;
+    const Strings words = split_words(line);
+    patterns.push_back(
+        {words.at(1), false,
+         Token{words[0], alphabet_named(words.at(2)), parse_number(words.at(3)).value(),
+               parse_number(words.at(4)).value(), words.at(5) == "apart",
+               join({words.begin() + 6, words.end()}, " ")}});
+  }
+  return patterns;
+}
+
+std::vector<Pattern> key_patterns() {
+  return {{"PRIVATE KEY", false, read_pem},
+          {"LS0tLS1CRUdJTi", false, read_encoded_pem},
+          {"Private-Lines: ", false, read_putty}};
+}
+
+std::vector<Pattern> value_patterns(const Variables& secrets) {
+  constexpr std::size_t short_value = 8;  // occurs by chance, unless it is a whole word
+  std::vector<Pattern> patterns;
+  for (const auto& [name, whole] : secrets) {
+    const std::string value(trim(whole));
+    if (value.size() < shortest_value) continue;
+    Strings forms{value, percent_encoded(value)};
+    std::string quoted = replace_all(replace_all(value, "\\", "\\\\"), "\"", "\\\"");
+    forms.push_back(replace_all(replace_all(quoted, "\n", "\\n"), "\r", "\\r"));
+    for (std::size_t shift = 0; shift < 3 && value.size() >= short_value; ++shift) {
+      forms.push_back(base64_core(value, shift));
+    }
+    const auto read = [what =
+                           "the value of " + name](const Surroundings& at) -> std::optional<Match> {
+      const bool touched = (!at.before.empty() && is_alnum(at.before.back())) ||
+                           (!at.after.empty() && is_alnum(at.after[0]));
+      if (at.literal.size() < short_value && touched) return std::nullopt;
+      return Match{.secret = at.literal, .rule = "FE2009", .what = what, .named = true};
+    };
+    for (const std::string& form : forms)
+      patterns.push_back({form.substr(0, pattern_reach), false, read});
+  }
+  return patterns;
+}
+
+}  // namespace felloe::scan
