@@ -1,9 +1,10 @@
 #include "finish/repair.hpp"
 
-#include <set>
+#include <algorithm>
 
 #include "base/console.hpp"
 #include "base/parallel.hpp"
+#include "cli/finishing.hpp"
 #include "cli/library_search.hpp"
 #include "wheel/wheel.hpp"
 
@@ -51,28 +52,52 @@ class Repair : public Subcommand {
         {"--patcher", &patcher_, "NAME",
          "`none` refuses a wheel whose binaries would have to change", false, "AUDITWHEEL_PATCHER"},
         {"-j,--jobs", &jobs_, "N", "Threads to use (default: all cores)"},
+        {"--symbols", &store_, "DIR", "First move debug information into this debuginfod tree"},
+        {"--sbom", &sbom_, "", "Add an SBOM even if no bundled library's package is known"},
+        {"--no-sbom", &no_sbom_, "", "Add no SBOM and no licence texts"},
     };
     search_.add_options(all, true);
+    symbol_flags_.add_options(all);
+    sbom_flags_.add_options(all);
     return all;
   }
 
   ExitCode run() override {
     settle_options();
-    std::set<std::string> written;
-    for (const std::string& path : wheels_) {
-      wheel::Wheel wheel = wheel::Wheel::open(path);
-      const finish::RepairResult result = finish::repair(wheel, repair_);
-      if (!written.insert(wheel.name().file_name()).second) {
-        fail("{} would replace {}, which was just written", path, wheel.name().file_name());
-      }
-      const fs::path output = wheel.write(folder_, {.level = level_});
-      say(finish::render(result));
-      print(output.string() + "\n");
-    }
+    for (const std::string& path : wheels_) repair_one(path);
     return ExitCode::success;
   }
 
  private:
+  void repair_one(const std::string& path) {
+    finish::SbomOptions sbom = sbom_flags_.options();
+    finish::RepairOptions options = repair_;
+    wheel::Wheel wheel = wheel::Wheel::open(path);
+    std::optional<finish::SymbolSplitter> splitter;
+    if (store_) {
+      splitter.emplace(symbol_flags_.options(*store_, options.ignore)).split_members(wheel);
+      options.prepare_library = [&](const fs::path& file) { return splitter->split_library(file); };
+    }
+    const finish::RepairResult result = finish::repair(wheel, options);
+    std::string summary = (splitter ? render(splitter->result()) : "") + render(result);
+
+    sbom.supplied = result.supplied;
+    sbom.sysroot = options.sysroot;
+    sbom.library_path = options.library_path;
+    sbom.only_if_attributed = !sbom_ && !sbom_flags_.given();
+    const bool added = std::ranges::any_of(
+        result.supplied, [](const finish::Supplied& item) { return !item.member.empty(); });
+    if (!no_sbom_ && (added || !sbom.only_if_attributed)) {
+      summary += render(finish::add_sbom(wheel, sbom));
+    } else {
+      finish::refresh_sbom(wheel);
+    }
+    written_.claim(wheel);
+    const fs::path output = wheel.write(folder_, {.level = level_});
+    say(summary);
+    print(output.string() + "\n");
+  }
+
   void settle_options() {
     require_choice("--patcher", patcher_, {"felloe", "patchelf", "lief-patchelf", "none"});
     require_choice("--executable-stack", stack_, {"refuse", "clear", "allow"});
@@ -97,10 +122,14 @@ class Repair : public Subcommand {
 
   finish::RepairOptions repair_;
   LibrarySearch search_;
+  SymbolFlags symbol_flags_;
+  SbomFlags sbom_flags_;
+  WrittenWheels written_;
+  std::optional<std::string> store_;
   Strings wheels_, sites_, gpu_targets_;
   std::string folder_ = "wheelhouse", platform_, patcher_ = "felloe", stack_ = "refuse";
   std::optional<unsigned> level_, jobs_;
-  bool keep_tags_ = false, any_cpu_ = false;
+  bool keep_tags_ = false, any_cpu_ = false, sbom_ = false, no_sbom_ = false;
 };
 
 const Registered<Repair> registered;

@@ -1,6 +1,7 @@
 #include "scan/dwarf.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include "base/error.hpp"
 #include "base/paged.hpp"
@@ -13,6 +14,7 @@ constexpr std::uint64_t compressed_flag = 0x800;
 constexpr std::uint64_t largest_section = 16'000'000'000;
 constexpr std::uint64_t compile_unit_tag = 0x11, skeleton_unit_tag = 0x4a;
 constexpr std::uint64_t name_attribute = 0x03, producer_attribute = 0x25, offsets_attribute = 0x72;
+constexpr std::uint64_t lines_attribute = 0x10, folder_attribute = 0x1b;
 constexpr std::uint64_t implicit_form = 0x21;
 
 ByteView debug_section(const elf::File& file, std::string_view name, Scratch& scratch) {
@@ -37,7 +39,7 @@ ByteView debug_section(const elf::File& file, std::string_view name, Scratch& sc
 
 struct Sections {
   Endian endian = Endian::little;
-  ByteView info, abbreviations, strings, line_strings, string_offsets;
+  ByteView info, abbreviations, strings, line_strings, string_offsets, lines;
 };
 
 // Signed numbers are only ever skipped, and take as many bytes.
@@ -81,17 +83,72 @@ class UnitReader {
 
     Value name;
     Value producer;
+    Value folder;
     std::uint64_t offsets = 0;
     for_each_attribute(layout, [&](std::uint64_t attribute, std::uint64_t form) {
       const Value value = read_value(form);
       if (attribute == name_attribute) name = value;
       if (attribute == producer_attribute) producer = value;
       if (attribute == offsets_attribute) offsets = value.number;
+      if (attribute == lines_attribute) lines_ = value.number;
+      if (attribute == folder_attribute) folder = value;
     });
+    folder_ = text_of(folder, offsets);
     return CompileUnit{version_, text_of(name, offsets), text_of(producer, offsets)};
   }
 
+  // After read(): adds the files in the header of the unit's line table.
+  void list_sources(std::set<std::string>& files) {
+    if (!lines_) return;
+    unit_ = sections_.lines.from(*lines_);
+    in_ = Cursor(unit_, sections_.endian);
+    offset_size_ = number(4) == 0xffffffff ? 8 : 4;
+    if (offset_size_ == 8) in_.take(8);
+    version_ = number(2);
+    in_.take((version_ >= 5 ? 2 : 0) + offset_size_ + (version_ >= 4 ? 5 : 4));
+    in_.take(number(1) - 1);  // the lengths of the standard opcodes
+    const auto below = [](const std::string& folder, const std::string& path) {
+      return path.starts_with('/') || folder.empty() ? path : folder + "/" + path;
+    };
+    Strings folders(version_ >= 5 ? 0 : 1);
+    for (const auto& [name, index] : read_paths(0)) folders.push_back(name);
+    for (const auto& [name, index] : read_paths(3)) {
+      if (index < folders.size()) files.insert(below(folder_, below(folders[index], name)));
+    }
+  }
+
  private:
+  // A table of folders or files, as names and folder numbers. Before DWARF 5 each name is followed
+  // by `numbers` numbers; since then the table lists its own columns.
+  std::vector<std::pair<std::string, std::uint64_t>> read_paths(unsigned numbers) {
+    constexpr std::uint64_t path_column = 1, folder_column = 2, string_form = 0x08, leb_form = 0x0f;
+    std::vector<std::pair<std::uint64_t, std::uint64_t>> columns;
+    std::uint64_t count = -1;
+    if (version_ >= 5) {
+      columns.resize(number(1));
+      for (auto& column : columns) column = {read_leb(in_), read_leb(in_)};
+      count = read_leb(in_);
+      if (count > in_.remaining()) fail("a line table lists {} paths", count);
+    } else {
+      columns.emplace_back(path_column, string_form);
+      for (unsigned i = 0; i < numbers; ++i) columns.emplace_back(folder_column + i, leb_form);
+    }
+    std::vector<std::pair<std::string, std::uint64_t>> paths;
+    while (paths.size() < count) {
+      if (version_ < 5 && unit_.read<std::uint8_t>(in_.offset()) == 0) {
+        in_.take(1);
+        break;
+      }
+      auto& [name, folder] = paths.emplace_back();
+      for (const auto& [column, form] : columns) {
+        const Value value = read_value(form);
+        if (column == path_column) name = value.text.substr(0, 4096);
+        if (column == folder_column) folder = value.number;
+      }
+    }
+    return paths;
+  }
+
   struct Value {
     std::uint64_t number = 0;
     std::string_view text;
@@ -176,27 +233,44 @@ class UnitReader {
   std::size_t offset_size_;
   std::size_t address_size_ = 0;
   unsigned version_ = 0;
+  std::string folder_;
+  std::optional<std::uint64_t> lines_;
 };
 
-}  // namespace
-
-std::vector<CompileUnit> compile_units(const elf::File& file) {
+// With `sources`, lists each unit's files there too.
+std::vector<CompileUnit> read_units(const elf::File& file, std::set<std::string>* sources) {
   Scratch scratch;
   const auto section = [&](std::string_view name) { return debug_section(file, name, scratch); };
-  const Sections sections{file.encoding().endian,     section(".debug_info"),
-                          section(".debug_abbrev"),   section(".debug_str"),
-                          section(".debug_line_str"), section(".debug_str_offsets")};
+  const Sections sections{file.encoding().endian,
+                          section(".debug_info"),
+                          section(".debug_abbrev"),
+                          section(".debug_str"),
+                          section(".debug_line_str"),
+                          section(".debug_str_offsets"),
+                          sources != nullptr ? section(".debug_line") : ByteView()};
   std::vector<CompileUnit> units;
   for (Cursor in(sections.info, sections.endian); in.remaining() >= 4;) {
     std::uint64_t length = in.read<std::uint32_t>();
     const bool wide = length == 0xffffffff;
     if (wide) length = in.read<std::uint64_t>();
     if (length == 0) continue;
-    if (auto unit = UnitReader(sections, in.take(length), wide ? 8 : 4).read()) {
-      units.push_back(std::move(*unit));
-    }
+    UnitReader reader(sections, in.take(length), wide ? 8 : 4);
+    if (auto unit = reader.read()) units.push_back(std::move(*unit));
+    if (sources != nullptr) reader.list_sources(*sources);
   }
   return units;
+}
+
+}  // namespace
+
+std::vector<CompileUnit> compile_units(const elf::File& file) {
+  return read_units(file, nullptr);
+}
+
+Strings source_files(const elf::File& file) {
+  std::set<std::string> sources;
+  read_units(file, &sources);
+  return {sources.begin(), sources.end()};
 }
 
 }  // namespace felloe::scan

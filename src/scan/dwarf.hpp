@@ -14,4 +14,8 @@ struct CompileUnit {
 // None for a file without debug information. Throws where that is malformed.
 std::vector<CompileUnit> compile_units(const elf::File& file);
 
+// Every source and header that the line tables name, sorted, and spelled as a debugger asks for it:
+// behind its unit's folder, with any `..` left in.
+Strings source_files(const elf::File& file);
+
 }  // namespace felloe::scan

@@ -51,4 +51,10 @@ Bytes alias_library(const Identity& like, const std::string& target) {
   return out;
 }
 
+bool is_alias_library(const File& file) {
+  if (!file.sections().empty() || file.linking().needed.size() != 1) return false;
+  const Bytes alias = alias_library(file.identity(), file.linking().needed[0]);
+  return file.image().sub(0, file.image().size()).text() == ByteView(alias).text();
+}
+
 }  // namespace felloe::elf

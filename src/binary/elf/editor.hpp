@@ -42,5 +42,6 @@ bool needs_recent_kernel(const File& file);
 // A library with no content that needs `target` from its own folder: a second name for it, in an
 // archive that cannot hold links.
 Bytes alias_library(const Identity& like, const std::string& target);
+bool is_alias_library(const File& file);
 
 }  // namespace felloe::elf

@@ -147,10 +147,9 @@ void File::read_dynamic() {
   const Segment* place = segment(pt::dynamic);
   if (place == nullptr) return;
   const ByteView table = loaded(place->address, place->file_size);
-  for (std::uint64_t offset = 0;; offset += encoding().dynamic_size()) {
-    if (!table.contains(offset, encoding().dynamic_size())) {
-      fail("malformed: the dynamic section has no end");
-    }
+  // `ld --spare-dynamic-tags=0` writes no DT_NULL, and the loader runs on until it meets a zero.
+  const std::uint64_t size = encoding().dynamic_size();
+  for (std::uint64_t offset = 0; table.contains(offset, size); offset += size) {
     const auto entry = decode<DynamicEntry>(table.from(offset), encoding());
     if (entry.tag == dt::null) break;
     dynamic_.push_back(entry);

@@ -336,8 +336,9 @@ class Layout {
     if (file_.dynamic().empty()) return;
     Bytes table = encode_all(draft_.dynamic, encoding_);
     const std::size_t count = std::max(draft_.dynamic.size(), file_.dynamic().size()) + 1;
-    table.resize(count * encoding_.dynamic_size());
     const Range old = dynamic_range();
+    const std::uint64_t size = count * encoding_.dynamic_size();
+    table.resize(move_dynamic_ ? size : std::min(size, old.size));
     const auto holds = [&](const Block& block) { return block.from.offset == old.offset; };
     put(move_dynamic_ ? std::ranges::find_if(blocks_, holds)->to : old.offset, table);
   }

@@ -10,25 +10,29 @@ namespace {
 
 constexpr std::uint32_t build_id_note = 3, property_note = 5, x86_isa_needed = 0xc0008002;
 
+void add_gnu_notes(std::vector<ByteView>& found, ByteView notes, std::uint64_t declared_align,
+                   Endian endian, std::uint32_t type) {
+  const std::uint64_t align = declared_align == 8 ? 8 : 4;
+  for (std::uint64_t at = 0; notes.contains(at, 12);) {
+    const std::uint64_t name_size = notes.read<std::uint32_t>(at, endian);
+    const std::uint64_t size = notes.read<std::uint32_t>(at + 4, endian);
+    const std::uint64_t start = round_up(at + 12 + name_size, align);
+    if (!notes.contains(start, size)) break;
+    if (notes.read<std::uint32_t>(at + 8, endian) == type &&
+        notes.sub(at + 12, name_size).text() == std::string_view("GNU\0", 4)) {
+      found.push_back(notes.sub(start, size));
+    }
+    at = round_up(start + size, align);
+  }
+}
+
 std::vector<ByteView> gnu_notes(const File& file, std::uint32_t type) {
   std::vector<ByteView> found;
-  const Endian endian = file.encoding().endian;
   for (const Segment& segment : file.segments()) {
     if (segment.type != pt::note && segment.type != pt::gnu_property) continue;
     if (!file.image().contains(segment.offset, segment.file_size)) continue;
-    const ByteView notes = file.image().sub(segment.offset, segment.file_size);
-    const std::uint64_t align = segment.align == 8 ? 8 : 4;
-    for (std::uint64_t at = 0; notes.contains(at, 12);) {
-      const std::uint64_t name_size = notes.read<std::uint32_t>(at, endian);
-      const std::uint64_t size = notes.read<std::uint32_t>(at + 4, endian);
-      const std::uint64_t start = round_up(at + 12 + name_size, align);
-      if (!notes.contains(start, size)) break;
-      if (notes.read<std::uint32_t>(at + 8, endian) == type &&
-          notes.sub(at + 12, name_size).text() == std::string_view("GNU\0", 4)) {
-        found.push_back(notes.sub(start, size));
-      }
-      at = round_up(start + size, align);
-    }
+    add_gnu_notes(found, file.image().sub(segment.offset, segment.file_size), segment.align,
+                  file.encoding().endian, type);
   }
   return found;
 }
@@ -36,7 +40,10 @@ std::vector<ByteView> gnu_notes(const File& file, std::uint32_t type) {
 }  // namespace
 
 std::string build_id(const File& file) {
-  const std::vector<ByteView> notes = gnu_notes(file, build_id_note);
+  std::vector<ByteView> notes = gnu_notes(file, build_id_note);
+  // One that was added after the link is in no segment.
+  add_gnu_notes(notes, file.section_bytes(".note.gnu.build-id").value_or(ByteView()), 4,
+                file.encoding().endian, build_id_note);
   return notes.empty() ? "" : to_hex(notes.front());
 }
 

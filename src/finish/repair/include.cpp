@@ -109,8 +109,7 @@ class Includer {
     const auto there = std::ranges::find(contents_.binaries, item.member,
                                          [](const auto& other) { return other->member; });
     if (binary != nullptr && there != contents_.binaries.end()) {
-      const bool alias = (*there)->elf.sections().empty() && (*there)->bytes.size() < 4096;
-      if (alias || same_code(**there, *binary)) return true;
+      if (elf::is_alias_library((*there)->elf) || same_code(**there, *binary)) return true;
     }
     if (wheel_.digest(item.member) == sha256_of_file(real)) return true;
     fail("cannot include {} as {}, which is another file already", item.path, item.member);

@@ -1,0 +1,70 @@
+#include "cli/finishing.hpp"
+
+#include "base/system.hpp"
+#include "wheel/wheel.hpp"
+
+namespace felloe::cli {
+
+void SymbolFlags::add_options(std::vector<Option>& options) {
+  options.push_back({"--source-map", &source_maps_, "RECORDED=DIR",
+                     "Sources that the binaries record under RECORDED are in DIR"});
+  options.push_back({"--no-sources", &no_sources_, "", "Put no source file into the store"});
+  options.push_back({"--objcopy", &objcopy_, "PATH", "The objcopy to run", false, "OBJCOPY"});
+}
+
+finish::SymbolsOptions SymbolFlags::options(const fs::path& store, const Strings& ignore) const {
+  finish::SymbolsOptions options{store, objcopy_, {}, ignore};
+  if (contains(objcopy_, "/")) options.objcopy = fs::absolute(objcopy_);
+  if (no_sources_) return options;
+  for (const std::string& text : source_maps_) {
+    const auto pair = split_once(text, "=");
+    if (!pair || !pair->first.starts_with('/') || !fs::is_directory(pair->second)) {
+      throw Error(fmt::format("--source-map cannot be {}", text),
+                  "give an absolute prefix and a folder that exists, as in /src=.",
+                  ExitCode::usage);
+    }
+    options.sources.push_back({std::string(pair->first), fs::absolute(pair->second)});
+  }
+  options.sources.push_back({"/", "/"});
+  return options;
+}
+
+void SbomFlags::add_options(std::vector<Option>& options) {
+  options.push_back(
+      {"--declare", &declared_, "files=GLOB;KEY=VALUE...",
+       "Describe libraries: name, version, license, license-file, url, purl, supplier"});
+  options.push_back({"--tool", &tools_, "NAME=VERSION", "List a tool that built the wheel"});
+  options.push_back({"--conda-prefix", &prefixes_, "DIR",
+                     "A conda environment that built the wheel; its compilers are listed"});
+}
+
+finish::SbomOptions SbomFlags::options() const {
+  finish::SbomOptions options;
+  for (const std::string& text : declared_) {
+    options.declared.push_back(finish::parse_declared_library(text, "."));
+  }
+  for (const std::string& text : tools_) {
+    const auto pair = split_once(text, "=");
+    if (!pair) throw Error("--tool takes NAME=VERSION, not " + text, {}, ExitCode::usage);
+    options.toolchain.push_back({std::string(pair->first), std::string(pair->second)});
+  }
+  const Strings tools{"gcc_impl_*", "gxx_impl_*", "gfortran_impl_*", "binutils_impl_*", "sysroot_*",
+                      "clang",      "rust",       "cuda-nvcc-tools", "python"};
+  for (const std::string& prefix : prefixes_) {
+    if (!fs::is_directory(fs::path(prefix) / "conda-meta"))
+      fail("{} is no conda environment", prefix);
+    options.conda_prefixes.emplace_back(prefix);
+    for (const auto& tool : finish::conda_packages(prefix, tools))
+      options.toolchain.push_back(tool);
+  }
+  if (const auto active = variable("CONDA_PREFIX")) options.conda_prefixes.emplace_back(*active);
+  return options;
+}
+
+void WrittenWheels::claim(const wheel::Wheel& wheel) {
+  const std::string name = wheel.name().file_name();
+  if (has(names_, name)) fail("{} would replace {}, which was just written", wheel.path(), name);
+  names_.push_back(name);
+}
+
+}  // namespace felloe::cli

@@ -1,0 +1,49 @@
+#include "base/console.hpp"
+#include "cli/finishing.hpp"
+#include "wheel/wheel.hpp"
+
+namespace felloe::cli {
+namespace {
+
+class Symbols : public Subcommand {
+ public:
+  About about() const override {
+    return {"symbols", "Move a wheel's debug information into a static debuginfod tree"};
+  }
+
+  std::vector<Option> options() override {
+    std::vector<Option> all{
+        {"WHEEL", &wheels_, "", "The wheels to strip", true},
+        {"-w,--wheel-dir", &folder_, "DIR", "Where to write them (default: wheelhouse)"},
+        {"--store", &store_, "DIR", "The tree to add to", true},
+        {"--ignore", &ignore_, "GLOB", "Leave these members alone"},
+    };
+    flags_.add_options(all);
+    return all;
+  }
+
+  ExitCode run() override {
+    WrittenWheels written;
+    for (const std::string& path : wheels_) {
+      finish::SymbolSplitter splitter(flags_.options(store_, ignore_));
+      wheel::Wheel wheel = wheel::Wheel::open(path);
+      written.claim(wheel);
+      splitter.split_members(wheel);
+      finish::refresh_sbom(wheel);
+      const fs::path output = wheel.write(folder_);
+      say(finish::render(splitter.result()));
+      print(output.string() + "\n");
+    }
+    return ExitCode::success;
+  }
+
+ private:
+  SymbolFlags flags_;
+  Strings wheels_, ignore_;
+  std::string folder_ = "wheelhouse", store_;
+};
+
+const Registered<Symbols> registered;
+
+}  // namespace
+}  // namespace felloe::cli
