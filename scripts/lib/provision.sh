@@ -148,6 +148,14 @@ need_test_tools() {
   need_packages python3-dev python3-venv
   need_python_tools auditwheel build jsonschema patchelf pytest uv
   need_python_tools in-toto-attestation 'securesystemslib[crypto]'
+  need_programs gdb clang ld.lld=lld ld.mold=mold llvm-strip=llvm musl-gcc=musl-tools rpm \
+    qemu-aarch64=qemu-user s390x-linux-gnu-ld=binutils-s390x-linux-gnu
+  need_programs /usr/aarch64-linux-gnu/lib/libc.so.6=libc6-arm64-cross \
+    /usr/arm-linux-gnueabihf/lib/libc.so.6=libc6-armhf-cross \
+    /usr/i686-linux-gnu/lib/libc.so.6=libc6-i386-cross \
+    /usr/powerpc64le-linux-gnu/lib/libc.so.6=libc6-ppc64el-cross \
+    /usr/s390x-linux-gnu/lib/libc.so.6=libc6-s390x-cross
+  need_python_tools abi3info 'cyclonedx-python-lib[json-validation]'
   need_micromamba
 }
 

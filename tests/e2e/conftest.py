@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-pytest_plugins = ["rigs.containers", "rigs.modules"]
+pytest_plugins = ["binaries", "rigs.containers", "rigs.modules"]
 
 ROOT = Path(__file__).resolve().parents[2]
 PROGRAM = Path(os.environ.get("FELLOE", ROOT / "build/release/felloe"))
@@ -50,7 +50,9 @@ class Felloe:
             check=False,
             **options,
         )
-        assert code in (None, done.returncode), f"exit {done.returncode}\n{done.stdout}{done.stderr}"
+        assert code in (None, done.returncode), (
+            f"exit {done.returncode}\n{done.stdout}{done.stderr}"
+        )
         return done
 
 
