@@ -5,6 +5,8 @@
 #include "audit/distribution.hpp"
 #include "audit/libraries.hpp"
 #include "audit/python_abi.hpp"
+#include "audit/windows/audit.hpp"
+#include "audit/windows/names.hpp"
 #include "base/error.hpp"
 #include "binary/elf/notes.hpp"
 
@@ -314,7 +316,10 @@ unsigned Audit::cpu_level() const {
 }
 
 Audit audit_wheel(const wheel::Wheel& wheel, const AuditOptions& options) {
-  return within(wheel.path().filename().string(), [&] { return Auditor(wheel, options).run(); });
+  return within(wheel.path().filename().string(), [&] {
+    if (windows::is_windows_wheel(wheel.name())) return windows::audit_wheel(wheel, options);
+    return Auditor(wheel, options).run();
+  });
 }
 
 void compare_audits(std::vector<Audit>& audits) {

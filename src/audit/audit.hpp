@@ -13,6 +13,7 @@ struct AuditOptions {
   SearchOptions search;
   Strings from_wheels;  // as Distribution takes them
   std::vector<fs::path> site_packages;
+  std::vector<fs::path> dll_path;  // searched for the DLLs of a Windows wheel
   Strings ignore;
   Strings gpu_targets;
   unsigned cpu_level = 1;  // the highest that does not cost the tag

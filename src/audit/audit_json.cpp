@@ -103,6 +103,7 @@ Json to_json(const Audit& audit) {
     json["repaired_tag"] = audit.repaired_tag;
     json["architecture"] = audit.target.architecture;
     json["libc"] = audit.target.libc == Libc::musl ? "musl" : "glibc";
+    if (audit.tag.starts_with("win")) json["libc"] = nullptr;
     json["cpu_level"] =
         audit.target.architecture == "x86_64" ? Json(cpu_level_name(audit.cpu_level())) : Json();
   }

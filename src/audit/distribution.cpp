@@ -14,47 +14,61 @@ std::string recorded_path(const std::string& line) {
   return replace_all(line.substr(1, line.rfind("\",") - 1), "\"\"", "\"");
 }
 
+// Empty if the folder lacks it.
+fs::path find_in(const fs::path& folder, const std::string& name, const std::string& architecture) {
+  std::set<fs::path> wheels;
+  std::error_code absent;
+  for (const auto& entry : fs::directory_iterator(folder, absent)) {
+    const std::string file = entry.path().filename().string();
+    if (wheel::normalize_name(file.substr(0, file.find('-'))) != name) continue;
+    if (file.ends_with(".dist-info") && fs::exists(entry.path() / "RECORD")) return entry.path();
+    if (file.ends_with(architecture + ".whl")) wheels.insert(entry.path());
+  }
+  if (wheels.size() > 1) fail("{} has several wheels of {}; name one", folder, name);
+  return wheels.empty() ? fs::path() : *wheels.begin();
+}
+
 }  // namespace
+
+fs::path find_distribution(const std::string& source, const std::vector<fs::path>& folders,
+                           const std::string& architecture) {
+  const auto placed = split_once(source, "=");
+  if (source.ends_with(".whl")) {
+    return placed && !fs::exists(source) ? std::string(placed->second) : source;
+  }
+  const bool has_folder = placed && wheel::is_valid_name(placed->first) &&
+                          !placed->second.starts_with('=');  // not "torch==2.9"
+  const std::string name = wheel::requirement_name(has_folder ? placed->first : source);
+  const std::vector<fs::path> places = has_folder ? std::vector<fs::path>{placed->second} : folders;
+  for (const fs::path& place : places) {
+    fs::path found = find_in(place, name, architecture);
+    for (fs::path up = fs::absolute(place).lexically_normal();
+         found.empty() && up.has_relative_path();) {
+      up = up.parent_path();
+      if (up.filename().string().ends_with("-packages")) found = find_in(up, name, architecture);
+    }
+    if (!found.empty()) return found;
+  }
+  throw Error(fmt::format("cannot find the distribution {}{}", name,
+                          has_folder ? fmt::format(" in {}", placed->second) : ""),
+              fmt::format("install it, or give its wheel file or {}=FOLDER", name));
+}
+
+Strings recorded_paths(const fs::path& dist_info) {
+  Strings paths = split_lines(read_file(dist_info / "RECORD"));
+  for (std::string& line : paths) line = recorded_path(line);
+  return paths;
+}
 
 Distribution::Distribution(const std::string& source, const std::vector<fs::path>& folders,
                            Target target, Installation& installation)
     : target_(std::move(target)) {
-  const auto placed = split_once(source, "=");
-  if (source.ends_with(".whl")) {
-    read_wheel(placed && !fs::exists(source) ? std::string(placed->second) : source, installation);
-    return;
+  const fs::path path = find_distribution(source, folders, target_.architecture);
+  if (path.extension() == ".whl") {
+    read_wheel(path, installation);
+  } else {
+    read_installed(path, installation);
   }
-  const bool has_folder = placed && wheel::is_valid_name(placed->first) &&
-                          !placed->second.starts_with('=');  // not "torch==2.9"
-  name_ = wheel::requirement_name(has_folder ? placed->first : source);
-  const std::vector<fs::path> places = has_folder ? std::vector<fs::path>{placed->second} : folders;
-  for (const fs::path& place : places) {
-    if (find_in(place, installation)) return;
-    for (fs::path up = fs::absolute(place).lexically_normal(); up.has_relative_path();) {
-      up = up.parent_path();
-      if (up.filename().string().ends_with("-packages") && find_in(up, installation)) return;
-    }
-  }
-  throw Error(fmt::format("cannot find the distribution {}{}", name_,
-                          has_folder ? fmt::format(" in {}", placed->second) : ""),
-              fmt::format("install it, or give its wheel file or {}=FOLDER", name_));
-}
-
-bool Distribution::find_in(const fs::path& folder, Installation& installation) {
-  std::set<fs::path> wheels;
-  std::error_code absent;
-  for (const auto& entry : fs::directory_iterator(folder, absent)) {
-    const std::string file = entry.path().filename();
-    if (wheel::normalize_name(file.substr(0, file.find('-'))) != name_) continue;
-    if (file.ends_with(".dist-info") && fs::exists(entry.path() / "RECORD")) {
-      read_installed(entry.path(), installation);
-      return true;
-    }
-    if (file.ends_with(target_.architecture + ".whl")) wheels.insert(entry.path());
-  }
-  if (wheels.size() > 1) fail("{} has several wheels of {}; name one", folder, name_);
-  if (!wheels.empty()) read_wheel(*wheels.begin(), installation);
-  return !wheels.empty();
 }
 
 void Distribution::read_wheel(const fs::path& path, Installation& installation) {
@@ -71,9 +85,9 @@ void Distribution::read_wheel(const fs::path& path, Installation& installation) 
 
 void Distribution::read_installed(const fs::path& dist_info, Installation& installation) {
   const std::string stem = dist_info.stem();
+  name_ = wheel::normalize_name(stem.substr(0, stem.find('-')));
   version_ = stem.substr(stem.find('-') + 1);
-  for (const std::string& line : split_lines(read_file(dist_info / "RECORD"))) {
-    const std::string member = recorded_path(line);
+  for (const std::string& member : recorded_paths(dist_info)) {
     if (!is_library_name(member) || member.starts_with('/')) continue;
     const fs::path installed = (installation.site_packages() / member).lexically_normal();
     const fs::path file = dist_info.parent_path() / member;

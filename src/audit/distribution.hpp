@@ -7,6 +7,12 @@
 
 namespace felloe::audit {
 
+// The wheel file or the .dist-info folder that `source` means, given as Distribution takes it.
+fs::path find_distribution(const std::string& source, const std::vector<fs::path>& folders,
+                           const std::string& architecture);
+// The files that the RECORD of an installed distribution lists.
+Strings recorded_paths(const fs::path& dist_info);
+
 class Distribution {
  public:
   // `source` is a wheel file, "NAME=FOLDER", or a name that is looked up in `folders`. A folder
@@ -23,7 +29,6 @@ class Distribution {
  private:
   void read_wheel(const fs::path& path, Installation& installation);
   void read_installed(const fs::path& dist_info, Installation& installation);
-  bool find_in(const fs::path& folder, Installation& installation);
   // `file` is empty for a member of the wheel.
   const Binary* open(const std::string& member, const fs::path& installed, const fs::path& file);
 

@@ -60,9 +60,14 @@ bool is_python_symbol(std::string_view name) {
   return name.starts_with("Py") || name.starts_with("PY_") || name.starts_with("GraalPy");
 }
 
+std::optional<unsigned> stable_abi_since(std::string_view symbol) {
+  static const auto added = read_stable_abi();
+  const auto found = added.find(symbol);
+  return found == added.end() ? std::nullopt : std::optional(found->second);
+}
+
 Findings check_stable_abi(const wheel::WheelName& name, const Contents& contents) {
   if (!has(name.abi_tags, "abi3") && !has(name.abi_tags, "abi3t")) return {};
-  static const auto added = read_stable_abi();
   unsigned oldest = -1;
   for (const std::string& tag : name.python_tags)
     oldest = std::min(oldest, minor_of(tag).value_or(2));
@@ -82,9 +87,9 @@ Findings check_stable_abi(const wheel::WheelName& name, const Contents& contents
   // By file, then by the version that has the symbols; 0 for none.
   std::map<std::pair<std::string, unsigned>, Strings> faults;
   for (const auto& [binary, symbol] : uses) {
-    const auto found = added.find(symbol);
-    if (own.contains(symbol) || (found != added.end() && found->second <= oldest)) continue;
-    faults[{binary->member, found == added.end() ? 0 : found->second}].emplace_back(symbol);
+    const auto since = stable_abi_since(symbol);
+    if (own.contains(symbol) || (since && *since <= oldest)) continue;
+    faults[{binary->member, since.value_or(0)}].emplace_back(symbol);
   }
   Findings findings;
   for (auto& [key, symbols] : faults) {

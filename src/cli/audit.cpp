@@ -5,6 +5,7 @@
 #include "base/console.hpp"
 #include "base/json.hpp"
 #include "cli/library_search.hpp"
+#include "cli/windows_flags.hpp"
 
 namespace felloe::cli {
 namespace {
@@ -27,6 +28,7 @@ class Audit : public Subcommand {
         {"--allow-pure-python-wheel", &allow_pure_, "", "Accept a wheel without binaries"},
     };
     search_.add_options(all, true);
+    windows_.add_options(all, false);
     return all;
   }
 
@@ -66,9 +68,10 @@ class Audit : public Subcommand {
     audit::AuditOptions options{.search = {.library_path = search_.library_path(),
                                            .system_path = search_.system_path(),
                                            .sysroot = search_.sysroot,
-                                           .exclude = search_.exclude},
+                                           .exclude = windows_.excludes(search_.exclude)},
                                 .from_wheels = search_.from_wheels,
                                 .site_packages = search_.site_packages(),
+                                .dll_path = windows_.dll_path(),
                                 .ignore = search_.ignore,
                                 .gpu_targets = split_lists(gpu_targets_),
                                 .cpu_level = any_cpu_ ? 4 : audit::parse_cpu_level(cpu_level_)};
@@ -97,6 +100,7 @@ class Audit : public Subcommand {
   }
 
   LibrarySearch search_;
+  WindowsFlags windows_;
   Strings wheels_, gpu_targets_;
   std::string cpu_level_;
   bool json_ = false, strict_ = false, any_cpu_ = false, allow_pure_ = false;

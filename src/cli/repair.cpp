@@ -6,6 +6,7 @@
 #include "base/parallel.hpp"
 #include "cli/finishing.hpp"
 #include "cli/library_search.hpp"
+#include "cli/windows_flags.hpp"
 #include "wheel/wheel.hpp"
 
 namespace felloe::cli {
@@ -59,6 +60,7 @@ class Repair : public Subcommand {
     search_.add_options(all, true);
     symbol_flags_.add_options(all);
     sbom_flags_.add_options(all);
+    windows_.add_options(all, true);
     return all;
   }
 
@@ -118,6 +120,7 @@ class Repair : public Subcommand {
     repair_.exclude = search_.exclude;
     repair_.from_wheels = search_.from_wheels;
     repair_.ignore = search_.ignore;
+    windows_.apply_to(repair_);
   }
 
   finish::RepairOptions repair_;
@@ -126,6 +129,7 @@ class Repair : public Subcommand {
   SbomFlags sbom_flags_;
   WrittenWheels written_;
   std::optional<std::string> store_;
+  WindowsFlags windows_;
   Strings wheels_, sites_, gpu_targets_;
   std::string folder_ = "wheelhouse", platform_, patcher_ = "felloe", stack_ = "refuse";
   std::optional<unsigned> level_, jobs_;

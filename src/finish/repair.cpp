@@ -8,6 +8,7 @@
 #include "finish/repair/checks.hpp"
 #include "finish/repair/python_files.hpp"
 #include "finish/repair/relink.hpp"
+#include "finish/windows/repair.hpp"
 
 namespace felloe::finish {
 namespace {
@@ -181,7 +182,9 @@ RepairResult repair_contents(wheel::Wheel& wheel, audit::Contents& contents,
   }
   RepairResult result{.supplied = included.supplied, .warnings = contents.warnings};
   note_libraries(loads, options, result);
-  check_requirements(wheel, others, result);
+  std::map<std::string, std::string> versions;
+  for (const audit::Distribution& other : others) versions[other.name()] = other.version();
+  check_requirements(wheel, versions, result);
   for (const std::string& pattern : loader.unused_excludes()) {
     result.warnings.push_back(
         fmt::format("--exclude {} matches no library that is needed{}", pattern,
@@ -216,6 +219,7 @@ RepairResult repair_contents(wheel::Wheel& wheel, audit::Contents& contents,
 
 RepairResult repair(wheel::Wheel& wheel, const RepairOptions& options) {
   return within(wheel.path().filename().string(), [&] {
+    if (windows::applies(wheel, options)) return windows::repair(wheel, options);
     const std::string& platform = options.platform;
     const auto wanted = audit::target_of_tag(platform);
     const auto read = [&] {

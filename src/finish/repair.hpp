@@ -9,6 +9,7 @@
 
 #include "base/format.hpp"
 #include "base/text.hpp"
+#include "finish/windows/options.hpp"
 
 namespace felloe::wheel {
 class Wheel;
@@ -58,6 +59,8 @@ struct RepairOptions {
   // Given a library of this machine that is about to be bundled, gives the file to take in its
   // place, such as a copy without debug information. It is called from several threads at once.
   std::function<fs::path(const fs::path&)> prepare_library;
+
+  WindowsOptions windows;
 };
 
 // A library from outside the wheel, or an included data file, and what became of it.

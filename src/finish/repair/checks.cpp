@@ -126,31 +126,31 @@ void note_libraries(const std::vector<Load>& loads, const RepairOptions& options
   }
 }
 
-void check_requirements(const wheel::Wheel& wheel, const std::list<audit::Distribution>& others,
+void check_requirements(const wheel::Wheel& wheel, const std::map<std::string, std::string>& others,
                         RepairResult& result) {
   if (others.empty()) return;
   const Strings requirements = wheel.metadata().get_all("Requires-Dist");
-  for (const audit::Distribution& other : others) {
+  for (const auto& other : others) {
     const auto used = std::ranges::find_if(result.supplied, [&](const Supplied& supplied) {
-      return supplied.way == Supplied::Way::from_wheel && supplied.source == other.name();
+      return supplied.way == Supplied::Way::from_wheel && supplied.source == other.first;
     });
     if (used == result.supplied.end()) {
-      result.warnings.push_back("the wheel links to no library of " + other.name());
+      result.warnings.push_back("the wheel links to no library of " + other.first);
       continue;
     }
     Strings naming = requirements;
     std::erase_if(naming,
-                  [&](const auto& line) { return wheel::requirement_name(line) != other.name(); });
+                  [&](const auto& line) { return wheel::requirement_name(line) != other.first; });
     if (naming.empty()) {
       throw Error(fmt::format("it takes {} from {}, but no Requires-Dist names that", used->name,
-                              other.name()),
-                  fmt::format("add \"{}>={}\" to the project's dependencies", other.name(),
-                              other.version().substr(0, other.version().find('+'))));
+                              other.first),
+                  fmt::format("add \"{}>={}\" to the project's dependencies", other.first,
+                              other.second.substr(0, other.second.find('+'))));
     }
     if (std::ranges::all_of(naming,
                             [](const auto& line) { return glob_match("*;*extra*", line); })) {
       result.warnings.push_back(fmt::format(
-          "only an extra requires {}, so a plain install lacks {}", other.name(), used->name));
+          "only an extra requires {}, so a plain install lacks {}", other.first, used->name));
     }
   }
 }

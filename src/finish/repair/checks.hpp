@@ -21,8 +21,9 @@ void check_binaries(const std::vector<audit::Load>& loads, const RepairOptions& 
 void note_libraries(const std::vector<audit::Load>& loads, const RepairOptions& options,
                     RepairResult& result);
 
-// Each distribution that supplies a library must be among the wheel's requirements.
-void check_requirements(const wheel::Wheel& wheel, const std::list<audit::Distribution>& others,
+// Each distribution that supplies a library must be among the wheel's requirements. `others` has
+// the version of each, by name.
+void check_requirements(const wheel::Wheel& wheel, const std::map<std::string, std::string>& others,
                         RepairResult& result);
 
 }  // namespace felloe::finish

@@ -9,11 +9,7 @@
 namespace felloe::finish {
 namespace {
 
-struct Item {
-  fs::path path;
-  std::string member;
-  bool named = false;  // asked for itself, not as part of a folder
-};
+using Item = IncludedItem;
 
 std::vector<fs::path> children(const fs::path& folder) {
   std::error_code absent;
@@ -26,6 +22,8 @@ std::vector<fs::path> children(const fs::path& folder) {
 bool is_glob(const std::string& text) {
   return text.find_first_of("*?[") != std::string::npos;
 }
+
+}  // namespace
 
 std::vector<fs::path> matching_paths(const fs::path& pattern) {
   std::error_code absent;
@@ -43,7 +41,7 @@ std::vector<fs::path> matching_paths(const fs::path& pattern) {
 }
 
 void add_tree(std::vector<Item>& items, const fs::path& path, const std::string& member,
-              unsigned depth = 0) {
+              unsigned depth) {
   if (depth > 32) fail("cannot include {}: its links lead in a circle", path);
   if (fs::is_directory(path)) {
     for (const fs::path& child : children(path)) {
@@ -53,6 +51,8 @@ void add_tree(std::vector<Item>& items, const fs::path& path, const std::string&
     items.push_back({path, member, depth == 0});
   }
 }
+
+namespace {
 
 class Includer {
  public:

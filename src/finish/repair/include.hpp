@@ -7,6 +7,18 @@
 
 namespace felloe::finish {
 
+struct IncludedItem {
+  fs::path path;
+  std::string member;
+  bool named = false;  // asked for itself, not as part of a folder
+};
+
+// Any part of `pattern` may be a glob.
+std::vector<fs::path> matching_paths(const fs::path& pattern);
+// Adds the file, or each file under the folder.
+void add_tree(std::vector<IncludedItem>& items, const fs::path& path, const std::string& member,
+              unsigned depth = 0);
+
 struct Included {
   std::vector<const audit::Binary*> binaries;  // still to be edited and added
   std::vector<fs::path> folders;               // where dlopen() has to look, once installed

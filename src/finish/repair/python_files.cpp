@@ -9,10 +9,6 @@ constexpr std::string_view begin_mark = "# felloe: begin preloading";
 constexpr std::string_view end_mark = "# felloe: end preloading\n";
 constexpr std::string_view list_start = "    libraries = [\n", list_end = "    ]\n";
 
-std::string python_string(std::string_view text) {
-  return '"' + replace_all(replace_all(text, "\\", "\\\\"), "\"", "\\\"") + '"';
-}
-
 // Where the statement that starts at `at` ends, behind its newline.
 std::size_t statement_end(std::string_view code, std::size_t at) {
   int depth = 0;
@@ -37,7 +33,12 @@ std::size_t statement_end(std::string_view code, std::size_t at) {
   return code.size();
 }
 
-// Behind what has to come first: comments, the docstring and imports from __future__.
+}  // namespace
+
+std::string python_string(std::string_view text) {
+  return '"' + replace_all(replace_all(text, "\\", "\\\\"), "\"", "\\\"") + '"';
+}
+
 std::size_t insertion_point(std::string_view code) {
   std::size_t at = code.starts_with("\xEF\xBB\xBF") ? 3 : 0;
   while (at < code.size()) {
@@ -53,8 +54,6 @@ std::size_t insertion_point(std::string_view code) {
   }
   return at;
 }
-
-}  // namespace
 
 std::string launcher_script(const std::string& program) {
   return replace_all(embedded_file("repair/launcher.txt"), "@PROGRAM@", python_string(program));

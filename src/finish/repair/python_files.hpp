@@ -5,6 +5,11 @@
 
 namespace felloe::finish {
 
+std::string python_string(std::string_view text);
+
+// Behind what has to come first: comments, the docstring and imports from __future__.
+std::size_t insertion_point(std::string_view code);
+
 // A script that runs the program which was moved to `program`, below site-packages.
 std::string launcher_script(const std::string& program);
 

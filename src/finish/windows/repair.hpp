@@ -1,0 +1,13 @@
+// finish::repair for a Windows wheel.
+#pragma once
+
+#include "finish/repair.hpp"
+
+namespace felloe::finish::windows {
+
+// Whether the wheel, or the platform that is asked for, is one of Windows.
+bool applies(const wheel::Wheel& wheel, const RepairOptions& options);
+
+RepairResult repair(wheel::Wheel& wheel, const RepairOptions& options);
+
+}  // namespace felloe::finish::windows
