@@ -5,11 +5,13 @@
 #include "audit/contents.hpp"
 #include "audit/libraries.hpp"
 #include "audit/machine.hpp"
+#include "audit/windows/names.hpp"
 #include "base/embedded.hpp"
 #include "base/error.hpp"
 #include "base/json.hpp"
 #include "base/parallel.hpp"
 #include "binary/elf/editor.hpp"
+#include "binary/pe/file.hpp"
 #include "finish/sbom/packages.hpp"
 #include "finish/sbom/spdx.hpp"
 
@@ -28,7 +30,7 @@ std::string sbom_member(const wheel::Wheel& wheel) {
 }
 
 std::string plain_name(const std::string& member) {
-  return audit::without_hash(audit::base_name(member));
+  return audit::windows::unmangled(audit::without_hash(audit::base_name(member)));
 }
 
 const DeclaredLibrary* declaration_of(const std::string& member, const SbomOptions& options) {
@@ -64,8 +66,13 @@ std::vector<Library> find_libraries(const wheel::Wheel& wheel, const SbomOptions
   for (const wheel::Member& member : wheel.members()) {
     const std::string& name = member.name;
     const bool bundled = sources.contains(name) || contains(name, ".libs/") ||
-                         (audit::is_bundled_name(name) && audit::is_library_name(name));
+                         (audit::is_bundled_name(name) && audit::is_library_name(name)) ||
+                         audit::windows::unmangled(name) != name;
     if (!bundled && declaration_of(name, options) == nullptr) continue;
+    if (pe::has_magic(wheel.head(name)) && pe::is_image(wheel.content(name))) {
+      libraries.push_back({name, sources[name]});
+      continue;
+    }
     if (sources.contains(name)) {
       if (elf::has_magic(MappedFile(sources[name]).view()))
         libraries.push_back({name, sources[name]});

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-pytest_plugins = ["binaries", "rigs.containers", "rigs.modules"]
+pytest_plugins = ["binaries", "rigs.containers", "rigs.modules", "rigs.windows"]
 
 ROOT = Path(__file__).resolve().parents[2]
 PROGRAM = Path(os.environ.get("FELLOE", ROOT / "build/release/felloe"))

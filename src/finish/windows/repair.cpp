@@ -253,11 +253,16 @@ class Repairer {
     } else {
       wheel_.add_file(member, image.prepared, rewrite.edit, 0755, sha256(image.pe.bytes()));
     }
+    if (image.file.empty()) {
+      result_.warnings.push_back(
+          fmt::format("{} is copied to {}, where Windows can find it", image.member, member));
+      return;
+    }
     result_.supplied.push_back({image.included ? Way::included : Way::bundled, image.file_name(),
                                 image.name(), member, image.pe.bytes().size()});
     for (const auto& [wanted, extension] : {std::pair(options_.windows.include_symbols, ".pdb"),
                                             std::pair(options_.windows.include_imports, ".lib")}) {
-      if (!wanted || image.file.empty()) continue;
+      if (!wanted) continue;
       const fs::path file = fs::path(image.file).replace_extension(extension);
       const std::string name = (fs::path(member).parent_path() / file.filename()).generic_string();
       if (fs::is_regular_file(file) && !wheel_.find(name)) add_data(file, name);
