@@ -106,26 +106,10 @@ class Auditor {
       add("unused-exclude", Level::warning, "", pattern + " matches no library that is needed");
     }
     choose_tags(loads);
-    add(check_bindings(loads, interpreter_libraries(loader), oldest_claimed()));
+    add(check_bindings(loads, loader.machine(), oldest_claimed()));
     add(check_stable_abi(audit_.name, contents_));
     add(check_module_suffixes(audit_.name, contents_));
     check_mixtures(loads);
-  }
-
-  std::vector<const Binary*> interpreter_libraries(Loader& loader) const {
-    std::vector<const Binary*> libraries;
-    const Strings glibc{"libc.so.6",    "libm.so.6",
-                        "libdl.so.2",   "libpthread.so.0",
-                        "libutil.so.1", fs::path(contents_.target.loader()).filename()};
-    for (const std::string& name : contents_.target.libc == Libc::glibc ? glibc : Strings()) {
-      for (const fs::path& path : loader.machine().system_candidates(name)) {
-        if (const Binary* library = loader.machine().library_at(path)) {
-          libraries.push_back(library);
-          break;
-        }
-      }
-    }
-    return libraries;
   }
 
   void examine_binary(const Binary& binary) {

@@ -40,9 +40,9 @@ std::vector<elf::Symbol> symbols_of(const Binary& binary) {
 }
 
 bool same_code(const Binary& one, const Binary& other) {
-  const std::string first = elf::build_id(one.elf);
-  const std::string second = elf::build_id(other.elf);
-  if (!first.empty() && !second.empty()) return first == second;
+  const std::string id = elf::build_id(one.elf);
+  if (!id.empty() && id == elf::build_id(other.elf)) return true;
+  // Linking again with another search path, as an install step may, changes the id.
   if (!one.elf.section_bytes(".text")) return one.bytes.text() == other.bytes.text();
   return std::ranges::all_of(Strings{".text", ".rodata", ".data"}, [&](const std::string& name) {
     return one.elf.section_bytes(name).value_or(ByteView()).text() ==

@@ -36,7 +36,7 @@ struct Binary {
 // Its dynamic symbols. Throws, naming the file, if they are malformed.
 std::vector<elf::Symbol> symbols_of(const Binary& binary);
 
-// Whether two files come from one link, though they were since stripped or given other paths.
+// Whether two files hold one build, though they were since stripped or given other paths.
 bool same_code(const Binary& one, const Binary& other);
 
 // Whether it defines the entry point of a Python extension module.

@@ -6,6 +6,7 @@
 #include "audit/demands.hpp"
 #include "audit/libraries.hpp"
 #include "audit/python_abi.hpp"
+#include "base/system.hpp"
 
 namespace felloe::audit {
 namespace {
@@ -40,9 +41,8 @@ std::string_view first_identifier(std::string_view symbol) {
 
 class Binder {
  public:
-  Binder(const std::vector<Load>& loads, const std::vector<const Binary*>& interpreter,
-         const std::optional<Policy>& claimed)
-      : interpreter_(interpreter), claimed_(claimed) {
+  Binder(const std::vector<Load>& loads, Machine& machine, const std::optional<Policy>& claimed)
+      : machine_(machine), claimed_(claimed) {
     for_each_shipped(loads, [&](const Load& load, std::size_t index) {
       shipped_.push_back(load.objects[index].binary);
     });
@@ -50,12 +50,19 @@ class Binder {
 
   void examine(const Load& load, std::size_t index) {
     const Object& object = load.objects[index];
-    const Scope scope = scope_of(load);
+    std::vector<const Binary*> own;
+    for (const Object& other : load.objects) {
+      if (other.source != Source::system) own.push_back(other.binary);
+    }
+    std::optional<Scope> whole;
     // By the finding's id and the file that it speaks of.
     std::map<std::pair<std::string, std::string>, Strings> faults;
     for (const elf::Symbol& symbol : symbols_of(*object.binary)) {
       if (symbol.defined || symbol.binding == elf::Binding::weak || symbol.name.empty()) continue;
       if (!symbol.version_file.empty() && !at_hand(object, symbol.version_file)) continue;
+      if (is_python_symbol(symbol.name) || first_with(own, symbol.name) != nullptr) continue;
+      if (!whole) whole = scope_of(load);
+      const Scope& scope = *whole;
       if (const Binary* provider = first_with(scope.binaries, symbol.name)) {
         if (const auto version = too_new(*provider, symbol); !version.empty()) {
           faults[{"unversioned-symbol", version}].emplace_back(symbol.name);
@@ -63,7 +70,7 @@ class Binder {
         continue;
       }
       const bool cxx = symbol.name.starts_with("_Z");
-      if (is_python_symbol(symbol.name) || !(cxx ? scope.all_cxx : scope.all)) continue;
+      if (!(cxx ? scope.all_cxx : scope.all)) continue;
       if (const Binary* twin = other_abi_in(scope.binaries, symbol.name)) {
         faults[{"string-abi", twin->name()}].emplace_back(symbol.name);
       } else {
@@ -87,20 +94,45 @@ class Binder {
     bool all_cxx = true;  // every one that may have C++ symbols is
   };
 
-  Scope scope_of(const Load& load) const {
+  // Where the machine has none for the target, this machine's own tells which names there are.
+  const Binary* system_library(const std::string& name) {
+    if (const Binary* library = machine_.system_library(name)) return library;
+    if (machine_.target().libc != Libc::glibc) return nullptr;
+    if (!host_) host_.emplace("/", Target{host_architecture()});
+    return host_->system_library(machine_.target().is_loader(name) ? host_->target().loader_name()
+                                                                   : name);
+  }
+
+  Scope scope_of(const Load& load) {
     Scope scope;
+    Strings system;
     for (const Object& object : load.objects) {
+      if (object.source == Source::system) continue;
       scope.binaries.push_back(object.binary);
       for (const Link& link : object.links) {
-        if (link.object != no_object || link.source == Source::python) continue;
-        scope.all = false;
-        if (link.source != Source::system || link.name.starts_with("libstdc++"))
-          scope.all_cxx = false;
+        if (link.source == Source::system) {
+          system.push_back(link.name);
+        } else if (link.object == no_object && link.source != Source::python) {
+          scope.all = scope.all_cxx = false;
+        }
       }
     }
-    if (!load.objects[0].binary->elf.is_program()) {
-      scope.binaries.insert(scope.binaries.end(), interpreter_.begin(), interpreter_.end());
-      scope.all &= !interpreter_.empty();
+    const Target& target = machine_.target();
+    system.push_back(target.libc_name());
+    if (target.libc == Libc::glibc && !load.objects[0].binary->elf.is_program()) {
+      extend(system,
+             {"libm.so.6", "libdl.so.2", "libpthread.so.0", "libutil.so.1"});  // as Python has
+    }
+    std::set<std::string> seen;
+    for (std::size_t i = 0; i < system.size(); ++i) {
+      if (!seen.insert(system[i]).second) continue;
+      if (const Binary* library = system_library(system[i])) {
+        scope.binaries.push_back(library);
+        extend(system, library->linking().needed);
+      } else {
+        scope.all = false;
+        scope.all_cxx &= !system[i].starts_with("libstdc++");
+      }
     }
     return scope;
   }
@@ -132,7 +164,8 @@ class Binder {
   // A function that the build's C library lacked is linked with no version, so that no version
   // tells of it. Gives the version under which this machine has it, if the tag lacks that.
   std::string too_new(const Binary& provider, const elf::Symbol& symbol) const {
-    if (!claimed_ || !symbol.version.empty() || !provider.member.empty() ||
+    if (!claimed_ || !symbol.version.empty() || !provider.fits(claimed_->target()) ||
+        !provider.member.empty() ||
         !claimed_->allows_library(provider.linking().soname.value_or(""))) {
       return {};
     }
@@ -182,7 +215,8 @@ class Binder {
     findings.push_back(std::move(finding));
   }
 
-  const std::vector<const Binary*>& interpreter_;
+  Machine& machine_;
+  std::optional<Machine> host_;
   std::optional<Policy> claimed_;
   std::vector<const Binary*> shipped_;
   std::map<const Binary*, std::unordered_set<std::string_view>> exports_;
@@ -208,10 +242,9 @@ StringAbi string_abi_of(const Binary& binary) {
   return cxx11 ? StringAbi::cxx11 : StringAbi::none;
 }
 
-Findings check_bindings(const std::vector<Load>& loads,
-                        const std::vector<const Binary*>& interpreter,
+Findings check_bindings(const std::vector<Load>& loads, Machine& machine,
                         const std::optional<Policy>& claimed) {
-  Binder binder(loads, interpreter, claimed);
+  Binder binder(loads, machine, claimed);
   for_each_shipped(loads, [&](const Load& load, std::size_t i) { binder.examine(load, i); });
   return std::move(binder.findings);
 }

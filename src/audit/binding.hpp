@@ -12,11 +12,10 @@ enum class StringAbi { none, old, cxx11, both };
 std::string_view string_abi_name(StringAbi abi);
 StringAbi string_abi_of(const Binary& binary);
 
-// Symbols that nothing provides. `loads` must hold the system's libraries where this machine has
-// them; `interpreter` are those that every Python has loaded. Nothing is said of a symbol that a
-// library which is not at hand might have. `claimed` is the oldest policy among the wheel's tags.
-Findings check_bindings(const std::vector<Load>& loads,
-                        const std::vector<const Binary*>& interpreter,
+// Symbols that nothing provides. The system's libraries are read from `machine`, and only if some
+// symbol is left for them. Nothing is said of a symbol that a library which is not at hand might
+// have. `claimed` is the oldest policy among the wheel's tags.
+Findings check_bindings(const std::vector<Load>& loads, Machine& machine,
                         const std::optional<Policy>& claimed);
 
 }  // namespace felloe::audit

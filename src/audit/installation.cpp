@@ -49,7 +49,8 @@ void Installation::add_folders_of(const fs::path& file) {
 
 void Installation::add(const Binary& binary) {
   add_folders_of(binary.installed);
-  if (binary.elf.is_program()) return;
+  const auto flags = binary.elf.dynamic_value(elf::dt::flags_1).value_or(0);
+  if (binary.elf.header().type == elf::et::exec || (flags & elf::df_1::pie) != 0) return;
   files_[binary.installed] = [&binary] { return &binary; };
   by_file_name_[binary.file_name()].push_back(&binary);
   if (const auto& soname = binary.linking().soname) by_soname_[*soname].push_back(&binary);

@@ -26,6 +26,20 @@ std::vector<fs::path> both_spellings(const std::vector<fs::path>& folders) {
   return all;
 }
 
+// Whether `copy` has every symbol that `asker` takes from `library`.
+bool can_stand_in(const Binary& copy, const Binary& library, const Binary& asker) {
+  std::set<std::string_view> wanted;
+  for (const elf::Symbol& symbol : symbols_of(asker)) {
+    if (!symbol.defined) wanted.insert(symbol.name);
+  }
+  for (const elf::Symbol& symbol : symbols_of(copy)) {
+    if (symbol.defined) wanted.erase(symbol.name);
+  }
+  return std::ranges::none_of(symbols_of(library), [&](const elf::Symbol& symbol) {
+    return symbol.defined && wanted.contains(symbol.name);
+  });
+}
+
 // The only one of the wheel's `copies` that can be meant; null where that cannot be told.
 const Binary* choose_copy(const std::vector<const Binary*>& copies, const fs::path& near) {
   const auto shared_steps = [&](const Binary* copy) {
@@ -195,10 +209,11 @@ Loader::Found Loader::find_outside(const Load& load, std::size_t asker, const st
 }
 
 // A library that the wheel or another distribution ships is meant, even where the only path to it
-// leads to the build's copy. The exception is a search path that names a different build.
+// leads to the build's copy. But a different build that the user points at is the one that ran.
 Loader::Found Loader::find_anywhere(const Load& load, std::size_t asker, const std::string& name) {
   const std::string file(base_name(name));
-  const std::vector<const Binary*> copies = installation_.own_named(file);
+  std::vector<const Binary*> copies = installation_.own_named(file);
+  std::erase(copies, load.objects[asker].binary);
   if (copies.empty()) {
     if (const Binary* foreign = installation_.foreign_named(file)) return {foreign, Via::name};
   }
@@ -206,9 +221,13 @@ Loader::Found Loader::find_anywhere(const Load& load, std::size_t asker, const s
   if (copies.empty()) return outside;
   if (outside.binary != nullptr) {
     for (const Binary* copy : copies) {
-      if (same_code(*copy, *outside.binary)) return {copy, Via::name};
+      if (!copy->origin.empty() || same_code(*copy, *outside.binary)) return {copy, Via::name};
     }
-    if (outside.via != Via::library_path && outside.via != Via::system_path) return outside;
+    outside.remark = copies.front()->member + " is a different build of it";
+    std::erase_if(copies, [&](const Binary* copy) {
+      return !can_stand_in(*copy, *outside.binary, *load.objects[asker].binary);
+    });
+    if (outside.via != Via::system_path || copies.empty()) return outside;
   }
   const Binary* near = load.objects[asker].binary;
   if (near->installed.empty()) near = load.objects[0].binary;
@@ -298,8 +317,10 @@ std::pair<Source, Loader::Found> Loader::resolve(const Load& load, std::size_t a
       const Found found = find_outside(load, asker, name);
       if (source_of(found, Source::wheel) == Source::site) return {Source::site, found};
     }
-    const bool wanted = options_.find_system_libraries;
-    return {*named, wanted ? find_outside(load, asker, name) : Found{}};
+    if (!options_.find_system_libraries) return {*named, {}};
+    const Target& target = policy_.target();
+    const bool itself = target.libc == Libc::musl && target.is_loader(name);
+    return {*named, find_outside(load, asker, itself ? target.loader() : name)};
   }
   Found found;
   if (asking == Source::distribution) {

@@ -48,7 +48,7 @@ struct Link {
   Source source = Source::missing;
   Via via = Via::none;
   std::size_t object = no_object;
-  std::string remark;  // why it is missing, where more can be said
+  std::string remark;  // why it is missing, or what is doubtful about the one that was found
 };
 
 struct Object {

@@ -155,8 +155,7 @@ void Machine::read_configuration(const fs::path& file, unsigned depth) {
 
 void Machine::read_system() {
   if (target_.libc == Libc::musl) {
-    const std::string loader = fs::path(target_.loader()).filename();
-    read_configuration(rooted("/etc/" + replace_all(loader, ".so.1", ".path")), 0);
+    read_configuration(rooted("/etc/" + replace_all(target_.loader_name(), ".so.1", ".path")), 0);
     if (folders_.empty()) folders_ = {"/lib", "/usr/local/lib", "/usr/lib"};
     return;
   }
@@ -174,6 +173,13 @@ std::vector<fs::path> Machine::system_candidates(const std::string& name) {
   }
   for (const std::string& folder : folders_) candidates.push_back(rooted(folder) / name);
   return candidates;
+}
+
+const Binary* Machine::system_library(const std::string& name) {
+  for (const fs::path& path : system_candidates(name)) {
+    if (const Binary* library = library_at(path)) return library;
+  }
+  return nullptr;
 }
 
 }  // namespace felloe::audit

@@ -14,6 +14,8 @@ class Machine {
  public:
   Machine(const fs::path& root, Target target);
 
+  const Target& target() const { return target_; }
+
   // Where the absolute path that the machine's own files spell as `path` is.
   fs::path rooted(const fs::path& path) const;
   // With every link followed; one inside the root does not lead out of it. Nothing if it is absent.
@@ -26,6 +28,7 @@ class Machine {
   // What to try for `name` when no search path has it, in order: ld.so.cache, the folders of
   // ld.so.conf and the default ones. Builds for particular CPUs (glibc-hwcaps) are left out.
   std::vector<fs::path> system_candidates(const std::string& name);
+  const Binary* system_library(const std::string& name);
 
   // The folders that a search path entry of a file in `origin` may mean.
   std::vector<fs::path> expand(const std::string& entry, const fs::path& origin) const;

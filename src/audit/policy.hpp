@@ -21,6 +21,7 @@ struct Target {
 
   std::string linux_tag() const { return "linux_" + architecture; }
   std::string loader() const;  // the path that a portable program names as its interpreter
+  std::string loader_name() const { return loader().substr(loader().rfind('/') + 1); }
   std::string libc_name() const;
   // The loader, or a name that the loader itself answers to, as musl's does for libm.so.
   bool is_loader(std::string_view library) const;

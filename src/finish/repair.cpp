@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "audit/binding.hpp"
 #include "audit/python_abi.hpp"
 #include "base/error.hpp"
 #include "base/process.hpp"
@@ -113,8 +114,10 @@ void choose_tags(const wheel::Wheel& wheel, const std::vector<Load>& loads,
                  const audit::Target& target, const std::optional<Policy>& asked,
                  const RepairOptions& options, RepairResult& result) {
   const std::vector<audit::Demand> demands = audit::find_demands(loads, target);
-  Strings claimed = wheel.name().platform_tags;
-  const auto oldest = audit::oldest_policy(demands, target, asked ? asked->tags() : claimed);
+  const Strings& claimed = wheel.name().platform_tags;
+  Strings named = claimed;
+  if (asked) named.push_back(asked->tag());
+  const auto oldest = audit::oldest_policy(demands, target, named);
   if (!oldest || (asked && asked->rank() < oldest->rank())) {
     refuse_policy(demands, asked.value_or(audit::policies_for(target).back()), oldest,
                   asked.has_value());
@@ -176,9 +179,10 @@ RepairResult repair_contents(wheel::Wheel& wheel, audit::Contents& contents,
   const std::vector<Load> loads = loader.load_all(binaries);
   if (const Strings failures = audit::load_failures(loads); !failures.empty()) {
     refuse("its libraries cannot all be loaded", failures,
-           options.hermetic ? "add the library to the build's environment, or exclude it"
-                            : "add the library's folder to LD_LIBRARY_PATH, or say who supplies it "
-                              "with --from-wheel or --exclude");
+           options.hermetic
+               ? "add the library to the build's environment, or exclude it"
+               : "add the library's folder to LD_LIBRARY_PATH, say who supplies it with "
+                 "--from-wheel or --exclude, or --ignore a file that is only data");
   }
   RepairResult result{.supplied = included.supplied, .warnings = contents.warnings};
   note_libraries(loads, options, result);
@@ -200,8 +204,12 @@ RepairResult repair_contents(wheel::Wheel& wheel, audit::Contents& contents,
     result.platforms = {result.oldest_policy = target.linux_tag()};
   }
   check_binaries(loads, options, result);
-  for (const auto& check : {audit::check_module_suffixes, audit::check_stable_abi}) {
-    for (const audit::Finding& finding : check(wheel.name(), contents)) {
+  check_shared_members(loads, result);
+  for (const audit::Findings& findings :
+       {audit::check_module_suffixes(wheel.name(), contents),
+        audit::check_stable_abi(wheel.name(), contents),
+        audit::check_bindings(loads, loader.machine(), audit::find_policy(result.oldest_policy))}) {
+    for (const audit::Finding& finding : findings) {
       result.warnings.push_back(finding.file + " " + finding.message);
     }
   }
@@ -230,6 +238,14 @@ RepairResult repair(wheel::Wheel& wheel, const RepairOptions& options) {
     audit::Contents contents = read();
     if (wanted && wanted->architecture != contents.target.architecture) {
       fail("its binaries are for {}, not for {}", contents.target.architecture, platform);
+    }
+    const auto tagged = audit::target_of_tag(wheel.name().platform_tags.front());
+    const std::string& architecture = contents.target.architecture;
+    if (!wanted && tagged && tagged->architecture != architecture) {
+      throw Error(
+          fmt::format("it is tagged for {}, but its binaries are for {}", tagged->architecture,
+                      architecture),
+          fmt::format("if the tag is wrong, give --plat a tag that ends in _{}", architecture));
     }
     if (!options.strip) return repair_contents(wheel, contents, options);
     const TempDir scratch;

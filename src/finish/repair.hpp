@@ -79,7 +79,7 @@ struct RepairResult {
   std::string oldest_policy;  // the most portable of them, never an alias
   std::size_t binaries = 0;   // loadable files, bundled ones included
   std::vector<Supplied> supplied;
-  Strings gpu_targets;        // "sm_90", "compute_90", "gfx90a"
+  Strings gpu_targets;        // of its own code: "sm_90", "compute_90", "gfx90a"
   bool links_gpu = false;     // to a GPU runtime or library, such as libcudart
   bool links_driver = false;  // so it cannot be imported on a machine without that driver
   Strings warnings;

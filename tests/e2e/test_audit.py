@@ -141,6 +141,13 @@ def test_undefined_symbols(draft):
     assert found(draft.audit("--exclude", "libdep*"), "undefined-symbol") == []
 
 
+def test_undefined_symbols_on_another_architecture(draft):
+    draft.compiler = ["clang", "--target=aarch64-linux-gnu", "-nostdlib", "-fuse-ld=lld"]
+    draft.tag = "py3-none-manylinux2014_aarch64"
+    draft.library("demo/core.so", function("answer", "nowhere", "getpid"))
+    assert [finding["symbols"] for finding in draft.audit()["findings"]] == [["nowhere"]]
+
+
 def test_a_new_function_linked_against_an_old_libc(draft):
     draft.tag = "py3-none-manylinux2014_x86_64"
     draft.library("demo/core.so", function("answer", "arc4random", "getpid"), "-nostdlib")

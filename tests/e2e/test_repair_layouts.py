@@ -171,6 +171,7 @@ FOREIGN = {
 def test_another_architecture_runs_on_its_own_loader(draft, architecture):
     triplet, emulator, oldest = FOREIGN[architecture]
     system, root = Path("/usr") / triplet, draft.outside / "root"
+    draft.tag = f"py3-none-linux_{architecture}"
     linker = "-fuse-ld=bfd" if architecture == "s390x" else "-fuse-ld=lld"
     draft.compiler = ["clang", f"--target={triplet}", "-nostdlib", "-fPIC", linker]
     script = draft.write(draft.root / "versions", "LEAF_1 { global: leaf; };")
@@ -210,4 +211,8 @@ def test_musl_inherits_a_runpath_and_promises_less(draft):
     assert draft.repair("--plat", "musllinux_1_1_x86_64").platforms == ["musllinux_1_1_x86_64"]
     assert draft.repair().platforms == ["musllinux_1_2_x86_64"]
     assert len(draft.bundled) == 2
+    assert (
+        "libc.so => /lib/ld-musl-x86_64.so.1"
+        in draft.run("lddtree", draft.tree / "demo/tool").stdout
+    )
     assert run(draft.unpack() / "demo/tool") == "42"

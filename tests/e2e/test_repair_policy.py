@@ -97,6 +97,21 @@ def test_an_executable_stack_is_refused_or_cleared(draft):
     assert environment.answer() == 42
 
 
+def test_a_library_with_no_stack_mark_gets_one(draft):
+    draft.core(draft.dep("-fuse-ld=lld", "-Wl,-z,nognustack"))
+    environment = draft.repair().install()
+    headers = run("readelf", "-lW", environment.site / "demo.libs" / draft.bundled[0])
+    assert re.search(r"GNU_STACK.* RW ", headers)
+    assert environment.answer() == 42
+
+
+def test_a_tag_for_another_architecture_is_changed_only_on_request(draft):
+    draft.tag = "py3-none-linux_aarch64"
+    draft.core(draft.dep())
+    assert "tagged for aarch64, but its binaries are for x86_64" in draft.refusal()
+    assert draft.repair("--plat", "manylinux_2_28_x86_64").install().answer() == 42
+
+
 @pytest.mark.parametrize(
     ("flags", "code", "words"),
     [

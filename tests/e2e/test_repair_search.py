@@ -158,6 +158,55 @@ def test_a_search_path_to_a_different_build_outranks_the_wheels_copy(draft):
     assert draft.repair().install().answer() == 2
 
 
+def test_an_unreachable_namesake_in_the_wheel_does_not_replace_what_ran(draft):
+    draft.dep(folder=draft.tree / "demo/tests/data", value=1)
+    draft.core(draft.dep(value=2))
+    assert draft.repair().install().answer() == 2
+    assert "demo/tests/data/libdep.so.1 is a different build" in draft.said
+
+
+@pytest.mark.parametrize(("exports", "expected"), [("dep", 1), ("unrelated", 2)])
+def test_the_wheels_copy_outranks_the_systems_if_it_can_stand_in(draft, exports, expected):
+    draft.library("demo/lib/libdep.so.1", function(exports, 1))
+    draft.core(draft.dep(value=2))
+    assert draft.repair("--ldpaths", draft.lib).install().answer() == expected
+
+
+def test_a_module_may_have_the_name_of_the_library_that_it_wraps(draft):
+    dep = draft.library(draft.lib / "libdep.so", function("dep", 42))
+    draft.library("demo/libdep.so", function("answer", "dep"), dep, soname="")
+    assert draft.repair().install().answer("demo/libdep.so") == 42
+
+
+def test_a_member_that_was_bound_to_two_builds_gets_a_warning(draft):
+    leaf = draft.library(draft.outside / "one/libleaf.so.1", function("leaf", 1))
+    draft.library(draft.outside / "two/libleaf.so.1", function("leaf", 2))
+    dep = draft.library("demo/libdep.so.1", function("dep", "leaf"), leaf)
+    for name in "one", "two":
+        draft.core(dep, rpath("$ORIGIN", draft.outside / name), path=f"demo/{name}.so")
+    assert "demo/libdep.so.1 now always gets" in draft.repair().said
+
+
+def test_a_stale_library_that_lacks_a_symbol_gets_a_warning(draft):
+    draft.core(draft.dep())
+    draft.library(draft.lib / "libdep.so.1", function("older", 0))
+    assert "demo/core.so uses dep, which nothing provides" in draft.repair().said
+
+
+def test_an_rpath_that_a_runpath_cancels_is_removed(draft):
+    core = draft.library(
+        "demo/core.so", function("answer", 42), runpath("$ORIGIN"), soname="/build/secret"
+    )
+    image = bytearray(core.read_bytes())
+    start = int(re.search(r"offset (0x\w+)", run("readelf", "-d", core))[1], 16)
+    image[next(at for at in range(start, len(image), 16) if image[at] == 14)] = (
+        15  # SONAME to RPATH
+    )
+    core.write_bytes(image)
+    assert draft.repair().install().answer() == 42
+    assert b"secret" not in draft.members["demo/core.so"]
+
+
 def test_the_wheels_copy_outranks_the_library_path(draft):
     draft.dep(value=2)
     draft.core(draft.dep(folder=draft.tree / "demo/lib", value=1), runpath("$ORIGIN/lib"))
@@ -207,7 +256,7 @@ def test_programs_and_libraries_in_every_scheme(draft):
     dep = draft.dep()
     for path in "purelib/demo/pure.so", "platlib/demo/plat.so", "data/lib/libdata.so":
         draft.core(dep, path=f"{DATA}/{path}")
-    draft.program(f"{DATA}/scripts/tool", MAIN, dep)
+    draft.program(f"{DATA}/scripts/tool", MAIN, dep).chmod(0o644)
     draft.program(f"{DATA}/data/libexec/deep/helper", MAIN, dep)
     draft.program(f"{DATA}/scripts/alone", "int main(void) { return 0; }")
     environment = draft.repair().install()

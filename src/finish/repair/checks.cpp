@@ -21,6 +21,7 @@ void check_gpu_targets(const std::vector<Load>& loads, const RepairOptions& opti
   audit::for_each_shipped(loads, [&](const Load& load, std::size_t index) {
     const audit::Binary& binary = *load.objects[index].binary;
     const bool own = binary.file.empty() && !audit::is_bundled_name(binary.member);
+    if (!own && options.gpu_targets.empty()) return;
     try {
       all.add(files.emplace_back(audit::GpuFile{binary.name(), gpu_code_of(binary), own}).code);
     } catch (const Error& error) {
@@ -48,6 +49,13 @@ void note_bundled(const Load& load, const audit::Link& link, const RepairOptions
     warnings.push_back(fmt::format("{} is bundled, but {}", name, *tie));
   }
   const fs::path& file = load.objects[link.object].binary->file;
+  if (!link.remark.empty()) {
+    warnings.push_back(fmt::format("{} is bundled, though {}", file, link.remark));
+  }
+  if (contains(file.string(), "-packages/")) {
+    warnings.push_back(fmt::format(
+        "{} is part of an installed distribution; --from-wheel would leave it there", name));
+  }
   if (file.parent_path().filename() == "stubs") {
     throw Error(fmt::format("{} is a stub for linking, and cannot be bundled", file),
                 "take its folder off the search path");
@@ -75,7 +83,10 @@ void check_binaries(const std::vector<Load>& loads, const RepairOptions& options
     if (const unsigned level = elf::x86_level(file); level > allowed) {
       demanding.push_back(load.describe(index) + " is built for " + audit::cpu_level_name(level));
     }
-    if (!file.is_program() && file.wants_executable_stack()) stacks.push_back(load.describe(index));
+    if (file.is_program() || !file.wants_executable_stack()) return;
+    // A library with no mark at all never asked for one, and gets the mark that says so.
+    if (file.segment(elf::pt::gnu_stack) != nullptr || !options.may_edit)
+      stacks.push_back(load.describe(index));
   });
   if (!demanding.empty()) {
     refuse("it needs a newer CPU than a platform tag can promise", demanding,
@@ -87,6 +98,26 @@ void check_binaries(const std::vector<Load>& loads, const RepairOptions& options
            "link with -Wl,-z,noexecstack, or pass --executable-stack clear");
   }
   check_gpu_targets(loads, options, result);
+}
+
+void check_shared_members(const std::vector<Load>& loads, RepairResult& result) {
+  std::map<std::pair<const audit::Binary*, std::string>, const audit::Binary*> first;
+  std::set<std::string> warnings;
+  for (const Load& load : loads) {
+    for (const audit::Object& object : load.objects) {
+      for (const audit::Link& link : object.links) {
+        if (object.source != Source::wheel || link.object == audit::no_object) continue;
+        const audit::Binary* library = load.objects[link.object].binary;
+        const audit::Binary* chosen =
+            first.try_emplace({object.binary, link.name}, library).first->second;
+        if (chosen == library || same_code(*chosen, *library)) continue;
+        warnings.insert(fmt::format("{} now always gets {}, where it got {} under {}",
+                                    object.binary->name(), chosen->name(), library->name(),
+                                    load.describe(0)));
+      }
+    }
+  }
+  result.warnings.insert(result.warnings.end(), warnings.begin(), warnings.end());
 }
 
 void note_libraries(const std::vector<Load>& loads, const RepairOptions& options,

@@ -17,6 +17,9 @@ namespace felloe::finish {
 void check_binaries(const std::vector<audit::Load>& loads, const RepairOptions& options,
                     RepairResult& result);
 
+// A member of the wheel is edited once, so it cannot stay bound to two builds of a library.
+void check_shared_members(const std::vector<audit::Load>& loads, RepairResult& result);
+
 // Lists the libraries that stay outside the wheel, and warns of doubtful ones that go into it.
 void note_libraries(const std::vector<audit::Load>& loads, const RepairOptions& options,
                     RepairResult& result);

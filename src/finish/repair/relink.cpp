@@ -6,6 +6,7 @@
 #include "audit/demands.hpp"
 #include "audit/libraries.hpp"
 #include "base/error.hpp"
+#include "base/paged.hpp"
 #include "base/parallel.hpp"
 #include "binary/elf/editor.hpp"
 #include "finish/repair/python_files.hpp"
@@ -89,8 +90,11 @@ class Relinker {
       const auto& [binary, prepared] = work[i];
       const auto& prepare = job_.options.prepare_library;
       prepared->file = prepare ? prepare(binary->file) : binary->file;
-      prepared->digest =
-          prepared->file == binary->file ? sha256(binary->bytes) : sha256_of_file(prepared->file);
+      const MappedFile mapped(prepared->file);
+      Sha256 hash;
+      PagedView{mapped.view(), true}.stream(mapped.view(),
+                                            [&](ByteView piece) { hash.update(piece); });
+      prepared->digest = hash.finish();
     });
   }
 
@@ -285,7 +289,9 @@ class Relinker {
       for (const fs::path& folder : job_.dlopen_folders) reach(output, folder / "library");
     }
     const bool has_tag = linking.rpath || linking.runpath;
-    if (output.path != audit::search_path_of(linking) || (has_tag && output.path.empty())) {
+    const bool stale_rpath = linking.rpath && linking.runpath && linking.rpath != linking.runpath;
+    if (output.path != audit::search_path_of(linking) || (has_tag && output.path.empty()) ||
+        stale_rpath) {
       // An RPATH also serves the libraries below, and LD_LIBRARY_PATH cannot override it.
       const bool runpath = linking.runpath && !output.gained;
       output.changes.search_path = {
@@ -297,7 +303,10 @@ class Relinker {
       output.changes.interpreter = loader;
       output.essential = true;
     }
-    output.changes.clear_executable_stack = job_.options.executable_stack == ExecutableStack::clear;
+    const ExecutableStack stack = job_.options.executable_stack;
+    output.changes.clear_executable_stack =
+        stack == ExecutableStack::clear ||
+        (stack == ExecutableStack::refuse && !binary.elf.is_program());
   }
 
   void refuse_edits() const {
@@ -333,7 +342,9 @@ class Relinker {
     }
     wheel_.patch(binary.member, std::move(output.edit));
     if (output.member == binary.member) return;
-    wheel_.rename(binary.member, output.member);
+    // Installers make every script executable, whatever its mode, but no other file.
+    wheel_.add(output.member, wheel_.content(binary.member), 0755);
+    wheel_.remove(binary.member);
     wheel_.add(binary.member, ByteView(launcher_script(output.member)), 0755);
   }
 
