@@ -136,14 +136,24 @@ fs::path Signer::attest(const fs::path& wheel, const std::optional<fs::path>& re
   });
 }
 
+// A wheel may lie in subfolders of its output folder, which the records repeat.
+static fs::path records_folder(const fs::path& wheel) {
+  const fs::path own = fs::absolute(wheel).lexically_normal().parent_path();
+  for (const fs::path& top : {own.parent_path(), own.parent_path().parent_path()}) {
+    fs::path folder = top / "records" / own.lexically_relative(top);
+    if (!fs::exists(own / "records") && fs::exists(folder)) return folder;
+  }
+  return wheel.parent_path() / "records";
+}
+
 std::optional<fs::path> find_build_record(const fs::path& wheel) {
-  fs::path path = wheel.parent_path() / "records" / (wheel.filename().string() + ".json");
+  fs::path path = records_folder(wheel) / (wheel.filename().string() + ".json");
   return fs::exists(path) ? std::optional(std::move(path)) : std::nullopt;
 }
 
 std::vector<fs::path> find_attestations(const fs::path& wheel) {
   std::vector<fs::path> found = {wheel.parent_path() / attestation_name(wheel),
-                                 wheel.parent_path() / "records" / attestation_name(wheel)};
+                                 records_folder(wheel) / attestation_name(wheel)};
   std::erase_if(found, [](const fs::path& path) { return !fs::exists(path); });
   return found;
 }

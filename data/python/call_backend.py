@@ -1,0 +1,37 @@
+"""Calls one hook of a PEP 517 backend. The request and the answer are JSON files."""
+
+import importlib
+import json
+import os
+import sys
+from typing import Any
+
+
+def load_backend(name: str, folders: list[str]) -> Any:
+    sys.path[:1] = [os.path.abspath(folder) for folder in folders]
+    module, _, attributes = name.partition(":")
+    backend = importlib.import_module(module)
+    for attribute in filter(None, attributes.split(".")):
+        backend = getattr(backend, attribute)
+    return backend
+
+
+def main(request_file: str, answer_file: str) -> None:
+    with open(request_file, encoding="utf-8") as file:
+        request = json.load(file)
+    # The file names variables and not their values, which may be secrets.
+    text = json.dumps(request["settings"])
+    for name in request["variables"]:
+        text = text.replace("{env:" + name + "}", json.dumps(os.environ.get(name, ""))[1:-1])
+    settings = {k: v[0] if len(v) == 1 else v for k, v in json.loads(text).items()}
+    backend = load_backend(request["backend"], request["backend_path"])
+    if request["hook"] == "build_wheel":
+        answer = [backend.build_wheel(request["output"], settings)]
+    else:
+        answer = list(getattr(backend, request["hook"], lambda _: [])(settings))
+    with open(answer_file, "w", encoding="utf-8") as file:
+        json.dump(answer, file)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

@@ -1,0 +1,31 @@
+// What the file system says of a file, beyond std::filesystem.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "base/format.hpp"
+
+namespace felloe {
+
+// Times are nanoseconds since 1970.
+struct FileStatus {
+  std::uint64_t size = 0;
+  std::uint64_t number = 0;  // the inode
+  std::uint64_t links = 0;
+  std::int64_t modified = 0;
+  std::int64_t changed = 0;  // moves with every write; no program can set it back
+
+  // Differs after any write to the file.
+  std::string signature() const;
+};
+
+// Follows symbolic links. Nothing where there is no such file.
+std::optional<FileStatus> file_status(const fs::path& path);
+bool set_modified(const fs::path& path, std::int64_t time);
+std::int64_t time_now();
+
+constexpr std::int64_t one_second = 1'000'000'000;
+
+}  // namespace felloe

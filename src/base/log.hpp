@@ -1,0 +1,26 @@
+// A job's talk, and the output of the programs that it runs. Both pass a mask on their way to
+// standard error, so that no secret reaches a log.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "base/process.hpp"
+
+namespace felloe {
+
+void add_secret(std::string_view value);
+// Hides every added secret, and the user and password of every URL.
+std::string mask_secrets(std::string_view text);
+
+// Lines with this start say what a job does now.
+constexpr std::string_view stage_mark = "==> ";
+void log_stage(std::string_view stage);
+void log_line(std::string_view line);
+
+// Also appends the masked output to `copy`, where one is given.
+Exit run_logged(const Command& command, std::string* copy = nullptr);
+// Throws "WHAT exited with code N" unless the command succeeds.
+void run_checked(const Command& command, std::string_view what);
+
+}  // namespace felloe

@@ -1,0 +1,58 @@
+#include "base/console.hpp"
+#include "base/interrupt.hpp"
+#include "base/json.hpp"
+#include "cli/project_options.hpp"
+#include "pipeline/driver.hpp"
+#include "pipeline/summary.hpp"
+
+namespace felloe::cli {
+namespace {
+
+class Lock : public Subcommand {
+ public:
+  About about() const override {
+    return {"lock", "Pin the toolchain and the build requirements in a lock file"};
+  }
+
+  std::vector<Option> options() override {
+    return project_options(
+        project_,
+        {{"--refresh", &project_.refresh, "", "Choose every version again"}, jobs_option(jobs_)});
+  }
+
+  ExitCode run() override {
+    pipeline::Driver driver(project_, {.until = "compile",
+                                       .cores = core_budget(jobs_),
+                                       .fail_fast = true,
+                                       .show_logs = verbose(),
+                                       .locking = true});
+    driver.execute();
+    check_interrupt();
+    const pipeline::Run& run = driver.run();
+    const fs::path& file = driver.project().lock_file();
+    tools::PinTable pins;
+    for (std::size_t job = 0; job < run.outcomes.size(); ++job) {
+      if (run.outcomes[job].state == engine::State::failed) {
+        say(pipeline::describe_failure(run, job));
+        return ExitCode::failure;
+      }
+      if (run.outcomes[job].succeeded())
+        pins.merge(parse_json(run.outcomes[job].result.notes.at("pins"), "a job's pins")
+                       .get<tools::PinTable>());
+    }
+    // The builds that were not selected keep their pins.
+    if (project_.selection.narrows() && fs::exists(file)) pins.merge(tools::read_lock(file));
+    tools::write_lock(file, pins);
+    say(fmt::format("wrote {} for {}\n", file, count_of(run.graph.builds.size(), "build")));
+    return ExitCode::success;
+  }
+
+ private:
+  pipeline::ProjectOptions project_;
+  std::optional<unsigned> jobs_;
+};
+
+const Registered<Lock> registered;
+
+}  // namespace
+}  // namespace felloe::cli

@@ -1,0 +1,20 @@
+// The options that name a project and select its builds.
+#pragma once
+
+#include "cli/command.hpp"
+#include "pipeline/project.hpp"
+
+namespace felloe::cli {
+
+// Followed by `more`.
+std::vector<Option> project_options(pipeline::ProjectOptions& target,
+                                    const std::vector<Option>& more);
+
+// -j, with its default.
+Option jobs_option(std::optional<unsigned>& target);
+unsigned core_budget(const std::optional<unsigned>& jobs);
+
+// "felloe build SOURCE --config ...", without --only and --skip.
+std::string build_command(const pipeline::ProjectOptions& options);
+
+}  // namespace felloe::cli

@@ -1,0 +1,43 @@
+// The commands that felloe runs itself with.
+#include "base/console.hpp"
+#include "cli/command.hpp"
+#include "pipeline/jobs.hpp"
+
+namespace felloe::cli {
+namespace {
+
+class RunJob : public Subcommand {
+ public:
+  About about() const override {
+    return {.name = "run-job", .summary = "Run one job", .hidden = true};
+  }
+  std::vector<Option> options() override {
+    return {{"TASK", &file_, "", "The job's task file", true}};
+  }
+  ExitCode run() override { return pipeline::run_task(engine::read_task(file_)); }
+
+ private:
+  std::string file_;
+};
+
+// `env -0`, which not every system has.
+class PrintVariables : public Subcommand {
+ public:
+  About about() const override {
+    return {.name = "print-variables", .summary = "List the variables", .hidden = true};
+  }
+  std::vector<Option> options() override { return {}; }
+
+  ExitCode run() override {
+    std::string listing(1, '\0');
+    for (const auto& [name, value] : current_variables()) listing += name + '=' + value + '\0';
+    print(listing);
+    return ExitCode::success;
+  }
+};
+
+const Registered<RunJob> registered;
+const Registered<PrintVariables> registered_variables;
+
+}  // namespace
+}  // namespace felloe::cli

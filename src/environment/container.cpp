@@ -1,0 +1,129 @@
+#include "environment/container.hpp"
+
+#include "base/child.hpp"
+#include "base/error.hpp"
+#include "base/file.hpp"
+#include "base/log.hpp"
+#include "environment/environment.hpp"
+#include "environment/image.hpp"
+#include "store/cache.hpp"
+#include "tools/network.hpp"
+
+namespace felloe::environment {
+namespace {
+
+class Removal {
+ public:
+  Removal(const std::string& engine, const std::string& name)
+      : command_{{engine, "rm", "--force", name}} {
+    if (engine == "podman") command_.arguments.insert(command_.arguments.begin() + 2, "--time=0");
+  }
+  Removal(const Removal&) = delete;
+  Removal& operator=(const Removal&) = delete;
+  ~Removal() { run_to_the_end(command_); }
+
+ private:
+  Command command_;
+};
+
+// The one inside whose files belong to the user outside.
+std::string inner_user(const std::string& engine) {
+  if (engine == "podman" || user_and_group().starts_with("0:")) return "0:0";
+  return contains(capture({{engine, "info", "--format", "{{.SecurityOptions}}"}}), "rootless")
+             ? "0:0"
+             : user_and_group();
+}
+
+Variables inner_variables(const recipe::Build& build) {
+  Variables variables = tools::network_variables();
+  variables.merge(tools::pip_settings_for_uv());
+  if (tools::pip_uses_no_index()) variables["PIP_NO_INDEX"] = "1";
+  for (const Strings& names : {build.environment.pass, build.environment.secrets, build.test.pass,
+                               Strings{"CCACHE_*", "SLURM_*_GPUS"}}) {
+    variables.merge(passed_variables(names));
+  }
+  return variables;
+}
+
+Strings mount_arguments(const recipe::Environment& settings, const ContainerRun& run,
+                        const Variables& variables) {
+  std::map<fs::path, bool> mounts{{own_executable(), false}};  // true: writable
+  for (const fs::path& path : run.readable) mounts.emplace(path, false);
+  for (const auto& [name, value] : variables) {
+    if (!glob_match_any(
+            {"*CERT*", "*CA_BUNDLE", "*CAINFO", "NETRC", "UV_FIND_LINKS", "*_CONFIG_FILE"}, name))
+      continue;
+    for (const std::string& path : split(value, ",")) {
+      if (path.starts_with('/') && !path.starts_with("/dev/")) mounts.emplace(path, false);
+    }
+  }
+  for (const fs::path& path : run.writable) mounts[path] = true;
+  mounts[cache_root()] = true;
+  if (const auto own = variable("CCACHE_DIR")) mounts[fs::absolute(*own)] = true;
+
+  Strings arguments;
+  for (const auto& [path, writable] : mounts) {
+    if (path == "/" || !fs::exists(path)) continue;
+    if (contains(path.string(), ":"))
+      fail("{} cannot be mounted in a container, as its path has a colon", path);
+    arguments.push_back(fmt::format("--volume={0}:{0}{1}", path, writable ? "" : ":ro"));
+  }
+  for (const std::string& mount : settings.mounts) {
+    const auto parts = split_once(mount, ":");
+    const fs::path outside =
+        (run.recipe_folder / replace_all(parts ? parts->first : mount, "{recipe}", "."))
+            .lexically_normal();
+    if (!fs::exists(outside)) fail("environment.mounts: there is no {}", outside);
+    arguments.push_back(fmt::format("--volume={}:{}", outside,
+                                    parts ? std::string(parts->second) : outside.string()));
+  }
+  return arguments;
+}
+
+Strings device_arguments(const recipe::Build& build, const std::string& engine) {
+  Strings arguments;
+  for (const std::string& device : build.environment.devices) {
+    if (device != "gpu") {
+      arguments.push_back("--device=" + device);
+    } else if (build.accelerator.starts_with("rocm") && fs::exists("/dev/kfd")) {
+      extend(arguments, {"--device=/dev/kfd", "--device=/dev/dri"});
+    } else if (fs::exists("/dev/nvidiactl")) {
+      arguments.emplace_back(engine == "podman" ? "--device=nvidia.com/gpu=all" : "--gpus=all");
+    }
+  }
+  return arguments;
+}
+
+}  // namespace
+
+Exit run_in_container(const recipe::Build& build, const ContainerRun& run) {
+  const recipe::Environment& settings = build.environment;
+  const std::string engine = container_engine(settings);
+  const std::string name = "felloe-" + unique_name();
+  Command command{{engine, "run", "--rm", "--name=" + name, "--user=" + inner_user(engine),
+                   "--security-opt=label=disable", "--entrypoint=" + own_executable().string(),
+                   "--env=FELLOE_CACHE_DIR=" + cache_root().string(),
+                   "--env=XDG_CACHE_HOME=" + cache_entry("downloads", "container").string()},
+                  current_variables()};
+  const Variables variables = inner_variables(build);
+  for (const auto& [variable_name, value] : variables) {
+    command.arguments.push_back("--env=" + variable_name);  // the client passes the value on
+    (*command.variables)[variable_name] = value;
+  }
+  extend(command.arguments, mount_arguments(settings, run, variables));
+  extend(command.arguments, device_arguments(build, engine));
+  if (!settings.shm_size.empty()) command.arguments.push_back("--shm-size=" + settings.shm_size);
+  if (!settings.network.empty()) {
+    command.arguments.push_back("--network=" + (settings.network == "none" && run.needs_network
+                                                    ? "host"
+                                                    : settings.network));
+  }
+  if (run.interactive) command.arguments.emplace_back(terminal_input() ? "-it" : "-i");
+  extend(command.arguments, settings.engine_args);
+  command.arguments.push_back(run.image);
+  extend(command.arguments, run.arguments);
+  const Removal removal(engine, name);
+  return run.interactive ? run_interactively(command) : run_logged(command);
+}
+
+}  // namespace felloe::environment

@@ -1,0 +1,161 @@
+#include "environment/image.hpp"
+
+#include "audit/policy.hpp"
+#include "base/error.hpp"
+#include "base/file.hpp"
+#include "base/hash.hpp"
+#include "base/log.hpp"
+#include "environment/conda.hpp"
+#include "recipe/placeholders.hpp"
+#include "recipe/values.hpp"
+#include "store/cache.hpp"
+#include "store/signature.hpp"
+#include "tools/network.hpp"
+
+namespace felloe::environment {
+namespace {
+
+constexpr std::string_view alias_owner = "pypa/";
+
+std::optional<std::string> image_id(const std::string& engine, const std::string& name) {
+  std::string id;
+  const Exit exit = run_process(
+      {{engine, "image", "inspect", "--format", "{{.Id}}", "--", name}},
+      [&](std::string_view text) { id += text; }, [](std::string_view) {});
+  return exit.ok() ? std::optional(replace_all(trim(id), "sha256:", "")) : std::nullopt;
+}
+
+// The images' makers publish the current release of each in cibuildwheel, so a lock file that pins
+// that package pins the image.
+std::string published_image(const recipe::Build& build, const std::string& name,
+                            tools::Provisioner& provisioner) {
+  recipe::Build helper = build;
+  helper.python = "3.13";
+  const TempDir scratch(cache_root() / "work");
+  tools::Venv venv(provisioner, provisioner.prefix({"uv", {"uv"}}) / "bin/uv",
+                   conda_python(provisioner, helper, host_architecture()), scratch.path() / "venv",
+                   {});
+  venv.install_pinned("cp313 images", {"cibuildwheel"});
+  const fs::path table =
+      venv.folder() /
+      "lib/python3.13/site-packages/cibuildwheel/resources/pinned_docker_images.cfg";
+  for (const std::string& word : split_words(read_file(table))) {
+    if (contains(word, "/" + name + ":") || contains(word, "/" + name + "@")) return word;
+  }
+  throw Error(fmt::format("no image {} is published", name), "name one in environment.image");
+}
+
+std::string resolve_alias(const recipe::Build& build, const std::string& engine,
+                          const std::string& name, tools::Provisioner& provisioner) {
+  if (const auto mirror = variable("FELLOE_IMAGE_MIRROR")) return *mirror + "/" + name;
+  for (const std::string& local :
+       split_lines(capture({{engine, "images", "--format", "{{.Repository}}:{{.Tag}}"}}))) {
+    if (("/" + local).ends_with("/" + name + ":latest")) return local;
+  }
+  return published_image(build, name, provisioner);
+}
+
+// The files of the context that the Dockerfile names, so that other edits there rebuild nothing.
+void hash_copied_files(Sha256& hash, const std::string& dockerfile, const fs::path& context) {
+  for (std::string line :
+       split_lines(replace_all(replace_all(dockerfile, "\r", ""), "\\\n", " "))) {
+    for (const char* mark : {"[", "]", "\"", ","}) line = replace_all(line, mark, " ");
+    const Strings words = split_words(line);
+    if (words.empty() || contains(line, "from=")) continue;
+    const bool binds = to_upper(words[0]) == "RUN" && contains(line, "type=bind");
+    if (binds) hash.field(store::content_digest(context));
+    if (!has({"COPY", "ADD"}, to_upper(words[0]))) continue;
+    for (std::size_t i = 1; i + 1 < words.size(); ++i) {
+      const std::size_t open = words[i].find_first_of("*?$");
+      const fs::path source = open == std::string::npos
+                                  ? fs::path(words[i])
+                                  : fs::path(words[i].substr(0, open)).parent_path();
+      if (!words[i].starts_with("--"))
+        hash.field(store::content_digest(context / source.relative_path()));
+    }
+  }
+}
+
+std::string build_image(const recipe::Environment& settings, const std::string& engine,
+                        const fs::path& recipe_folder) {
+  const Variables places{{"recipe", recipe_folder}, {"project", recipe_folder}};
+  const auto expand = [&](const std::string& text) {
+    return recipe::fill_last(text, places, current_variables(), recipe::Syntax::plain);
+  };
+  const fs::path file = recipe_folder / expand(settings.dockerfile);
+  const fs::path context =
+      settings.context.empty() ? file.parent_path() : recipe_folder / expand(settings.context);
+  Command command{{engine, "build", "--force-rm", "--file", file}, current_variables()};
+  Sha256 hash;
+  hash.field(read_file(file));
+  hash_copied_files(hash, read_file(file), context);
+  for (const auto& [name, value] : settings.build_args) {
+    hash.field(name).field(expand(value));
+    extend(command.arguments,
+           {"--build-arg", contains(value, "{env:") ? name : name + "=" + expand(value)});
+    if (contains(value, "{env:")) (*command.variables)[name] = expand(value);  // it may be a secret
+  }
+  const std::string key = store::short_key(hash.finish().hex());
+  const std::string tag = "localhost/felloe:" + key;
+  const FileLock alone = FileLock::acquire(entry_lock_path(cache_entry("images", key)));
+  if (image_id(engine, tag)) return tag;
+  log_stage(fmt::format("building the image of {}", file));
+  for (const auto& [name, value] : tools::network_variables()) {
+    if (to_lower(name).ends_with("_proxy") && !name.starts_with("PIP_"))
+      extend(command.arguments, {"--build-arg", name});
+  }
+  if (!settings.network.empty() && settings.network != "none")
+    command.arguments.push_back("--network=" + settings.network);
+  extend(command.arguments, {"--tag", tag, context});
+  run_checked(command, fmt::format("{}: {} build", file, engine));
+  return tag;
+}
+
+}  // namespace
+
+std::string container_engine(const recipe::Environment& settings) {
+  const Strings choices =
+      settings.engine.empty() ? Strings{"podman", "docker"} : Strings{settings.engine};
+  for (const std::string& name : choices) {
+    if (find_program(name)) return name;
+  }
+  throw Error(fmt::format("there is no {} on PATH", join(choices, " or ")),
+              "install one, or use the default environment, which needs neither");
+}
+
+std::string image_name(const recipe::Build& build) {
+  const std::string& image = build.environment.image;
+  const std::string architecture = recipe::parse_platform(build.platform).architecture;
+  for (const std::string& tag :
+       {image.empty() ? build.platform : image, image + "_" + architecture}) {
+    if (audit::find_policy(tag))
+      return std::string(alias_owner) + replace_all(tag, "manylinux_2_17", "manylinux2014");
+  }
+  if (image.empty())
+    throw Error(fmt::format("{} has no image of its own", build.platform),
+                "set environment.image or environment.dockerfile");
+  return image;
+}
+
+std::string prepare_image(const recipe::Build& build, const fs::path& recipe_folder,
+                          tools::Provisioner& provisioner) {
+  const std::string engine = container_engine(build.environment);
+  std::string name = build.environment.dockerfile.empty()
+                         ? image_name(build)
+                         : build_image(build.environment, engine, recipe_folder);
+  if (name.starts_with(alias_owner) && name != build.environment.image)
+    name = resolve_alias(build, engine, name, provisioner);
+  if (const auto id = image_id(engine, name)) return *id;
+  if (provisioner.offline())
+    throw Error(fmt::format("the image {} is not on this machine", name),
+                "build once without --offline");
+  log_stage("pulling " + name);
+  const auto pull = [&] { return run_logged({{engine, "pull", "--", name}}).ok(); };
+  const auto id = !name.starts_with("localhost/") && tools::with_retries("pulling the image", pull)
+                      ? image_id(engine, name)
+                      : std::nullopt;
+  if (!id) fail("{} does not have the image {}, and cannot pull it", engine, name);
+  return *id;
+}
+
+}  // namespace felloe::environment

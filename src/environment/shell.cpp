@@ -1,0 +1,48 @@
+#include "environment/shell.hpp"
+
+#include "base/error.hpp"
+#include "base/log.hpp"
+
+namespace felloe::environment {
+
+fs::path find_shell(const Variables& variables) {
+  const std::string path = variables.contains("PATH") ? variables.at("PATH") : "";
+  return find_program("bash", path + ":/bin:/usr/bin").value_or("/bin/sh");
+}
+
+Command shell_command(const std::string& script, const Variables& variables,
+                      const fs::path& folder) {
+  return {{find_shell(variables), "-ec", script}, variables, folder};
+}
+
+Variables source_script(const std::string& script, const Variables& variables,
+                        const fs::path& folder, const fs::path& fallback_folder,
+                        std::string_view what) {
+  // Without -e: scripts that are written to be sourced do not expect it. Their last status counts.
+  const std::string wrapped = fmt::format(
+      "exec 9>&1 1>&2\n{{\n{}\n}} 9>&-\nfelloe_status=$?\n"
+      "[ $felloe_status = 0 ] || exit $felloe_status\nexec {} print-variables >&9",
+      script, shell_quote(own_executable().string()));
+  std::string listing;
+  std::string talk;
+  const Exit exit = run_process(
+      {{find_shell(variables), "-c", wrapped},
+       variables,
+       fs::exists(folder) ? folder : fallback_folder},
+      [&](std::string_view text) { listing += text; },
+      [&](std::string_view text) { talk += text; });
+  if (!trim(talk).empty()) log_line(trim(talk));
+  if (!exit.ok()) fail("{} {}", what, exit.describe());
+  if (listing.empty())
+    throw Error(fmt::format("{} ends the shell", what),
+                "it is sourced, so use `return` and not `exit`");
+  Variables after;
+  for (const std::string& entry : split(listing, {"\0", 1})) {
+    const auto parts = split_once(entry, "=");
+    if (parts && !has({"_", "PWD", "OLDPWD", "SHLVL", "felloe_status"}, parts->first))
+      after.emplace(parts->first, parts->second);
+  }
+  return after;
+}
+
+}  // namespace felloe::environment

@@ -1,0 +1,86 @@
+#include "pipeline/checks.hpp"
+
+#include <algorithm>
+
+#include "base/error.hpp"
+#include "binary/elf/file.hpp"
+#include "binary/elf/symbols.hpp"
+#include "recipe/values.hpp"
+#include "wheel/wheel.hpp"
+
+namespace felloe::pipeline {
+namespace {
+
+// A symbol that shows the use of std::string in the ABI that was not asked for.
+std::optional<std::string> other_abi_symbol(const elf::File& file, bool wants_new) {
+  for (const elf::Symbol& symbol : elf::dynamic_symbols(file)) {
+    const bool is_new = symbol.name.starts_with("_ZNSt7__cxx1112basic_string");
+    const bool is_old = symbol.name.starts_with("_ZNSs");
+    if (!symbol.defined && (wants_new ? is_old : is_new)) return std::string(symbol.name);
+  }
+  return std::nullopt;
+}
+
+void check_gpu(const finish::RepairResult& repaired, const recipe::Build& build,
+               const std::string& name) {
+  const std::string kind = recipe::parse_accelerator(build.accelerator).kind;
+  const auto is_amd = [](const std::string& target) {
+    return target.starts_with("gfx") || target.starts_with("amdgcn");
+  };
+  const bool has_code = std::ranges::any_of(repaired.gpu_targets, [&](const std::string& target) {
+    return is_amd(target) == (kind == "rocm");
+  });
+  if (kind != "cpu" && !has_code && !repaired.links_gpu && !repaired.links_driver) {
+    throw Error(
+        fmt::format("{} has no GPU code and links no GPU library, though it is built for {}", name,
+                    build.accelerator),
+        "turn the project's GPU option on, in build.env or build.config-settings");
+  }
+}
+
+}  // namespace
+
+void check_against_build(const wheel::Wheel& wheel, const finish::RepairResult& repaired,
+                         const recipe::Build& build, engine::Result& result) {
+  const std::string name = wheel.name().file_name();
+  check_gpu(repaired, build, name);
+  if (repaired.binaries == 0 && has(wheel.name().platform_tags, "any")) {
+    result.warnings.push_back(name + " is pure Python");
+  } else if (repaired.binaries == 0) {
+    throw Error(
+        name + " is a platform wheel with no binary in it",
+        "the project may have left an optional extension out; the compile job's log says why");
+  }
+  for (const wheel::Member& member : wheel.members()) {
+    const Bytes head = wheel.head(member.name);
+    const auto identity = elf::identify(head);
+    if (!identity || !identity->linked() || identity->architecture().empty() ||
+        glob_match_any(build.repair.ignore, member.name))
+      continue;
+    const auto tag = split_once(member.name, ".cpython-");
+    if (tag && tag->second.ends_with(".so") &&
+        !has(wheel.name().abi_tags, "cp" + split(tag->second, "-")[0])) {
+      throw Error(fmt::format("{} holds {}, which is for another Python", name, member.name),
+                  "an earlier build may have left it in the source; source.exclude leaves it out");
+    }
+    std::optional<elf::File> file;
+    try {
+      file.emplace(wheel.content(member.name));
+    } catch (const Error&) {
+      continue;  // the repair took it for data
+    }
+    if (has(file->linking().needed, "libstdc++.so.6")) result.outputs["c++"] = "yes";
+    const bool bundled =
+        std::ranges::count(repaired.supplied, member.name, &finish::Supplied::member) != 0;
+    if (build.compile.cxx11_abi.empty() || bundled) continue;
+    // The parts of a new libstdc++ that are linked in privately may use both.
+    const bool wants_new = build.compile.cxx11_abi == "true";
+    if (const auto symbol = other_abi_symbol(*file, wants_new);
+        symbol && !other_abi_symbol(*file, !wants_new)) {
+      fail("{} in {} uses {}, though cxx11-abi is {}", member.name, name, *symbol,
+           build.compile.cxx11_abi);
+    }
+  }
+}
+
+}  // namespace felloe::pipeline

@@ -1,0 +1,168 @@
+#include <algorithm>
+
+#include "base/child.hpp"
+#include "base/console.hpp"
+#include "base/file_status.hpp"
+#include "base/log.hpp"
+#include "environment/runtime.hpp"
+#include "environment/shell.hpp"
+#include "pipeline/backend.hpp"
+#include "pipeline/graph.hpp"
+#include "pipeline/jobs.hpp"
+#include "pipeline/leftovers.hpp"
+#include "store/cache.hpp"
+#include "store/tree.hpp"
+#include "wheel/name.hpp"
+
+namespace felloe::pipeline {
+namespace {
+
+using environment::Environment;
+
+// In a folder that was used before, these would put one Python's files into another's wheel.
+void clear_stale_outputs(Workspace& workspace) {
+  // That setuptools was here tells its build/lib from any other.
+  if (!find_matches(workspace.project(), "build/bdist.*").empty())
+    remove_tree(workspace.project() / "build/lib");
+  for (const char* pattern : {"build/lib.*", "build/bdist.*"}) {
+    for (const std::string& match : find_matches(workspace.project(), pattern)) {
+      remove_tree(workspace.project() / match);
+    }
+  }
+  const fs::path mark = workspace.folder() / "python";
+  if (!fs::exists(mark) || read_file(mark) != workspace.build().python)
+    remove_tree(workspace.folder() / "build/CMakeCache.txt");
+  write_file(mark, workspace.build().python);
+}
+
+Environment open_for_compiling(Workspace& workspace) {
+  workspace.check_out_source();
+  if (workspace.build().compile.keep_dir || workspace.build().environment.in_place)
+    clear_stale_outputs(workspace);
+  Environment environment = workspace.open_environment(environment::Purpose::compile);
+  fs::create_directories(workspace.folder() / "output");
+  environment.name_path("output", workspace.folder() / "output");
+  environment.offer("FELLOE_OUTPUT", workspace.folder() / "output");
+  return environment;
+}
+
+// The step's variables go on last, so that `{env:PATH}` holds the virtual environment.
+void complete(Environment& environment) {
+  environment.add(environment.build().compile.env);
+  environment.wrap_compilers();
+}
+
+std::map<fs::path, std::string> wheels_in(const fs::path& folder) {
+  std::map<fs::path, std::string> wheels;
+  for (const std::string& name : find_matches(folder, "*.whl"))
+    wheels[folder / name] = file_status(folder / name)->signature();
+  return wheels;
+}
+
+fs::path only_wheel(Workspace& workspace, const std::map<fs::path, std::string>& earlier) {
+  auto wheels = wheels_in(workspace.folder() / "output");
+  if (wheels.empty()) wheels = wheels_in(workspace.project() / "dist");
+  std::erase_if(wheels, [&](const auto& item) {
+    return earlier.contains(item.first) && earlier.at(item.first) == item.second;
+  });
+  if (wheels.size() == 1) return wheels.begin()->first;
+  Strings names;
+  for (const auto& [path, signature] : wheels) names.push_back(path.filename());
+  throw Error(names.empty() ? "the build made no wheel"
+                            : "the build made more than one wheel: " + join(names, ", "),
+              "it must leave exactly one in {output} or in dist");
+}
+
+void check_name(const recipe::Build& build, const std::string& file_name) {
+  if (!wheel_suits(file_name, build.python))
+    fail("the build made {}, which Python {} cannot install", file_name, build.python);
+  const std::string version = wheel::WheelName::parse(file_name).version;
+  for (const auto& [pattern, matched] : build.version_matches) {
+    if (recipe::version_matches(pattern, version) != (matched == "true")) {
+      throw Error(fmt::format("the version turned out to be {}, so the [[when]] for version \"{}\" "
+                              "was judged wrongly",
+                              version, pattern),
+                  "state the version as source.version");
+    }
+  }
+}
+
+}  // namespace
+
+void note_ccache(Workspace& workspace) {
+  const fs::path log = workspace.folder() / "ccache.log";
+  if (!fs::exists(log)) return;
+  const Strings lines = split_lines(read_file(log));
+  const auto hits = std::ranges::count(lines, "direct_cache_hit") +
+                    std::ranges::count(lines, "preprocessed_cache_hit");
+  workspace.result().notes["ccache"] =
+      fmt::format("{} {}", hits, std::ranges::count(lines, "cache_miss"));
+}
+
+void run_compile(Workspace& workspace) {
+  const recipe::Build& build = workspace.build();
+  Environment environment = open_for_compiling(workspace);
+  Backend backend(workspace, environment);
+  complete(environment);
+  environment.run(build.compile.before, "build.before", workspace.project());
+  if (build.compile.command.empty()) backend.install_further_requirements();
+  if (!workspace.spec("prepare only").empty()) {
+    if (workspace.spec("test runtime") == "oldest")
+      environment::OldRuntime(workspace.provisioner(), build);
+    return;
+  }
+
+  const auto earlier = wheels_in(workspace.project() / "dist");
+  if (build.compile.command.empty()) backend.build_wheel(workspace.folder() / "output");
+  environment.run(build.compile.command, "build.command", workspace.project());
+  environment.name_path("wheel", only_wheel(workspace, earlier));
+  environment.run(build.compile.after, "build.after", workspace.project());
+
+  log_stage("keeping the wheel");
+  const fs::path wheel = only_wheel(workspace, earlier);
+  check_name(build, wheel.filename());
+  engine::Result& result = workspace.result();
+  const std::vector<fs::path> folders = workspace.observe_compiler(environment);
+  for (const fs::path& folder : folders) {
+    const bool outside = !is_inside(folder, workspace.folder()) &&
+                         !is_inside(folder, workspace.source()) && !is_inside(folder, cache_root());
+    if (outside) result.outputs["folders"] += folder.string() + "\n";
+  }
+  for (const std::string& input : build.compile.inputs)
+    workspace.observe_path(environment.path(input));
+  keep_libraries(workspace, environment, wheel, folders);
+  keep_sources(workspace, environment, wheel);
+  keep_extras(workspace, environment);
+  store::Tree tree;
+  store::add_to_tree(tree, fs::canonical(wheel), wheel.filename());
+  tree.begin()->second.kind = store::TreeEntry::Kind::file;
+  result.trees["wheel"] = store::save_tree(tree);
+  result.outputs["wheel"] = wheel.filename();
+  note_ccache(workspace);
+}
+
+void run_shell(Workspace& workspace) {
+  Environment environment = open_for_compiling(workspace);
+  Backend backend(workspace, environment);
+  complete(environment);
+  if (workspace.build().compile.command.empty()) {
+    try {
+      backend.install_further_requirements();
+    } catch (const Error& error) {
+      warn(error.what());  // it may be just what the user came to look into
+    }
+  }
+  Variables variables = environment.variables();
+  variables.merge(environment::passed_variables({"TERM"}));
+  variables["PS1"] = fmt::format("[{}] \\W \\$ ", workspace.build().id);
+  const fs::path shell = environment::find_shell(variables);
+  Command command{{shell}, variables, workspace.project()};
+  if (shell.filename() == "bash") extend(command.arguments, {"--noprofile", "--norc"});
+  if (!workspace.spec("command").empty())
+    extend(command.arguments, {"-c", workspace.spec("command")});
+  const Exit exit = run_interactively(command);
+  workspace.result().outputs["code"] =
+      std::to_string(exit.signal != 0 ? 128 + exit.signal : exit.code);
+}
+
+}  // namespace felloe::pipeline

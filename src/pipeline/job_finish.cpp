@@ -1,0 +1,281 @@
+#include <algorithm>
+
+#include "base/json.hpp"
+#include "base/log.hpp"
+#include "environment/gpu.hpp"
+#include "environment/host.hpp"
+#include "environment/stubs.hpp"
+#include "finish/repair.hpp"
+#include "finish/sbom.hpp"
+#include "finish/symbols.hpp"
+#include "pipeline/checks.hpp"
+#include "pipeline/jobs.hpp"
+#include "pipeline/leftovers.hpp"
+#include "pipeline/options.hpp"
+#include "recipe/values.hpp"
+#include "store/cache.hpp"
+#include "wheel/requirement.hpp"
+#include "wheel/wheel.hpp"
+
+namespace felloe::pipeline {
+namespace {
+
+using environment::Environment;
+using Folders = std::vector<fs::path>;
+using Way = finish::Supplied::Way;
+
+void add_folders(Folders& folders, const Folders& more) {
+  folders.insert(folders.end(), more.begin(), more.end());
+}
+
+// Those outside the build that its linker was given.
+Folders linked_folders(const Workspace& workspace) {
+  const Strings lines = split_lines(workspace.output("compile", "folders") +
+                                    workspace.output("dependencies", "folders"));
+  return {lines.begin(), lines.end()};
+}
+
+Folders library_path(Workspace& workspace, const Environment& environment) {
+  Folders folders{workspace.check_out("compile", "libraries")};
+  for (const std::string& folder : workspace.build().repair.library_path)
+    folders.push_back(environment.path(folder));
+  add_folders(folders, linked_folders(workspace));
+  add_folders(folders, environment.toolchain().library_folders);
+  if (environment.toolchain().toolkit != "/usr")
+    add_folders(folders,
+                environment::toolkit_library_folders(environment.toolchain().toolkit, false));
+  add_folders(folders, environment::folders_in(environment.variables(), "LD_LIBRARY_PATH"));
+  add_folders(folders, environment::folders_in(environment.variables(), "LIBRARY_PATH"));
+  std::erase_if(folders, [](const fs::path& folder) { return folder.filename() == "stubs"; });
+  return folders;
+}
+
+Folders site_folders(Workspace& workspace, const Environment& environment) {
+  Folders folders;
+  for (const std::string& folder : workspace.build().repair.site)
+    folders.push_back(environment.path(folder));
+  if (workspace.build().environment.kind != "modules" ||
+      recipe::parse_platform(workspace.build().platform).portable())
+    return folders;
+  add_folders(folders, linked_folders(workspace));
+  for (const char* name : {"LD_LIBRARY_PATH", "LIBRARY_PATH"})
+    add_folders(folders, environment::folders_in(environment.variables(), name));
+  for (const auto& [name, value] : environment.variables()) {
+    if (name.starts_with("EBROOT")) folders.emplace_back(value);
+  }
+  folders.emplace_back("/nix/store");
+  std::erase_if(folders, [&](const fs::path& folder) {
+    return is_inside(folder, cache_root()) || is_inside(folder, workspace.folder());
+  });
+  return folders;
+}
+
+Strings includes(Workspace& workspace, const Environment& environment) {
+  Strings list;
+  const Strings& entries = workspace.build().repair.include;
+  for (std::size_t i = 0; i < entries.size(); ++i) {
+    const std::string entry = environment.expand(entries[i]);
+    const std::string source = entry.substr(0, entry.find('='));
+    const fs::path built = workspace.folder() / "libraries/included" / std::to_string(i);
+    for (const std::string& name : find_matches(built, "*"))
+      list.push_back((built / name).string() + entry.substr(source.size()));
+    if (fs::exists(built)) continue;
+    list.push_back(contains(source, "/") ? environment.path(entry).string() : entry);
+    if (contains(source, "/")) workspace.observe_path(environment.path(source));
+  }
+  return list;
+}
+
+// Installs the other distributions, at the versions that the build had, else at those that the
+// wheel requires.
+void add_other_wheels(Workspace& workspace, const Environment& environment,
+                      const wheel::Wheel& wheel, finish::RepairOptions& options) {
+  const Strings& names = workspace.build().repair.from_wheels;
+  if (names.empty()) return;
+  log_stage("installing " + join(names, ", "));
+  const tools::PinTable used =
+      parse_json(workspace.task().needs.at("compile").notes.at("pins"), "the build's pins");
+  Strings wanted;
+  for (const std::string& entry : names) {
+    const std::string name = wheel::requirement_name(entry);
+    std::string requirement = entry;
+    for (const std::string& declared : wheel.metadata().get_all("Requires-Dist")) {
+      const auto parsed = wheel::Requirement::parse(declared);
+      if (wheel::normalize_name(parsed.name) == name && wheel::normalize_name(entry) == name)
+        requirement = name + parsed.specifier;
+    }
+    for (const auto& [request, pins] : used) {
+      for (const std::string& pin : pins) {
+        if (request.starts_with("python ") && pin.starts_with(name + "=="))
+          requirement = split_words(pin)[0];
+      }
+    }
+    wanted.push_back(requirement);
+    options.from_wheels.push_back(name);
+  }
+  const tools::Venv venv =
+      environment.make_venv(environment.python(), workspace.folder() / "others");
+  options.site_packages = {workspace.folder() / "others/site"};
+  extend(wanted, {"--no-deps", "--target", options.site_packages[0]});
+  venv.install(wanted);
+}
+
+finish::RepairOptions repair_options(Workspace& workspace, const Environment& environment) {
+  const recipe::Build& build = workspace.build();
+  const unsigned level = recipe::parse_cpu_level(build.compile.cpu_level).needed;
+  const std::string& stack = build.repair.executable_stack;
+  finish::RepairOptions options{
+      .platform = build.platform,
+      .only_platform = true,
+      .library_path = library_path(workspace, environment),
+      .hermetic = environment.toolchain().hermetic,
+      .exclude = build.repair.exclude,
+      .include = includes(workspace, environment),
+      .site_folders = site_folders(workspace, environment),
+      .strip = build.repair.strip && !has({"debug", "relwithdebinfo"}, build.compile.type),
+      .strip_program = environment.find("strip").value_or("strip"),
+      .cpu_level = level > 1 ? fmt::format("x86-64-v{}", level) : "",
+      .gpu_targets = build.compile.gpu_targets,
+      .executable_stack = stack == "clear"   ? finish::ExecutableStack::clear
+                          : stack == "allow" ? finish::ExecutableStack::allow
+                                             : finish::ExecutableStack::refuse,
+      .allow_no_binaries = true,
+      .ignore = build.repair.ignore,
+      .preload = build.repair.preload};
+  options.origins = options.library_path;
+  add_folders(options.origins, environment.toolchain().conda_prefixes);
+  add_folders(options.origins, options.site_folders);
+  if (!environment.request().prefix.empty())
+    options.origins.push_back(environment.request().prefix);
+  return options;
+}
+
+finish::SymbolsOptions symbols_options(Workspace& workspace, const Environment& environment) {
+  finish::SymbolsOptions options{
+      workspace.folder() / "symbols",
+      environment.find("objcopy").value_or(""),
+      {{recorded_work_folder, workspace.check_out("compile", "sources")}},
+      workspace.build().repair.ignore};
+  if (workspace.build().environment.in_place)
+    options.sources.push_back({workspace.spec("root"), workspace.spec("root")});
+  return options;
+}
+
+finish::SbomOptions sbom_options(Workspace& workspace, const Environment& environment,
+                                 const finish::RepairResult& repaired) {
+  finish::SbomOptions options{.supplied = repaired.supplied,
+                              .conda_prefixes = environment.toolchain().conda_prefixes};
+  for (const fs::path& prefix : options.conda_prefixes) {
+    const auto tools =
+        finish::conda_packages(prefix, {"gcc_impl_*", "gxx_impl_*", "gfortran_impl_*",
+                                        "binutils_impl_*", "sysroot_*", "cuda-nvcc-tools"});
+    options.toolchain.insert(options.toolchain.end(), tools.begin(), tools.end());
+  }
+  if (const auto compiler = environment.toolchain().hermetic
+                                ? std::nullopt
+                                : environment.find(environment.variables().contains("CC")
+                                                       ? environment.variables().at("CC")
+                                                       : "cc")) {
+    std::string version;
+    run_process(
+        {{*compiler, "-dumpfullversion", "-dumpversion"}, environment.variables()},
+        [&](std::string_view text) { version += text; }, [](std::string_view) {});
+    options.toolchain.push_back({.name = compiler->filename(),
+                                 .version = std::string(trim(version)),
+                                 .origin = "declared"});
+  }
+  for (const recipe::Options& component : workspace.build().sbom.components) {
+    finish::DeclaredLibrary& declared = options.declared.emplace_back();
+    declared.files = component.at("library");
+    declared.package = {.name = field_of(component, "name"),
+                        .version = field_of(component, "version"),
+                        .licence = field_of(component, "license"),
+                        .origin = "declared",
+                        .url = field_of(component, "url")};
+    for (const std::string& file :
+         component.contains("license-file") ? component.at("license-file") : Strings{}) {
+      declared.licence_files.push_back(workspace.find_file(environment.expand(file)));
+    }
+  }
+  return options;
+}
+
+// So that a machine with no GPU can still check that the wheel loads.
+void keep_driver_stubs(Workspace& workspace, const Environment& environment,
+                       const finish::RepairResult& repaired, Folders folders) {
+  add_folders(folders, linked_folders(workspace));
+  add_folders(folders, environment::toolkit_library_folders(environment.toolchain().toolkit, true));
+  add_folders(folders, environment::toolkit_library_folders("/usr", false));
+  for (const finish::Supplied& library : repaired.supplied) {
+    if (library.way != Way::driver &&
+        (library.way != Way::excluded || workspace.build().accelerator == "cpu"))
+      continue;
+    const std::string link_name = library.name.substr(0, library.name.find(".so")) + ".so";
+    std::vector<fs::path> candidates{library.source};
+    for (const fs::path& folder : folders)
+      add_folders(candidates, {folder / library.name, folder / link_name});
+    const auto real = std::ranges::find_if(
+        candidates, [](const fs::path& file) { return fs::is_regular_file(file); });
+    if (real == candidates.end()) continue;
+    const fs::path stub =
+        environment::make_stub({{"cc"}, environment.variables()}, *real,
+                               workspace.folder() / "stubs", [](std::string_view) { return true; });
+    fs::rename(stub, stub.parent_path() / fs::path(library.name).filename());
+  }
+  workspace.keep_tree("stubs", workspace.folder() / "stubs");
+}
+
+}  // namespace
+
+void run_finish(Workspace& workspace) {
+  const recipe::Build& build = workspace.build();
+  engine::Result& result = workspace.result();
+  if (!build.environment.setup.empty() || !build.sbom.components.empty())
+    workspace.check_out_source();
+  Environment environment = workspace.open_environment(environment::Purpose::compile);
+  environment.wrap_compilers();
+  auto wheel = wheel::Wheel::open(workspace.check_out("compile", "wheel") /
+                                  workspace.output("compile", "wheel"));
+  result.warnings = finish::apply_identity(wheel, identity_options(build.wheel));
+  finish::RepairOptions options = repair_options(workspace, environment);
+  add_other_wheels(workspace, environment, wheel, options);
+  if (!workspace.spec("prepare only").empty()) return;
+
+  std::optional<finish::SymbolSplitter> splitter;
+  if (build.symbols.level != "none" && options.strip) {
+    log_stage("splitting the debug information off");
+    splitter.emplace(symbols_options(workspace, environment)).split_members(wheel);
+    options.prepare_library = [&](const fs::path& file) { return splitter->split_library(file); };
+  }
+  log_stage("repairing " + wheel.name().file_name());
+  finish::RepairResult repaired = finish::repair(wheel, options);
+  extend(result.warnings, std::exchange(repaired.warnings, {}));
+  log_line(trim(finish::render(repaired)));
+  check_against_build(wheel, repaired, build, result);
+  Json supplied = Json::array();
+  for (const finish::Supplied& library : repaired.supplied) {
+    if (library.source.starts_with('/')) workspace.observe_path(library.source);
+    if (!library.member.empty())
+      supplied.push_back(
+          {{"name", library.name}, {"member", library.member}, {"size", library.size}});
+  }
+  keep_driver_stubs(workspace, environment, repaired, options.library_path);
+
+  if (splitter) log_line(trim(finish::render(splitter->result())));
+  workspace.keep_tree("symbols", workspace.folder() / "symbols");
+  if (build.sbom.enabled)
+    log_line(trim(
+        finish::render(finish::add_sbom(wheel, sbom_options(workspace, environment, repaired)))));
+
+  const fs::path file = wheel.write(workspace.folder() / "finished",
+                                    {.timestamp = parse_number(workspace.spec("date"))});
+  workspace.keep_tree("wheel", file.parent_path());
+  const Variables& compiled = workspace.task().needs.at("compile").trees;
+  if (compiled.contains("extras")) result.trees["extras"] = compiled.at("extras");
+  result.outputs["wheel"] = file.filename();
+  result.outputs["tag"] = repaired.oldest_policy;
+  result.notes["bundled"] = compact_json(supplied);
+  result.notes["gpu targets"] = join(repaired.gpu_targets, " ");
+}
+
+}  // namespace felloe::pipeline

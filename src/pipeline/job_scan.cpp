@@ -1,0 +1,36 @@
+#include "base/json.hpp"
+#include "base/log.hpp"
+#include "pipeline/jobs.hpp"
+#include "pipeline/options.hpp"
+#include "recipe/placeholders.hpp"
+
+namespace felloe::pipeline {
+
+void run_scan(Workspace& workspace) {
+  const recipe::Build& build = workspace.build();
+  const fs::path recipe_folder = workspace.spec("recipe folder");
+  const auto expand = [&](const std::string& text, recipe::Syntax syntax) {
+    return recipe::fill_last(text, {{"recipe", recipe_folder}}, current_variables(), syntax);
+  };
+  scan::ScanOptions options = scan_options(build.scan);
+  if (!build.scan.baseline.empty())
+    options.baseline = recipe_folder / expand(build.scan.baseline, recipe::Syntax::plain);
+  for (std::string& command : options.scanners) command = expand(command, recipe::Syntax::shell);
+  if (build.repair.executable_stack == "allow")
+    options.exclusions.push_back({"BA3002", "*", "repair.executable-stack allows it"});
+  options.scanner_folder = recipe_folder;
+  options.secrets = environment::passed_variables(build.environment.secrets);
+  options.symbols = workspace.check_out("finish", "symbols");
+
+  const std::string name = workspace.output("finish", "wheel");
+  log_stage("scanning " + name);
+  const scan::ScanResult scanned =
+      scan::scan_wheel(workspace.check_out("finish", "wheel") / name, options);
+  log_line(trim(scan::render(scanned)));
+  workspace.result().notes["findings"] = compact_json(scan::to_json(scanned));
+  if (!scanned.passed())
+    throw Error(name + " did not pass the scan",
+                "mend what it found, or accept it in scan.exclude, with a reason");
+}
+
+}  // namespace felloe::pipeline

@@ -1,0 +1,40 @@
+#include "pipeline/options.hpp"
+
+#include "base/error.hpp"
+
+namespace felloe::pipeline {
+
+std::string field_of(const recipe::Options& table, const std::string& name) {
+  return table.contains(name) ? join(table.at(name), " ") : "";
+}
+
+finish::IdentityOptions identity_options(const recipe::Identity& identity) {
+  return {.name = identity.name,
+          .version = identity.version,
+          .nightly = identity.nightly,
+          .local_version = identity.local_version,
+          .remove_requirements = identity.remove_required,
+          .replace_requirements = identity.replace_required,
+          .add_requirements = identity.required};
+}
+
+scan::ScanOptions scan_options(const recipe::Scan& scan) {
+  scan::ScanOptions options{.fail_on = scan.fail_on, .scanners = scan.command};
+  for (const recipe::Options& table : scan.exclude) {
+    const auto globs = [&](const std::string& name) {
+      return table.contains(name) ? table.at(name) : Strings{"*"};
+    };
+    for (const std::string& rule : globs("rule")) {
+      for (const std::string& path : globs("path"))
+        options.exclusions.push_back({rule, path, field_of(table, "reason")});
+    }
+  }
+  return options;
+}
+
+void check_options(const recipe::Build& build) {
+  within(build.id + ": [wheel]", [&] { finish::check_identity(identity_options(build.wheel)); });
+  within(build.id + ": [scan]", [&] { scan::check_options(scan_options(build.scan)); });
+}
+
+}  // namespace felloe::pipeline

@@ -1,0 +1,200 @@
+#include "recipe/settings.hpp"
+
+#include "recipe/placeholders.hpp"
+#include "recipe/values.hpp"
+
+namespace felloe::recipe {
+namespace {
+
+// Reads the value of one key.
+class Reader {
+ public:
+  Reader(const Key& key, const Variables& axes) : key_(key), axes_(axes) {}
+
+  void read(const Node& node, std::string& field) const { field = text(node); }
+
+  void read(const Node& node, bool& field) const {
+    const std::string value = node.is_scalar() ? text(node) : "";
+    if (value != "true" && value != "false") wrong(node, "true or false");
+    field = value == "true";
+  }
+
+  void read(const Node& node, Strings& field) const {
+    if (node.kind == Node::Kind::table) wrong(node, "a list");
+    Strings list;
+    for (const Node& item : node.is_scalar() ? std::vector{node} : node.items) {
+      if (item.text == "...") {
+        extend(list, field);
+      } else if (key_.form == Form::gpu_target && item.is_scalar()) {
+        for (const std::string& word :
+             split_words(replace_all(replace_all(filled(item), ",", " "), ";", " "))) {
+          list.push_back(normal(item, word));
+        }
+      } else if (std::string value = text(item); !value.empty()) {
+        list.push_back(std::move(value));
+      }
+    }
+    field = std::move(list);
+  }
+
+  void read(const Node& node, Variables& field) const {
+    if (node.kind != Node::Kind::table) wrong(node, "a table", "write { NAME = \"value\" }");
+    for (const Node& item : node.items) {
+      if (item.key.empty() || contains(item.key, "="))
+        item.refuse(fmt::format("{}: \"{}\" is not a name", key_.name, item.key));
+      field[item.key] = text(item);
+    }
+  }
+
+  // Backends' settings have dots in their names, which TOML takes for tables.
+  void read(const Node& node, Options& field, const std::string& prefix = {}) const {
+    if (node.kind != Node::Kind::table) wrong(node, "a table", "write { name = \"value\" }");
+    for (const Node& item : node.items) {
+      if (item.kind == Node::Kind::table) {
+        read(item, field, prefix + item.key + ".");
+      } else if (item.is_scalar()) {
+        field[prefix + item.key] = {text(item)};
+      } else {
+        read(item, field[prefix + item.key]);
+      }
+    }
+  }
+
+  void read(const Node& node, std::vector<Options>& field) const {
+    std::vector<Options> list;
+    for (const Node& item : node.kind == Node::Kind::list ? node.items : std::vector{node}) {
+      if (item.text == "...") {
+        list.insert(list.end(), field.begin(), field.end());
+      } else {
+        list.push_back(record(item));
+      }
+    }
+    field = std::move(list);
+  }
+
+ private:
+  Options record(const Node& node) const {
+    const Strings known = split_words(replace_all(key_.choices, "!", ""));
+    if (node.kind != Node::Kind::table)
+      wrong(node, "a list of tables", "each may have " + join(known, ", "));
+    Options fields;
+    for (const Node& item : node.items) {
+      if (!has(known, item.key))
+        item.refuse(fmt::format("{} has no field \"{}\"", key_.name, item.key),
+                    suggest(item.key, known));
+      read(item, fields[item.key]);
+    }
+    std::erase_if(fields, [](const auto& item) { return item.second.empty(); });
+    for (const std::string& name : known) {
+      if (has(split_words(key_.choices), name + "!") && !fields.contains(name)) {
+        node.refuse(fmt::format("each of {} needs \"{}\"", key_.name, name));
+      }
+    }
+    return fields;
+  }
+
+  [[noreturn]] void wrong(const Node& node, std::string_view wanted,
+                          const std::string& hint = {}) const {
+    const std::string found =
+        node.is_scalar() ? '"' + node.text + '"' : std::string(node.kind_name());
+    node.refuse(fmt::format("{} must be {}, not {}", key_.name, wanted, found), hint);
+  }
+
+  std::string filled(const Node& node) const {
+    if (contains(node.text, {"\0", 1}))
+      node.refuse(fmt::format("{} holds a NUL character", key_.name));
+    const Strings used = placeholders_in(node.text);
+    if (used.empty()) return node.text;
+    Strings known = path_placeholders();
+    for (const auto& [name, value] : axes_) known.push_back(name);
+    for (const std::string& name : used) {
+      // These are more likely the variables of a script.
+      const bool common = has({"wheels", "outputs", "sources", "package", "extra"}, name);
+      const auto meant = common ? std::nullopt : slip_for(name, known);
+      if (meant) {
+        node.refuse(fmt::format("{}: there is no placeholder {{{}}}", key_.name, name),
+                    fmt::format("did you mean {{{}}}? For the braces themselves, write {{{{{}}}}}",
+                                *meant, name));
+      }
+    }
+    return fill(node.text, axes_, key_.form == Form::command ? Syntax::shell : Syntax::plain);
+  }
+
+  std::string normal(const Node& node, const std::string& value) const {
+    try {
+      return normal_value(key_, value);
+    } catch (const Error& error) {
+      node.refuse(fmt::format("{}: {}", key_.name, error.what()), error.hint());
+    }
+  }
+
+  std::string text(const Node& node) const {
+    const bool must_be_text =
+        key_.form == Form::command || key_.form == Form::requirement ||
+        (key_.form == Form::text && std::holds_alternative<Strings*>(key_.field));
+    if (!node.is_scalar() || (must_be_text && node.kind != Node::Kind::text))
+      wrong(node, "text in quotes");
+    return normal(node, filled(node));
+  }
+
+  const Key& key_;
+  const Variables& axes_;
+};
+
+[[noreturn]] void refuse_key(const Node& node, const std::string& name, const Strings& others) {
+  Build any;
+  Strings siblings;
+  Strings sections = others;
+  const std::string leaf = replace_all(split(name, ".").back(), "_", "-");
+  std::string elsewhere = has({"python", "platform", "accelerator"}, leaf) ? "matrix." + leaf : "";
+  for (const Key& key : keys_of(any)) {
+    const auto [section, rest] = *split_once(key.name, ".");
+    if (!has(sections, section)) sections.emplace_back(section);
+    if (name.starts_with(fmt::format("{}.", section))) siblings.emplace_back(rest);
+    if (elsewhere.empty() && (rest == leaf || replace_all(key.name, ".", "-") == leaf))
+      elsewhere = key.name;
+  }
+  const Strings& near = siblings.empty() ? sections : siblings;
+  const std::string word = siblings.empty() ? split(name, ".").front() : leaf;
+  const bool moved = !elsewhere.empty() && !closest(word, near);
+  node.refuse(fmt::format("unknown key \"{}\"", name),
+              moved ? fmt::format("did you mean {}?", elsewhere) : suggest(word, near));
+}
+
+}  // namespace
+
+void Settings::apply(const Node& table, const Strings& others) {
+  const std::vector<Key> keys = keys_of(build_);
+  for (const Node& section : table.items) {
+    if (has(others, section.key)) continue;
+    bool known = false;
+    for (const Key& key : keys) known = known || key.name.starts_with(section.key + ".");
+    if (!known) refuse_key(section, section.key.empty() ? " " : section.key, others);
+    if (section.kind != Node::Kind::table) {
+      section.refuse(fmt::format("{} must be a table, not {}", section.key, section.kind_name()),
+                     fmt::format("write [{}]", section.key));
+    }
+    for (const Node& item : section.items) set(section.key + "." + item.key, item);
+  }
+}
+
+void Settings::set(const std::string& name, const Node& value) {
+  for (const Key& key : keys_of(build_)) {
+    if (key.name != name) continue;
+    std::visit([&](auto* field) { Reader(key, axes_).read(value, *field); }, key.field);
+    origins_[name] = value.origin;
+    return;
+  }
+  refuse_key(value, name, {});
+}
+
+void Settings::refuse(const Strings& keys, const std::string& message,
+                      const std::string& hint) const {
+  for (const std::string& key : keys) {
+    if (origins_.contains(key))
+      Node{.origin = origins_.at(key)}.refuse(fmt::format("{}: {}", build_.id, message), hint);
+  }
+  Node{.origin = build_.id}.refuse(message, hint);
+}
+
+}  // namespace felloe::recipe

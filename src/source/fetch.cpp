@@ -1,0 +1,108 @@
+#include "source/fetch.hpp"
+
+#include "base/error.hpp"
+#include "base/file.hpp"
+#include "base/log.hpp"
+#include "source/git.hpp"
+#include "tools/network.hpp"
+
+namespace felloe::source {
+namespace {
+
+// The address travels in git's variables, as it may hold a password.
+std::string talk_to(const std::string& url, const fs::path& folder, const Strings& arguments) {
+  Command command = git_command(folder, arguments);
+  Variables& variables = *command.variables;
+  const std::uint64_t count = parse_number(variables["GIT_CONFIG_COUNT"]).value_or(0);
+  variables[fmt::format("GIT_CONFIG_KEY_{}", count)] = "remote.origin.url";
+  variables[fmt::format("GIT_CONFIG_VALUE_{}", count)] = url;
+  variables["GIT_CONFIG_COUNT"] = std::to_string(count + 1);
+  std::string out;
+  std::string err;
+  const auto attempt = [&] {
+    out.clear();
+    err.clear();
+    return run_process(
+               command, [&](std::string_view text) { out += text; },
+               [&](std::string_view text) { err += text; })
+        .ok();
+  };
+  const bool remote = contains(url, ":") && !url.starts_with("file:");
+  if (!(remote ? tools::with_retries("git " + arguments[0], attempt) : attempt())) {
+    throw Error(mask_secrets(
+        fmt::format("cannot fetch {}\n  {}", url, join(split_lines(trim(err)), "\n  "))));
+  }
+  return out;
+}
+
+}  // namespace
+
+void unpack_sdist(const fs::path& archive, const fs::path& folder) {
+  fs::create_directories(folder);
+  const std::string file = fs::absolute(archive);
+  try {
+    capture(archive.extension() == ".zip"
+                ? Command{{"unzip", "-q", file, "-d", folder}}
+                : Command{{"tar", "--extract", "--no-same-owner", "--no-same-permissions", "--file",
+                           file, "--directory", folder}});
+  } catch (const Error& error) {
+    throw error.within(fmt::format("{} cannot be unpacked as an sdist", archive));
+  }
+}
+
+fs::path sdist_project(const fs::path& archive, const fs::path& folder) {
+  std::vector<fs::path> tops;
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
+    if (!entry.path().filename().string().starts_with('.')) tops.push_back(entry.path());
+  }
+  if (tops.size() != 1 || !fs::is_directory(fs::symlink_status(tops[0]))) {
+    fail("{} is not an sdist: it does not hold exactly one folder", archive);
+  }
+  return tops[0];
+}
+
+std::string resolve_ref(const std::string& url, const std::string& ref) {
+  const TempDir scratch;
+  capture(git_command(scratch.path(), {"init", "-q"}));
+  Variables commits;
+  for (const std::string& line :
+       split_lines(talk_to(url, scratch.path(), {"ls-remote", "origin"}))) {
+    if (const auto fields = split_once(line, "\t"))
+      commits[std::string(fields->second)] = fields->first;
+  }
+  for (const std::string& name : {"refs/tags/" + ref + "^{}", "refs/tags/" + ref,
+                                  "refs/heads/" + ref, ref.empty() ? "HEAD" : ref}) {
+    if (commits.contains(name)) return commits[name];
+  }
+  if (ref.size() >= 7 && ref.find_first_not_of("0123456789abcdef") == std::string::npos) return ref;
+  Strings names;
+  for (const auto& [name, commit] : commits) names.push_back(fs::path(name).filename());
+  const auto meant = closest(ref, names);
+  throw Error(mask_secrets(fmt::format("{} has no tag or branch \"{}\"", url, ref)),
+              meant ? fmt::format("did you mean {}?", *meant) : "", ExitCode::usage);
+}
+
+void clone(const std::string& url, const std::string& commit, const fs::path& folder) {
+  fs::create_directories(folder);
+  capture(git_command(folder, {"init", "-q"}));
+  talk_to(url, folder,
+          {"fetch", "-q", "--no-write-fetch-head", "--tags", "origin",
+           "+refs/heads/*:refs/remotes/origin/*"});
+  if (!ask_git(folder, {"cat-file", "-e", commit + "^{commit}"})) {
+    talk_to(url, folder, {"fetch", "-q", "--no-write-fetch-head", "origin", commit});
+  }
+  capture(git_command(folder, {"checkout", "-q", "--detach", commit}));
+  if (!fs::exists(folder / ".gitmodules")) return;
+  // Relative submodule addresses start from this one. It is stored without user and password,
+  // so submodules take theirs from git's credential helpers.
+  capture(git_command(
+      folder, {"config", "remote.origin.url",
+               url.starts_with("http") ? replace_all(mask_secrets(url), "***@", "") : url}));
+  const Command update =
+      git_command(folder, {"submodule", "-q", "update", "--init", "--recursive"});
+  if (!tools::with_retries("fetching submodules", [&] { return run_logged(update).ok(); })) {
+    throw Error(mask_secrets("cannot fetch the submodules of " + url));
+  }
+}
+
+}  // namespace felloe::source

@@ -1,0 +1,135 @@
+#include "source/git.hpp"
+
+#include <algorithm>
+
+#include "base/console.hpp"
+#include "base/error.hpp"
+#include "base/file.hpp"
+
+namespace felloe::source {
+namespace {
+
+constexpr std::string_view nul("\0", 1);
+constexpr const char* index_list = "felloe-index";
+
+Strings records(std::string_view text) {
+  Strings list = split(text, nul);
+  std::erase(list, "");
+  return list;
+}
+
+// The settings that decide whether a file counts as modified. Others may hold secrets.
+std::string comparison_settings(const fs::path& top) {
+  const std::string wanted =
+      R"(^(core\.(autocrlf|eol|filemode|symlinks|ignorecase|abbrev)|filter\.lfs\..*)$)";
+  std::string text;
+  for (const std::string& record :
+       records(ask_git(top, {"config", "-z", "--get-regexp", wanted}).value_or(""))) {
+    const auto setting = split_once(record, "\n");
+    if (!setting) continue;
+    const Strings name = split(setting->first, ".");
+    text += fmt::format("[{}]\n{} = \"{}\"\n", name[0] == "core" ? "core" : "filter \"lfs\"",
+                        name.back(),
+                        replace_all(replace_all(setting->second, "\\", "\\\\"), "\"", "\\\""));
+  }
+  return text;
+}
+
+}  // namespace
+
+Command git_command(const fs::path& top, const Strings& arguments) {
+  Variables variables = current_variables();
+  for (const char* name : {"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"}) variables.erase(name);
+  variables["GIT_OPTIONAL_LOCKS"] = "0";
+  variables["GIT_TERMINAL_PROMPT"] = "0";
+  Command command{{"git", "-c", "core.fsmonitor=false"}, variables, top};
+  extend(command.arguments, arguments);
+  return command;
+}
+
+std::optional<std::string> ask_git(const fs::path& top, const Strings& arguments) {
+  std::string out;
+  const Exit exit = run_process(
+      git_command(top, arguments), [&](std::string_view text) { out += text; },
+      [](std::string_view) {});
+  if (!exit.ok()) return std::nullopt;
+  if (out.ends_with('\n')) out.pop_back();
+  return out;
+}
+
+std::optional<fs::path> find_work_tree(const fs::path& folder) {
+  fs::path top = folder;
+  std::error_code unreadable;
+  while (!fs::exists(top / ".git", unreadable)) {
+    if (top == top.parent_path()) return std::nullopt;
+    top = top.parent_path();
+  }
+  const auto tracked = find_program("git")
+                           ? ask_git(folder, {"ls-files", "--", "pyproject.toml", "setup.py",
+                                              "setup.cfg", "felloe.toml"})
+                           : std::nullopt;
+  if (!tracked && top == folder) {
+    warn(
+        fmt::format("git cannot read {}, so the build sees a plain folder and no version from git; "
+                    "`git status` there says why",
+                    top));
+  }
+  if (!tracked || (tracked->empty() && top != folder)) return std::nullopt;
+  return top;
+}
+
+std::string current_branch(const fs::path& top) {
+  if (const auto branch = ask_git(top, {"symbolic-ref", "-q", "--short", "HEAD"})) return *branch;
+  for (const char* name : {"GITHUB_REF", "BUILD_SOURCEBRANCH"}) {
+    const std::string ref = variable(name).value_or("");
+    if (ref.starts_with("refs/heads/")) return ref.substr(11);
+  }
+  return variable("CI_COMMIT_BRANCH").value_or("");
+}
+
+Repository read_repository(const fs::path& top) {
+  const auto must_ask = [&](const Strings& arguments) {
+    return capture(git_command(top, arguments));
+  };
+  Repository repository;
+  repository.commit = ask_git(top, {"rev-parse", "-q", "--verify", "HEAD"}).value_or("");
+  const fs::path common = fs::canonical(top / trim(must_ask({"rev-parse", "--git-common-dir"})));
+  repository.objects = common / "objects";
+
+  const std::string index = must_ask({"ls-files", "-z", "--stage"});
+  repository.files = records(must_ask({"ls-files", "-z", "--others", "--exclude-standard"}));
+  for (const std::string& record : records(index)) {
+    repository.files.push_back(record.substr(record.find('\t') + 1));
+  }
+
+  const auto branch = ask_git(top, {"symbolic-ref", "-q", "HEAD"});
+  Variables& files = repository.git_files;
+  files["HEAD"] = (branch ? "ref: " + *branch : repository.commit) + "\n";
+  files["packed-refs"] =
+      must_ask({"for-each-ref", "--format=%(objectname) %(refname)", "refs/tags"});
+  if (branch && !repository.commit.empty()) files[*branch] = repository.commit + "\n";
+  files["refs/tags/.keep"] = "";
+  files["config"] =
+      repository.commit.size() == 64
+          ? "[core]\nrepositoryformatversion = 1\n[extensions]\nobjectformat = sha256\n"
+          : "[core]\nrepositoryformatversion = 0\n";
+  files["config"] += comparison_settings(top);
+  files[index_list] = index;
+  files[unchanged_list] = "";
+  if (fs::exists(common / "shallow")) files["shallow"] = read_file(common / "shallow");
+  return repository;
+}
+
+void revive_repository(const fs::path& top) {
+  if (!find_program("git")) return;
+  remove_tree(top / ".git/index");
+  Command command = git_command(top, {});
+  command.arguments = {"sh", "-ec",
+                       fmt::format("git update-index -z --index-info <.git/{}\n"
+                                   "git update-index -z --assume-unchanged --stdin <.git/{}\n"
+                                   "git update-index -q --unmerged --refresh || true",
+                                   index_list, unchanged_list)};
+  capture(command);
+}
+
+}  // namespace felloe::source

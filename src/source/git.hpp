@@ -1,0 +1,39 @@
+// What a build may ask git, captured so that a copy of the source gives the same answers.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "base/process.hpp"
+
+namespace felloe::source {
+
+// The top of the work tree that tracks the project in `folder`. A project that merely lies inside
+// somebody's repository, such as an unpacked sdist, has none.
+std::optional<fs::path> find_work_tree(const fs::path& folder);
+
+// Runs git in a work tree without writing to it.
+Command git_command(const fs::path& top, const Strings& arguments);
+// The output, less its last newline; nothing where git fails.
+std::optional<std::string> ask_git(const fs::path& top, const Strings& arguments);
+
+// The branch that is checked out, or that the CI service says it checked out.
+std::string current_branch(const fs::path& top);
+
+struct Repository {
+  std::string commit;  // empty before the first one
+  fs::path objects;
+  Strings files;  // tracked, or untracked and not ignored; a submodule is one name
+  // A .git folder with this HEAD, the tags and the index, but with no objects: contents by name.
+  Variables git_files;
+};
+
+Repository read_repository(const fs::path& top);
+
+// In `git_files`, the list of files whose edits do not count as changes to the work tree.
+constexpr const char* unchanged_list = "felloe-unchanged";
+
+// Turns checked-out `git_files` into a working repository.
+void revive_repository(const fs::path& top);
+
+}  // namespace felloe::source

@@ -1,0 +1,57 @@
+#include "store/blobs.hpp"
+
+#include "base/error.hpp"
+#include "base/file_status.hpp"
+#include "base/hash.hpp"
+#include "store/cache.hpp"
+
+namespace felloe::store {
+namespace {
+
+constexpr std::int64_t untouched = 1'000'000'000 * one_second;
+
+fs::path blob_path(const std::string& digest) {
+  if (digest.size() != 64 || digest.find_first_not_of("0123456789abcdef") != std::string::npos) {
+    fail("\"{}\" is not a SHA-256 digest", digest);
+  }
+  return cache_entry("blobs", digest);
+}
+
+}  // namespace
+
+std::string put_text(std::string_view content) {
+  std::string digest = sha256(content).hex();
+  if (!has_blob(digest)) {
+    write_file(blob_path(digest), content);
+    set_modified(blob_path(digest), untouched);
+  }
+  return digest;
+}
+
+std::string put_file(const fs::path& file) {
+  return put_text(MappedFile(file).view().text());
+}
+
+bool has_blob(const std::string& digest) {
+  const fs::path path = blob_path(digest);
+  const auto status = file_status(path);
+  if (!status) return false;
+  if (status->modified != untouched && sha256_of_file(path).hex() != digest) {
+    remove_tree(path);
+    return false;
+  }
+  set_modified(path, untouched);
+  return true;
+}
+
+MappedFile open_blob(const std::string& digest) {
+  const fs::path path = blob_path(digest);
+  if (has_blob(digest)) {
+    MappedFile file(path);
+    if (sha256(file.view()).hex() == digest) return file;
+    remove_tree(path);
+  }
+  throw Error(fmt::format("{} is missing or damaged", path), "run again, and it is made anew");
+}
+
+}  // namespace felloe::store

@@ -1,0 +1,21 @@
+// Files kept by their SHA-256, spelt in hex. A blob appears by atomic rename and is checked
+// whenever it is read. Its modification time is a fixed one, so that a cheap look shows whether
+// anything wrote to it; its change time tells its last use.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "base/file.hpp"
+
+namespace felloe::store {
+
+std::string put_text(std::string_view content);
+std::string put_file(const fs::path& file);
+
+// Also marks the blob as used. A damaged one is removed, and counts as missing.
+bool has_blob(const std::string& digest);
+
+MappedFile open_blob(const std::string& digest);
+
+}  // namespace felloe::store

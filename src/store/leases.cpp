@@ -1,0 +1,35 @@
+#include "store/leases.hpp"
+
+#include "base/hash.hpp"
+#include "store/cache.hpp"
+
+namespace felloe::store {
+
+void Leases::hold(const fs::path& entry) {
+  locks_.push_back(FileLock::acquire(entry_lock_path(entry), FileLock::Mode::shared));
+  touch_entry(entry);
+}
+
+fs::path Leases::ensure(const fs::path& entry, const std::function<void(const fs::path&)>& make) {
+  hold(entry);
+  const fs::path mark = entry / ".felloe-made-1";
+  if (fs::exists(mark)) return entry;
+  const FileLock making = FileLock::acquire(entry_lock_path(entry) += ".make");
+  if (fs::exists(mark)) return entry;
+  remove_tree(entry);
+  fs::create_directories(entry.parent_path());
+  try {
+    make(entry);
+    write_file(mark, "");
+  } catch (...) {
+    remove_tree(entry);
+    throw;
+  }
+  return entry;
+}
+
+std::string short_key(std::string_view text) {
+  return sha256(text).hex().substr(0, 16);
+}
+
+}  // namespace felloe::store

@@ -1,0 +1,27 @@
+// Cache entries that must be made where they stay, because their files hold their own path.
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "base/file.hpp"
+
+namespace felloe::store {
+
+// Entries in use. Pruning leaves them alone for as long as this object lives.
+class Leases {
+ public:
+  void hold(const fs::path& entry);
+
+  // Holds `entry`, and calls `make` unless an earlier call finished it. `make` finds no folder
+  // there. One process at a time makes an entry, and the others wait for it.
+  fs::path ensure(const fs::path& entry, const std::function<void(const fs::path&)>& make);
+
+ private:
+  std::vector<FileLock> locks_;
+};
+
+// 16 hex digits that stand for `text` in the name of an entry.
+std::string short_key(std::string_view text);
+
+}  // namespace felloe::store

@@ -1,0 +1,141 @@
+#include "store/prune.hpp"
+
+#include <algorithm>
+#include <array>
+#include <ctime>
+#include <limits>
+
+#include "base/error.hpp"
+#include "base/file_status.hpp"
+#include "base/interrupt.hpp"
+#include "store/cache.hpp"
+
+namespace felloe::store {
+namespace {
+
+// Nothing else in the folder is ever removed, so a wrong FELLOE_CACHE_DIR costs nobody their files.
+constexpr std::array areas{"blobs",     "ccache", "choices", "deflated", "dependencies",
+                           "downloads", "hashes", "history", "kept",     "prefixes",
+                           "results",   "runs",   "sources", "work"};
+
+// It keeps backup programs away.
+constexpr std::string_view mark_name = "CACHEDIR.TAG";
+constexpr std::string_view mark_text =
+    "Signature: 8a477f597d28d172789f06886806bc55\n# felloe's cache, layout 1\n";
+
+// File systems stamp files by a clock that lags the real one.
+constexpr std::int64_t clock_slack = one_second;
+
+fs::path gate_path() {
+  return cache_root() / "locks/gate";
+}
+
+std::vector<fs::path> children(const fs::path& folder) {
+  std::error_code ignored;
+  return {fs::directory_iterator(folder, ignored), fs::directory_iterator()};
+}
+
+std::int64_t last_use(const fs::path& entry) {
+  const auto status = file_status(entry);
+  return status ? std::max(status->modified, status->changed) : 0;
+}
+
+std::uint64_t size_of(const fs::path& path) {
+  std::error_code ignored;
+  const fs::file_status type = fs::symlink_status(path, ignored);
+  std::uint64_t bytes = 0;
+  if (fs::is_directory(type)) {
+    for (const fs::path& child : children(path)) bytes += size_of(child);
+  } else if (const auto status = fs::is_regular_file(type) ? file_status(path) : std::nullopt) {
+    bytes = status->size / std::max<std::uint64_t>(status->links, 1);
+  }
+  return bytes;
+}
+
+std::int64_t start_of_oldest_active_run() {
+  std::int64_t oldest = std::numeric_limits<std::int64_t>::max();
+  for (const fs::path& run : children(cache_root() / "runs")) {
+    const auto started = file_status(run / "started");
+    if (started && !FileLock::try_acquire(entry_lock_path(run))) {
+      oldest = std::min(oldest, started->modified - clock_slack);
+    }
+  }
+  return oldest;
+}
+
+// Moves the entry out of sight in one step, so that nobody finds half of it.
+bool discard(const fs::path& entry, std::int64_t protected_since, const fs::path& trash) {
+  std::optional<FileLock> lock;
+  if (fs::is_directory(entry) || fs::exists(entry_lock_path(entry))) {
+    lock = FileLock::try_acquire(entry_lock_path(entry));
+    if (!lock) return false;
+  }
+  if (last_use(entry) >= protected_since) return false;
+  std::error_code error;
+  fs::rename(entry, trash / unique_name(), error);
+  return !error;
+}
+
+std::string new_run_name() {
+  const std::time_t now = std::time(nullptr);
+  std::string stamp(16, '\0');
+  stamp.resize(std::strftime(stamp.data(), stamp.size(), "%Y%m%d-%H%M%S", std::gmtime(&now)));
+  return fmt::format("{}-{}", stamp, unique_name().substr(0, 6));
+}
+
+}  // namespace
+
+ActiveRun::ActiveRun()
+    : folder_(cache_entry("runs", new_run_name())),
+      lock_(FileLock::acquire(entry_lock_path(folder_), FileLock::Mode::shared)) {
+  const FileLock gate = FileLock::acquire(gate_path(), FileLock::Mode::shared);
+  if (!fs::exists(cache_root() / mark_name)) write_file(cache_root() / mark_name, mark_text);
+  write_file(folder_ / "started", "");
+}
+
+std::vector<CacheEntry> list_cache() {
+  std::vector<CacheEntry> entries;
+  for (const std::string_view area : areas) {
+    // Other folders may have such names too; `repair` alone leaves no mark.
+    if (area != "deflated" && !fs::exists(cache_root() / mark_name)) continue;
+    for (const fs::path& path : children(cache_root() / area)) {
+      check_interrupt();
+      entries.push_back({std::string(area), path, size_of(path), last_use(path)});
+    }
+  }
+  std::ranges::sort(entries, {}, &CacheEntry::used);
+  return entries;
+}
+
+PruneResult prune(const PruneLimits& limits) {
+  PruneResult result;
+  const std::vector<CacheEntry> entries = list_cache();
+  if (entries.empty()) return result;
+  for (const CacheEntry& entry : entries) result.kept_bytes += entry.bytes;
+
+  const FileLock alone = FileLock::acquire(cache_root() / "locks/prune");
+  const fs::path trash = cache_root() / "felloe-trash";
+  fs::create_directories(trash);
+  {
+    const FileLock gate = FileLock::acquire(gate_path());
+    const std::int64_t protected_since = start_of_oldest_active_run();
+    for (const CacheEntry& entry : entries) {
+      if (entry.area == "choices" && !limits.choices) continue;
+      const bool too_much =
+          limits.max_bytes && (result.kept_bytes > *limits.max_bytes || *limits.max_bytes == 0);
+      const bool too_old = limits.used_since && entry.used < *limits.used_since;
+      if (!too_much && !too_old && entry.area != "work") continue;
+      if (!discard(entry.path, protected_since, trash)) {
+        ++result.in_use;
+        continue;
+      }
+      ++result.removed;
+      result.removed_bytes += entry.bytes;
+      result.kept_bytes -= entry.bytes;
+    }
+  }
+  remove_tree(trash);
+  return result;
+}
+
+}  // namespace felloe::store

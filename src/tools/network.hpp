@@ -1,0 +1,25 @@
+// The user's proxy, mirror and certificate settings, and patience with the network.
+#pragma once
+
+#include <functional>
+#include <string_view>
+
+#include "base/system.hpp"
+
+namespace felloe::tools {
+
+// The variables of this process that say how to reach the network. They go to every command and
+// into no key.
+Variables network_variables();
+
+// Those, with the user's home and PATH, for an installer that reads the user's configuration.
+Variables installer_variables();
+
+// pip's settings, from its variables and files, as variables for uv where uv has none of its own.
+Variables pip_settings_for_uv();
+bool pip_uses_no_index();
+
+// Calls `attempt` until it returns true, a few times and with growing pauses.
+bool with_retries(std::string_view what, const std::function<bool()>& attempt);
+
+}  // namespace felloe::tools

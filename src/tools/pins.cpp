@@ -1,0 +1,87 @@
+#include "tools/pins.hpp"
+
+#include "base/error.hpp"
+#include "base/file_status.hpp"
+#include "base/json.hpp"
+#include "store/cache.hpp"
+#include "store/leases.hpp"
+
+namespace felloe::tools {
+namespace {
+
+constexpr int lock_format = 1;
+
+std::optional<Strings> read_choice(const fs::path& file, const std::string& request) {
+  try {
+    const PinTable chosen = read_lock(file);
+    if (chosen.contains(request)) return chosen.at(request);
+  } catch (const Error&) {
+    // Missing or damaged, so it is chosen again.
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+PinTable read_lock(const fs::path& file) {
+  const Json lock = read_json(file);
+  try {
+    if (lock.at("format").get<int>() > lock_format) {
+      throw Error(fmt::format("{} was written by a newer felloe", file), "upgrade felloe",
+                  ExitCode::usage);
+    }
+    return lock.at("pins").get<PinTable>();
+  } catch (const Json::exception& error) {
+    throw Error(fmt::format("{} is not a lock file: {}", file, error.what()),
+                "`felloe lock --refresh` writes it anew", ExitCode::usage);
+  }
+}
+
+void write_lock(const fs::path& file, const PinTable& pins) {
+  write_file(file, pretty_json({{"format", lock_format}, {"pins", pins}}));
+}
+
+Pins::Pins(PinSources sources) : sources_(std::move(sources)) {
+  if (!sources_.lock_file.empty()) locked_ = read_lock(sources_.lock_file);
+}
+
+fs::path Pins::choice_file(const std::string& request) const {
+  return sources_.choices / (store::short_key(request) + ".json");
+}
+
+std::optional<Strings> Pins::find(const std::string& request) const {
+  if (const auto locked = locked_.find(request); locked != locked_.end()) return locked->second;
+  if (!sources_.lock_file.empty() && !sources_.locking) return std::nullopt;
+  return read_choice(choice_file(request), request);
+}
+
+Strings Pins::get(const std::string& request, const std::function<Strings()>& solve) {
+  if (const auto pins = find(request)) return used_[request] = *pins;
+  if (!sources_.lock_file.empty() && !sources_.locking) {
+    throw Error(fmt::format("{} has no pins for \"{}\"", sources_.lock_file, request),
+                "run `felloe lock`, with the same options, to bring it up to date");
+  }
+  const FileLock alone =
+      FileLock::acquire(entry_lock_path(sources_.choices) += "." + store::short_key(request));
+  if (const auto pins = find(request)) return used_[request] = *pins;
+  // Solving takes seconds, so what conda chose for any project today serves a new one.
+  const fs::path recent =
+      sources_.choices.parent_path() / "recent" / choice_file(request).filename();
+  const bool shared = request.starts_with("conda ");
+  const auto status = shared && !sources_.refresh ? file_status(recent) : std::nullopt;
+  std::optional<Strings> pins;
+  if (status && (sources_.offline || status->modified > time_now() - 86400 * one_second))
+    pins = read_choice(recent, request);
+  if (!pins && sources_.offline) {
+    throw Error(fmt::format("no versions have been chosen for \"{}\"", request),
+                "build once without --offline");
+  }
+  if (!pins) {
+    pins = solve();
+    if (shared) write_lock(recent, {{request, *pins}});
+  }
+  write_lock(choice_file(request), {{request, *pins}});
+  return used_[request] = *pins;
+}
+
+}  // namespace felloe::tools

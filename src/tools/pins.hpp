@@ -1,0 +1,49 @@
+// Which versions to install. A request is one line of text that holds all that a solver is told;
+// its pins are lines that name packages by version and hash, never by address. Pins come from the
+// lock file, and where there is none from what the cache kept of the project's first run.
+//
+// A lock file is JSON: {"format": 1, "pins": {REQUEST: [PIN, ...]}}. So is each kept choice.
+#pragma once
+
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+
+#include "base/format.hpp"
+#include "base/text.hpp"
+
+namespace felloe::tools {
+
+using PinTable = std::map<std::string, Strings>;
+
+PinTable read_lock(const fs::path& file);
+void write_lock(const fs::path& file, const PinTable& pins);
+
+struct PinSources {
+  fs::path lock_file;    // empty where there is none
+  fs::path choices;      // the project's entry in the cache
+  bool locking = false;  // a request that the lock lacks is solved, not refused
+  bool offline = false;
+  bool refresh = false;  // solvers must not trust their own caches
+};
+
+class Pins {
+ public:
+  explicit Pins(PinSources sources);
+
+  const PinSources& sources() const { return sources_; }
+  std::optional<Strings> find(const std::string& request) const;
+  // Calls `solve`, and keeps its answer, where nothing is pinned yet.
+  Strings get(const std::string& request, const std::function<Strings()>& solve);
+  const PinTable& used() const { return used_; }
+
+ private:
+  fs::path choice_file(const std::string& request) const;
+
+  PinSources sources_;
+  PinTable locked_;
+  PinTable used_;
+};
+
+}  // namespace felloe::tools

@@ -1,0 +1,49 @@
+// Installs pinned conda-forge packages into prefixes of the cache. A prefix is named by its pins,
+// is never changed once made, and is never activated.
+#pragma once
+
+#include <string>
+
+#include "store/leases.hpp"
+#include "tools/pins.hpp"
+
+namespace felloe::tools {
+
+struct CondaRequest {
+  std::string purpose;  // starts the prefix's name: "python"
+  Strings specs;
+  std::string glibc = "2.17";  // the oldest that the packages must run on
+  std::string subdir;          // by default this machine's
+  bool with_dependencies = true;
+};
+
+class Provisioner {
+ public:
+  explicit Provisioner(PinSources sources) : pins_(std::move(sources)) {}
+
+  // Chooses the versions and installs nothing.
+  Strings pin(const CondaRequest& request);
+  fs::path prefix(const CondaRequest& request);
+
+  // Inside a container nothing is solved or installed. The request is noted and an error is
+  // thrown, so that the process outside can meet it and start the job again.
+  void delegate() { delegating_ = true; }
+  const std::optional<CondaRequest>& delegated() const { return delegated_; }
+
+  Pins& pins() { return pins_; }
+  store::Leases& leases() { return leases_; }
+  bool offline() const { return pins_.sources().offline; }
+
+ private:
+  Strings solve(const CondaRequest& request);
+  void install(const CondaRequest& request, const Strings& pins, const fs::path& prefix);
+
+  void check_delegation(const CondaRequest& request);
+
+  bool delegating_ = false;
+  std::optional<CondaRequest> delegated_;
+  Pins pins_;
+  store::Leases leases_;
+};
+
+}  // namespace felloe::tools

@@ -1,0 +1,42 @@
+// A virtual environment, made and filled by uv.
+#pragma once
+
+#include <string>
+
+#include "base/process.hpp"
+#include "tools/provisioner.hpp"
+
+namespace felloe::tools {
+
+class Venv {
+ public:
+  // `variables` are those of any compiler that an install may start.
+  Venv(Provisioner& provisioner, fs::path uv, const fs::path& base_python, fs::path folder,
+       Variables variables);
+
+  const fs::path& folder() const { return folder_; }
+  fs::path python() const { return folder_ / "bin/python"; }
+  void activate(Variables& variables) const;
+
+  // Installs the pinned versions. `target` names the Python and machine in the request for pins.
+  // A requirement that is a path or an address is installed as it stands.
+  void install_pinned(const std::string& target, const Strings& requirements);
+  // `uv pip install ARGUMENTS`
+  Exit try_install(const Strings& arguments, std::string* output = nullptr) const;
+  void install(const Strings& arguments) const;
+  // The pip that comes with the interpreter, for users' commands.
+  void add_pip() const;
+
+ private:
+  Command uv_pip(const std::string& verb, const Strings& arguments) const;
+  Strings solve(const Strings& requirements) const;
+
+  Provisioner& provisioner_;
+  fs::path uv_;
+  fs::path folder_;
+  Variables variables_;
+};
+
+void prepend_path(Variables& variables, const std::string& name, const fs::path& folder);
+
+}  // namespace felloe::tools
