@@ -3,8 +3,10 @@
 #include <algorithm>
 
 #include "base/error.hpp"
+#include "wheel/deflate_cache.hpp"
 #include "wheel/record.hpp"
 #include "wheel/wheel.hpp"
+#include "zip/deflate.hpp"
 
 namespace felloe::wheel {
 namespace {
@@ -27,10 +29,19 @@ zip::Plain Content::plain() const {
   return {view(), {}};
 }
 
-Digest Content::digest() const {
+Checksums Content::checksums() const {
+  const std::lock_guard lock(checksums_mutex_);
+  if (checksums_) return *checksums_;
+  const auto cached = CachedStream::of(*this, zip::default_level);
+  if (const auto hit = cached ? cached->find() : std::nullopt)
+    return checksums_.emplace(hit->checksums);
   Sha256 hash;
-  plain().stream([&](ByteView piece) { hash.update(piece); });
-  return hash.finish();
+  std::uint32_t crc = 0;
+  plain().stream([&](ByteView piece) {
+    hash.update(piece);
+    crc = zip::update_crc(crc, piece);
+  });
+  return checksums_.emplace(Checksums{hash.finish(), crc});
 }
 
 void ArchivedContent::unpack(Keep keep) const {
@@ -80,10 +91,10 @@ PagedView ArchivedContent::view() const {
   return view_.value();
 }
 
-Digest ArchivedContent::digest() const {
+Checksums ArchivedContent::checksums() const {
   load(Keep::nothing);
   const std::lock_guard lock(mutex_);
-  return digest_.value();
+  return {digest_.value(), entry_.crc};
 }
 
 std::vector<zip::Part> ArchivedContent::plan_splice(const Edit& edit) const {

@@ -12,6 +12,12 @@
 
 namespace felloe::wheel {
 
+// What a wheel states about a member's content.
+struct Checksums {
+  Digest sha256;
+  std::uint32_t crc = 0;
+};
+
 class Content {
  public:
   virtual ~Content() = default;
@@ -22,7 +28,8 @@ class Content {
   virtual PagedView view() const = 0;
   // All bytes, with no copy made for the sake of an edit.
   virtual zip::Plain plain() const;
-  virtual Digest digest() const;
+  // Computed once, unless the cache has them.
+  virtual Checksums checksums() const;
 
   // The entry of the input that holds exactly these bytes.
   virtual const zip::Entry* entry() const { return nullptr; }
@@ -30,6 +37,10 @@ class Content {
   virtual std::vector<zip::Part> plan_deflate() const { return zip::plan_chunks(size()); }
   // Stands for these bytes, where that is known without reading them.
   virtual std::optional<Digest> fingerprint() const { return std::nullopt; }
+
+ private:
+  mutable std::mutex checksums_mutex_;
+  mutable std::optional<Checksums> checksums_;
 };
 
 // What the members of one input share.
@@ -51,7 +62,7 @@ class ArchivedContent final : public Content {
   std::uint64_t size() const override { return entry_.size; }
   Bytes head() const override;
   PagedView view() const override;
-  Digest digest() const override;
+  Checksums checksums() const override;
   const zip::Entry* entry() const override { return &entry_; }
   std::vector<zip::Part> plan_splice(const Edit& edit) const;
 

@@ -11,6 +11,7 @@ namespace felloe::wheel {
 namespace {
 
 constexpr std::string_view entry_format = "deflated 1";
+constexpr std::uint64_t smallest_cached = 256 << 10;
 constexpr std::size_t trailer_size = sizeof(Digest) + 8;
 
 // Whether `work` got through. Only a request to stop is passed on.
@@ -26,6 +27,11 @@ bool attempt(Work work) {
 }
 
 }  // namespace
+
+std::unique_ptr<CachedStream> CachedStream::of(const Content& content, int level) {
+  const auto fingerprint = content.size() >= smallest_cached ? content.fingerprint() : std::nullopt;
+  return fingerprint ? std::make_unique<CachedStream>(*fingerprint, level) : nullptr;
+}
 
 CachedStream::CachedStream(const Digest& fingerprint, int level)
     : key_(Sha256()

@@ -10,18 +10,14 @@
 
 #include "base/file.hpp"
 #include "base/hash.hpp"
-#include "base/paged.hpp"
+#include "wheel/content.hpp"
 
 namespace felloe::wheel {
 
-// What a wheel states about a member's content.
-struct Checksums {
-  Digest sha256;
-  std::uint32_t crc = 0;
-};
-
 class CachedStream {
  public:
+  // Nothing for content that has no fingerprint, or compresses in a few milliseconds.
+  static std::unique_ptr<CachedStream> of(const Content& content, int level);
   CachedStream(const Digest& fingerprint, int level);
 
   struct Hit {

@@ -11,9 +11,6 @@
 namespace felloe::wheel {
 namespace {
 
-// Smaller files compress in a few milliseconds.
-constexpr std::uint64_t smallest_cached = 256 << 10;
-
 // How one member gets into the archive.
 struct Plan {
   zip::Method method = zip::Method::deflated;
@@ -30,7 +27,7 @@ struct Plan {
 Plan make_plan(const Content& content, std::optional<int> level) {
   Plan plan;
   const zip::Entry* entry = content.entry();
-  if (entry != nullptr) plan.known = {content.digest(), entry->crc};
+  if (entry != nullptr) plan.known = content.checksums();
   if (content.size() == 0) {
     plan.method = zip::Method::stored;
     plan.parts.emplace_back(PagedView());
@@ -43,26 +40,13 @@ Plan make_plan(const Content& content, std::optional<int> level) {
   } else {
     plan.plain = content.plain();
     plan.parts = level ? zip::plan_chunks(content.size()) : content.plan_deflate();
-    const auto fingerprint =
-        content.size() >= smallest_cached ? content.fingerprint() : std::nullopt;
-    if (!fingerprint) return plan;
-    plan.cache = std::make_unique<CachedStream>(*fingerprint, level.value_or(zip::default_level));
-    if (const auto hit = plan.cache->find()) {
+    plan.cache = CachedStream::of(content, level.value_or(zip::default_level));
+    if (const auto hit = plan.cache ? plan.cache->find() : std::nullopt) {
       plan.parts = {hit->stream};
       plan.known = hit->checksums;
     }
   }
   return plan;
-}
-
-Checksums compute_checksums(const zip::Plain& plain) {
-  Sha256 hash;
-  std::uint32_t crc = 0;
-  plain.stream([&](ByteView piece) {
-    hash.update(piece);
-    crc = zip::update_crc(crc, piece);
-  });
-  return {hash.finish(), crc};
 }
 
 // Exact for a member that is copied.
@@ -104,12 +88,12 @@ void carry_out(zip::Writer& writer, const std::vector<OutputMember>& members,
     std::size_t part;
   };
   std::vector<Step> steps;
-  std::vector<Plan*> unhashed;
+  std::vector<std::size_t> unhashed;
   for (std::size_t i = 0; i < plans.size(); ++i) {
     for (std::size_t part = 0; part < plans[i].parts.size(); ++part) steps.push_back({i, part});
-    if (!plans[i].known) unhashed.push_back(&plans[i]);
+    if (!plans[i].known) unhashed.push_back(i);
   }
-  std::ranges::sort(unhashed, std::greater(), [](const Plan* plan) { return plan->plain.size(); });
+  std::ranges::sort(unhashed, std::greater(), [&](std::size_t i) { return plans[i].plain.size(); });
 
   const auto compress = [&](std::size_t i) {
     const Plan& plan = plans[steps[i].member];
@@ -122,7 +106,7 @@ void carry_out(zip::Writer& writer, const std::vector<OutputMember>& members,
     write_part(writer, plans[member], plans[member].parts[part], compressed);
   };
   const auto hash = [&](std::size_t i) {
-    unhashed[i]->computed = compute_checksums(unhashed[i]->plain);
+    plans[unhashed[i]].computed = members[unhashed[i]].content->checksums();
   };
   OrderedWork{steps.size(), compress, write, unhashed.size(), hash}.run();
 }

@@ -212,7 +212,7 @@ ByteView Wheel::content(std::string_view name) const {
 }
 
 Digest Wheel::digest(std::string_view name) const {
-  return state_->at(name).content->digest();
+  return state_->at(name).content->checksums().sha256;
 }
 
 void Wheel::patch(std::string_view name, Edit edit) {
@@ -238,7 +238,8 @@ void Wheel::add_file(const std::string& name, const fs::path& file, Edit edit, u
 
 void Wheel::replace(std::string_view name, ByteView bytes) {
   Item& item = state_->at(name);
-  if (item.content->size() == bytes.size() && item.content->digest() == sha256(bytes)) return;
+  if (item.content->size() == bytes.size() && item.content->checksums().sha256 == sha256(bytes))
+    return;
   item.content = state_->make<AddedContent>(state_->input.scratch(), bytes);
 }
 

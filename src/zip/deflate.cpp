@@ -5,24 +5,12 @@
 #include <memory>
 
 #include "base/error.hpp"
-#include "zip/inflate.hpp"
+#include "zip/bit_writer.hpp"
+#include "zip/dense.hpp"
+#include "zip/final_block.hpp"
 
 namespace felloe::zip {
 namespace {
-
-// DEFLATE packs bits from the low end of each byte.
-struct BitWriter {
-  Bytes bytes;
-  unsigned used = 0;  // bits of the last byte; 0 on a boundary
-
-  void put(unsigned value, unsigned count) {
-    for (unsigned i = 0; i < count; ++i) {
-      if (used == 0) bytes.push_back(0);
-      bytes.back() |= (value >> i & 1) << used;
-      used = (used + 1) % 8;
-    }
-  }
-};
 
 // Ten bits.
 void put_empty_fixed_block(BitWriter& out) {
@@ -57,28 +45,45 @@ libdeflate_compressor* compressor_for(int level) {
   return compressor.get();
 }
 
+void compress(Bytes& out, ByteView plain, int level, bool last) {
+  if (plain.empty() && !last) return;
+  libdeflate_compressor* compressor = compressor_for(level);
+  const std::size_t bound = libdeflate_deflate_compress_bound(compressor, plain.size());
+  const auto room = std::make_unique_for_overwrite<std::uint8_t[]>(bound);
+  const ByteView stream(room.get(), libdeflate_deflate_compress(compressor, plain.data(),
+                                                                plain.size(), room.get(), bound));
+  if (stream.empty()) fail("compression failed");
+  if (last) return append(out, stream);
+
+  // libdeflate always finishes its stream, so the mark of the final block is taken off again.
+  const FinalBlock block = find_final_block(stream, plain);
+  room[block.first_bit / 8] &= ~(1U << block.first_bit % 8);
+  append(out, stream.sub(0, block.end_bit / 8));
+  append(out, joint_after(stream, block.end_bit));
+}
+
 }  // namespace
 
 Bytes deflate_chunk(ByteView plain, int level, bool last) {
-  libdeflate_compressor* compressor = compressor_for(level);
-  constexpr std::size_t room_for_joint = 8;
-  Bytes out(libdeflate_deflate_compress_bound(compressor, plain.size()) + room_for_joint);
-  out.resize(
-      libdeflate_deflate_compress(compressor, plain.data(), plain.size(), out.data(), out.size()));
-  if (out.empty()) fail("compression failed");
-  if (last) return out;
-
-  // libdeflate always finishes its stream, so the mark of the final block is taken off again.
-  const FinalBlock block = find_final_block(out);
-  out[block.first_bit / 8] &= ~(1U << block.first_bit % 8);
-  const Bytes joint = joint_after(out, block.end_bit);
-  out.resize(block.end_bit / 8);
-  append(out, joint);
+  Bytes out;
+  out.reserve(plain.size() + 1024);
+  DenseCoder dense(plain);
+  std::size_t done = 0;
+  for (std::size_t at = 0; level <= default_level && plain.contains(at, DenseCoder::cell_size);
+       at += DenseCoder::cell_size) {
+    const auto cell = dense.encode(at);
+    if (!cell) continue;
+    compress(out, plain.sub(done, at - done), level, false);
+    append(out, *cell);
+    done = at + DenseCoder::cell_size;
+  }
+  compress(out, plain.from(done), level, last);
   return out;
 }
 
 std::string compressor_version() {
-  return fmt::format("libdeflate {} in chunks of {}", LIBDEFLATE_VERSION_STRING, chunk_size);
+  return fmt::format("2, with libdeflate {} in chunks of {}", LIBDEFLATE_VERSION_STRING,
+                     chunk_size);
 }
 
 Bytes joint_before(ByteView stream, std::uint64_t bit) {
@@ -96,8 +101,7 @@ Bytes joint_after(ByteView stream, std::uint64_t bit) {
   if (place == 0) return {};
   BitWriter out;
   out.put(stream.read<std::uint8_t>(bit / 8), place);
-  out.put(0, 3);  // a stored block, whose length and inverted length start on the next byte
-  append(out.bytes, std::uint32_t{0xffff0000});
+  out.put_stored_block({});
   return out.bytes;
 }
 

@@ -1,8 +1,6 @@
 #include "zip/inflate.hpp"
 
-#define ZLIB_CONST
 #include <libdeflate.h>
-#include <zlib.h>
 
 #include <algorithm>
 #include <array>
@@ -12,6 +10,7 @@
 #include "base/error.hpp"
 #include "base/interrupt.hpp"
 #include "base/parallel.hpp"
+#include "zip/decoder.hpp"
 
 namespace felloe::zip {
 namespace {
@@ -25,66 +24,53 @@ constexpr std::uint64_t mark_spacing = 16 << 10;
   fail("its compressed data is damaged, or is not of the size that the ZIP archive declares");
 }
 
-// zlib's inflate, stopped at each block's end to note the place.
+// Decodes a piece at a time, and notes where blocks start.
 class Inflater {
  public:
-  explicit Inflater(ByteView stream) : input_(stream) {
-    if (inflateInit2(&zlib_, -MAX_WBITS) != Z_OK) throw std::bad_alloc();
+  // Pieces have `size` bytes, or a few more.
+  Inflater(ByteView stream, std::size_t size) : decoder_(stream), size_(size) {
+    for (auto& buffer : buffers_) {
+      buffer =
+          std::make_unique_for_overwrite<std::uint8_t[]>(window_size + size + Decoder::overshoot);
+    }
   }
-  Inflater(const Inflater&) = delete;
-  Inflater& operator=(const Inflater&) = delete;
-  ~Inflater() { inflateEnd(&zlib_); }
 
-  // Fills `out`, unless the stream ends first.
-  ByteView read(Bytes& out) {
-    zlib_.next_out = out.data();
-    zlib_.avail_out = static_cast<uInt>(out.size());
-    while (!ended_ && zlib_.avail_out > 0) step();
-    return {out.data(), out.size() - zlib_.avail_out};
-  }
-  void skip_to_end() {
-    for (Bytes unwanted(256 << 10); !ended_;) read(unwanted);
+  // The piece lasts through the next call.
+  ByteView read() {
+    std::swap(buffers_[0], buffers_[1]);
+    std::uint8_t* const start = buffers_[0].get() + window_size;
+    const std::size_t history = std::min<std::uint64_t>(produced_, window_size);
+    std::copy_n(buffers_[1].get() + window_size + previous_size_ - history, history,
+                start - history);
+    std::uint8_t* out = start;
+    while (!ended_ && out < start + size_) {
+      check_interrupt();
+      const auto status = decoder_.step(start - history, out, start + size_);
+      if (status == Decoder::Status::damaged) fail_as_damaged();
+      ended_ = status == Decoder::Status::stream_ended;
+      const std::uint64_t plain = produced_ + (out - start);
+      if (status == Decoder::Status::block_ended && plain - marks_.back().plain >= mark_spacing) {
+        marks_.push_back({decoder_.position(), plain});
+      }
+    }
+    previous_size_ = out - start;
+    produced_ += previous_size_;
+    return {start, previous_size_};
   }
 
   bool ended() const { return ended_; }
-  std::uint64_t consumed() const { return consumed_; }
+  std::uint64_t consumed() const { return (decoder_.position() + 7) / 8; }
+  std::uint64_t produced() const { return produced_; }
   const Marks& marks() const { return marks_; }
-  FinalBlock final_block() const { return final_; }
 
  private:
-  void step() {
-    const auto offered =
-        static_cast<uInt>(std::min<std::uint64_t>(input_.size() - consumed_, 1 << 30));
-    const uInt room = zlib_.avail_out;
-    zlib_.next_in = input_.data() + consumed_;
-    zlib_.avail_in = offered;
-    const int status = inflate(&zlib_, Z_BLOCK);
-    if (status == Z_MEM_ERROR) throw std::bad_alloc();
-    if (status != Z_OK && status != Z_STREAM_END) fail_as_damaged();
-    consumed_ += offered - zlib_.avail_in;
-    produced_ += room - zlib_.avail_out;
-    ended_ = status == Z_STREAM_END;
-
-    constexpr int unused_bits = 63;
-    constexpr int in_final_block = 64;
-    constexpr int at_block_end = 128;
-    if (ended_ || (zlib_.data_type & at_block_end) == 0) return;
-    const std::uint64_t bit = 8 * consumed_ - (zlib_.data_type & unused_bits);
-    if ((zlib_.data_type & in_final_block) != 0) {
-      final_.end_bit = bit;
-      return;
-    }
-    final_.first_bit = bit;
-    if (produced_ - marks_.back().plain >= mark_spacing) marks_.push_back({bit, produced_});
-  }
-
-  z_stream zlib_{};
-  ByteView input_;
-  std::uint64_t consumed_ = 0;
+  Decoder decoder_;
+  std::size_t size_;
+  std::array<std::unique_ptr<std::uint8_t[]>, 2> buffers_;
+  std::size_t previous_size_ = 0;
   std::uint64_t produced_ = 0;
   bool ended_ = false;
   Marks marks_{Mark()};
-  FinalBlock final_;
 };
 
 void inflate_whole(const Entry& entry, const std::function<void(ByteView)>& consume) {
@@ -108,16 +94,12 @@ Marks inflate_in_pieces(const Entry& entry, const std::function<void(ByteView)>&
   const bool overlap = entry.size >= smallest_overlapped && thread_count() > 1;
   const auto launch = overlap ? std::launch::async | std::launch::deferred : std::launch::deferred;
   const ByteView stream = entry.data.bytes;
-  Inflater inflater(stream);
-  std::array<Bytes, 2> buffers{Bytes(piece_size), Bytes(piece_size)};
+  Inflater inflater(stream, piece_size);
   std::future<void> pending;
-  std::uint64_t produced = 0;
   std::uint64_t released = 0;
-  for (std::size_t turn = 0; !inflater.ended(); ++turn) {
-    check_interrupt();
-    const ByteView piece = inflater.read(buffers[turn % 2]);
-    produced += piece.size();
-    if (produced > entry.size) fail_as_damaged();
+  while (!inflater.ended()) {
+    const ByteView piece = inflater.read();
+    if (inflater.produced() > entry.size) fail_as_damaged();
     if (pending.valid()) pending.get();
     pending = std::async(launch, std::cref(consume), piece);
     if (inflater.consumed() - released >= piece_size) {
@@ -126,7 +108,7 @@ Marks inflate_in_pieces(const Entry& entry, const std::function<void(ByteView)>&
     }
   }
   pending.get();
-  if (produced != entry.size || inflater.consumed() != stream.size()) fail_as_damaged();
+  if (inflater.produced() != entry.size || inflater.consumed() != stream.size()) fail_as_damaged();
   return inflater.marks();
 }
 
@@ -156,22 +138,15 @@ Marks unpack(const Entry& entry, const std::function<void(ByteView)>& consume) {
 }
 
 Bytes unpack_head(const Entry& entry, std::size_t count) {
-  Bytes buffer(std::min(count, entry.size));
-  const ByteView head = entry.method == Method::stored ? entry.data.bytes.sub(0, buffer.size())
-                                                       : Inflater(entry.data.bytes).read(buffer);
-  return {head.begin(), head.end()};
+  Inflater inflater(entry.data.bytes, count);
+  const ByteView head = entry.method == Method::stored ? entry.data.bytes : inflater.read();
+  return {head.begin(), head.begin() + std::min(count, head.size())};
 }
 
 Marks find_marks(ByteView stream) {
-  Inflater inflater(stream);
-  inflater.skip_to_end();
+  Inflater inflater(stream, 256 << 10);
+  while (!inflater.ended()) inflater.read();
   return inflater.marks();
-}
-
-FinalBlock find_final_block(ByteView stream) {
-  Inflater inflater(stream);
-  inflater.skip_to_end();
-  return inflater.final_block();
 }
 
 }  // namespace felloe::zip

@@ -1,5 +1,5 @@
-// Decompression. libdeflate is twice as fast, but needs the whole output in memory and tells
-// nothing about blocks, so it gets the small members and zlib the rest.
+// Decompression. libdeflate needs the whole output in memory and tells nothing about blocks, so it
+// gets the small members and our Decoder the rest.
 #pragma once
 
 #include <functional>
@@ -29,11 +29,5 @@ Bytes unpack_head(const Entry& entry, std::size_t count);
 
 // The start of the stream, and block starts that are at least a few kilobytes apart.
 Marks find_marks(ByteView stream);
-
-struct FinalBlock {
-  std::uint64_t first_bit = 0;
-  std::uint64_t end_bit = 0;
-};
-FinalBlock find_final_block(ByteView stream);
 
 }  // namespace felloe::zip

@@ -2,12 +2,12 @@
 
 #include <algorithm>
 
+#include "zip/decoder.hpp"
 #include "zip/deflate.hpp"
 
 namespace felloe::zip {
 namespace {
 
-constexpr std::uint64_t window_size = 32 << 10;
 // A shorter run saves little time, and its joints and the lost window cost space.
 constexpr std::uint64_t shortest_copy = 64 << 10;
 

@@ -7,7 +7,10 @@
 #include <random>
 
 #include "base/error.hpp"
+#include "zip/decoder.hpp"
 #include "zip/deflate.hpp"
+#include "zip/dense.hpp"
+#include "zip/final_block.hpp"
 #include "zip/plain.hpp"
 
 namespace felloe::zip {
@@ -36,6 +39,18 @@ class Chance {
                      : done >= back ? data[done - (kind == 2 ? back : 1)]
                                     : 0;
       }
+    }
+    return out;
+  }
+
+  // Noise, with a repeat of up to `longest` bytes after every `spacing` or so.
+  Bytes dense(std::size_t size, std::size_t spacing, std::size_t longest) {
+    Bytes out(size);
+    for (std::uint8_t& byte : out) byte = engine_();
+    for (std::size_t at = 1; at < size; at += below(2 * spacing)) {
+      const std::size_t back = 1 + size_below(std::min<std::size_t>(at, 33'000));
+      for (const std::size_t end = std::min(size, at + 1 + below(longest)); at < end; ++at)
+        out[at] = out[at - back];
     }
     return out;
   }
@@ -168,6 +183,67 @@ TEST(Inflate, TakesADamagedStreamOnlyWhereZlibDoes) {
       }
     }
   }
+}
+
+// With no size or CRC to help it.
+std::optional<Bytes> decoded(ByteView stream, std::size_t limit, Chance& chance) {
+  Bytes out(limit + 1 + Decoder::overshoot);
+  Decoder decoder(stream);
+  for (std::uint8_t* end = out.data(); end <= &out[limit];) {
+    const std::size_t room = 1 + chance.size_below(&out[limit] - end + 1);
+    const auto status = decoder.step(out.data(), end, end + room);
+    if (status == Decoder::Status::damaged) break;
+    if (status != Decoder::Status::stream_ended) continue;
+    if (end > &out[limit] || (decoder.position() + 7) / 8 != stream.size()) break;
+    return Bytes(out.data(), end);
+  }
+  return std::nullopt;
+}
+
+TEST(Decoder, AgreesWithZlibOnEveryStreamSoundOrNot) {
+  unsigned accepted = 0;
+  for (unsigned seed = 0; seed < 150; ++seed) {
+    Chance chance(seed);
+    const Bytes plain = chance.content(chance.below(seed % 10 == 0 ? 70'000 : 1500));
+    const Bytes sound = zlib_deflate(plain, random_style(chance));
+    for (unsigned round = 0; round < 200; ++round) {
+      Bytes stream = sound;
+      for (unsigned i = 0; i < round % 4; ++i)
+        stream[chance.size_below(stream.size())] ^= 1 << chance.below(8);
+      if (round % 10 == 9) stream.resize(chance.below(stream.size() + 9));
+      const auto judged = zlib_inflate(stream, 2 * plain.size());
+      ASSERT_TRUE(decoded(stream, 2 * plain.size(), chance) == judged) << seed << ' ' << round;
+      accepted += judged && judged != plain ? 1 : 0;
+    }
+  }
+  EXPECT_GT(accepted, 1000U);
+}
+
+TEST(Deflate, TheSearchForTheFinalBlockAgreesWithTheWalk) {
+  for (unsigned seed = 0; seed < 60; ++seed) {
+    Chance chance(seed);
+    Bytes plain = chance.content(chance.below(400'000));
+    // Content that ends in a stream of its own holds a final block that is not the one.
+    if (seed % 3 == 0) append(plain, zlib_deflate(chance.content(30'000)));
+    const Bytes stream = zlib_deflate(plain, {.memory = static_cast<int>(3 + seed % 6)});
+    ASSERT_TRUE(find_final_block(stream, plain) == walk_to_final_block(stream, plain.size()))
+        << "seed " << seed;
+  }
+}
+
+TEST(Deflate, DenseDataTakesTheShortCutOnlyWhereThatCostsUnderOnePercent) {
+  unsigned short_cuts = 0;
+  for (unsigned seed = 0; seed < 60; ++seed) {
+    Chance chance(seed);
+    const Bytes plain = chance.dense(200'000, 8 << seed % 12, 4 << seed / 12 * 2);
+    const Bytes stream = deflate_chunk(plain, default_level, true);
+    ASSERT_TRUE(zlib_inflate(stream, plain.size()) == plain) << "seed " << seed;
+    if (!DenseCoder(plain).encode(0)) continue;
+    ++short_cuts;
+    EXPECT_LT(stream.size(), zlib_deflate(plain).size() * 1.01) << "seed " << seed;
+  }
+  EXPECT_GT(short_cuts, 15U);
+  EXPECT_LT(short_cuts, 45U);
 }
 
 TEST(Deflate, ChunksJoinIntoOneStream) {
