@@ -6,6 +6,7 @@
 #include "base/hash.hpp"
 #include "base/json.hpp"
 #include "scan/rules.hpp"
+#include "wheel/lasting_name.hpp"
 
 namespace felloe::scan {
 namespace {
@@ -58,26 +59,6 @@ std::set<std::string> read_baseline(const fs::path& path) {
   return fingerprints;
 }
 
-// A member's name without what changes from one version or Python to the next.
-std::string lasting_name(const std::string& path) {
-  Strings parts = split(path, "/");
-  if (parts.size() > 1 && (parts[0].ends_with(".dist-info") || parts[0].ends_with(".data"))) {
-    parts[0].erase(0, parts[0].rfind('.'));
-  }
-  if (parts.empty()) return {};
-  std::string& file = parts.back();
-  if (glob_match_any({"*.so", "*.so.*", "*.pyd", "*.dll"}, file)) {
-    // What follows the stem is an ABI tag or a version, and a bundled library's stem has a hash.
-    file.erase(file.find('.'));
-    const std::size_t dash = file.rfind('-');
-    if (dash != std::string::npos && file.size() - dash > 8 &&
-        file.find_first_not_of("0123456789abcdef", dash + 1) == std::string::npos) {
-      file.erase(dash);
-    }
-  }
-  return join(parts, "/");
-}
-
 }  // namespace
 
 Exclusion Exclusion::parse(std::string_view text) {
@@ -123,7 +104,7 @@ Gate::Gate(const ScanOptions& options) : options_(options) {
 void Gate::judge(Finding& finding) const {
   Sha256 hash;
   hash.field(finding.tool).field(finding.rule).field(level_name(finding.level));
-  hash.field(lasting_name(finding.path)).field(std::exchange(finding.subject, {}));
+  hash.field(wheel::lasting_name(finding.path)).field(std::exchange(finding.subject, {}));
   finding.fingerprint = hash.finish().hex().substr(0, 20);
 
   const auto exclusion = std::ranges::find_if(

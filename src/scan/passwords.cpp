@@ -42,7 +42,11 @@ std::optional<Match> read_url(const Surroundings& at) {
       (!port.empty() && halves->second.find_first_of("?#,;") == port.size())) {
     return std::nullopt;
   }
-  return password_match(halves->second, host, "FE2006", "a password in an address");
+  auto match = password_match(halves->second, host, "FE2006", "a password in an address");
+  static const Strings textbook_users = split_words("scott foo myuser myusername");
+  if (match && is_example_host(host) && has(textbook_users, halves->first))
+    match->level = Level::warning;
+  return match;
 }
 
 // Server=db;Password=x, host=db password=x, and jdbc:...?user=a&password=x
@@ -55,6 +59,7 @@ std::optional<Match> read_connection(const Surroundings& at) {
   } else {
     value = leading(value, [&](char c) { return in_string(c) && !is_one_of(c, " ;&'"); });
   }
+  if (value.starts_with("self.")) return std::nullopt;
   if (value.ends_with("\\n")) value.remove_suffix(2);
   const std::string_view rest = at.after.substr(value.data() + value.size() - at.after.data());
   // The arguments of a call look much the same, but commas and brackets part them.

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/hash.hpp"
+#include "base/word.hpp"
 #include "scan/spelling.hpp"
 
 namespace felloe::scan {
@@ -23,14 +24,6 @@ std::uint32_t slot_at(std::string_view text, std::size_t at) {
     return static_cast<std::uint8_t>(text[at + i]);
   };
   return slot_of(byte(0) | byte(1) << 8 | byte(2) << 16);
-}
-
-// Compilers make this one load.
-std::uint64_t eight_bytes(const char* text) {
-  const auto* b = reinterpret_cast<const std::uint8_t*>(text);
-  using Wide = std::uint64_t;
-  return Wide{b[0]} | Wide{b[1]} << 8 | Wide{b[2]} << 16 | Wide{b[3]} << 24 | Wide{b[4]} << 32 |
-         Wide{b[5]} << 40 | Wide{b[6]} << 48 | Wide{b[7]} << 56;
 }
 
 bool starts_with_literal(std::string_view text, const Pattern& pattern) {
@@ -127,7 +120,7 @@ void SecretFinder::find(std::string_view text, std::size_t from, std::size_t to,
   constexpr std::size_t step = 6;
   std::size_t at = from;
   for (; at + 8 <= to; at += step) {
-    const std::uint64_t bytes = eight_bytes(text.data() + at);
+    const std::uint64_t bytes = load_word(text.data() + at);
     const auto bucket = [&](unsigned i) { return table[slot_of(bytes >> 8 * i)]; };
     if ((bucket(0) | bucket(1) | bucket(2) | bucket(3) | bucket(4) | bucket(5)) != 0) {
       look_closely(at, at + step);
@@ -209,7 +202,7 @@ void SecretSearch::search_wide_text(std::size_t to) {
   };
   for (std::size_t probe = next_; probe < to && probe + 9 <= text.size(); probe += 8) {
     std::size_t first = probe;
-    if (!all_wide(eight_bytes(&text[first])) && !all_wide(eight_bytes(&text[++first]))) continue;
+    if (!all_wide(load_word(&text[first])) && !all_wide(load_word(&text[++first]))) continue;
     while (first >= 2 && is_wide(first - 2)) first -= 2;
     std::string narrow;
     while (is_wide(first + 2 * narrow.size())) narrow += text[first + 2 * narrow.size()];

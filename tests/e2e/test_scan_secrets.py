@@ -70,6 +70,8 @@ HARMLESS = [
     "ghp_" + "x" * 36,
     "MKVLAAKIAGLLTRSDEQWNPFYHCMKV",
     noise(40) + "/AIza" + noise(35) + "+" + noise(40),
+    "\0_Z19highs_setcbSolutionP18HighsCallbackInputN8pybind117array_tIdLi17EEE\0",
+    "mssql+pyodbc://scott:tiger^5HHH@mssql2017:1433/test",
     "from a import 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",
     "https://user:password@host.com https://a:${TOKEN}@b.com https://%s:%s@%s ftp://u:<pw>@h.org",
     "postgresql://scott:tiger@localhost/test mysql://root:my_secret_pw@db.company.com",
