@@ -1,13 +1,17 @@
 """What felloe makes of odd and broken archives. `felloe edit` is the thinnest way to the code."""
 
 import base64
+import functools
 import hashlib
 import io
 import random
+import shutil
 import struct
 import subprocess
 import sys
+import threading
 import zipfile
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
@@ -222,3 +226,34 @@ def test_more_members_than_plain_zip_counts(rewrite, tmp_path):
     assert len(read_checked(path)) == 66_003
     install_with_uv(path, tmp_path / "site")
     assert (tmp_path / "site/demo/131/65999").exists()
+
+
+@pytest.mark.full
+def test_a_wheel_over_4_gb_satisfies_uv_as_a_file_and_as_a_stream(felloe, tmp_path):
+    """One member passes 4 GB and is edited. Stored, it also puts the later members past 4 GB."""
+    link = ["gcc", "-shared", "-fPIC", "-xc", "-", "-Wl,-rpath,/build/machine", "-o", "a.so"]
+    subprocess.run(link, input=b"int answer() { return 42; }", cwd=tmp_path, check=True)
+    name = "demo-1.0-py3-none-linux_x86_64.whl"
+    members = wheel_files({"demo/z.py": BODY}, tag="py3-none-linux_x86_64")
+    with zipfile.ZipFile(tmp_path / name, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        with archive.open("demo/a.so", "w", force_zip64=True) as member:
+            member.write((tmp_path / "a.so").read_bytes())
+            for _ in range(65):
+                member.write(bytes(64 << 20))
+        for path, body in members.items():
+            archive.writestr(path, body)
+
+    handler = functools.partial(SimpleHTTPRequestHandler, directory=tmp_path / "out")
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        for level in ([], ["-z", "0"]):
+            wheel = written(felloe("repair", *level, "-w", tmp_path / "out", tmp_path / name))
+            assert (wheel.stat().st_size > 1 << 32) == bool(level)
+            felloe("scan", wheel)
+            for source in (wheel, f"http://127.0.0.1:{server.server_port}/{wheel.name}"):
+                install_with_uv(source, tmp_path / "site")
+                code = "import ctypes; assert ctypes.CDLL('demo/a.so').answer() == 42"
+                subprocess.run([sys.executable, "-c", code], cwd=tmp_path / "site", check=True)
+                assert (tmp_path / "site/demo/z.py").read_bytes() == BODY
+                shutil.rmtree(tmp_path / "site")
+        server.shutdown()
