@@ -163,5 +163,5 @@ need_test_tools() {
 
 # What only the tests marked `full` run, besides.
 need_full_test_tools() {
-  need_programs hipcc
+  need_programs chromium hipcc
 }

@@ -8,20 +8,14 @@
 #include "engine/scheduler.hpp"
 #include "pipeline/records.hpp"
 #include "report/log_excerpt.hpp"
+#include "report/summary.hpp"
 #include "report/table.hpp"
 
 namespace felloe::pipeline {
 namespace {
 
 std::string runtime_text(const std::string& note) {
-  if (note.empty()) return "";
-  const Json runtime = parse_json(note, "a test's runtime");
-  Strings parts;
-  if (const std::string glibc = runtime.value("glibc", ""); !glibc.empty())
-    parts.push_back("glibc " + glibc);
-  if (const std::string cxx = runtime.value("glibcxx", ""); !cxx.empty())
-    parts.push_back("GLIBCXX_" + cxx);
-  return join(parts, ", ");
+  return note.empty() ? "" : report::runtime_text(parse_json(note, "a test's runtime"));
 }
 
 std::string ccache_text(const engine::Outcome* compile) {

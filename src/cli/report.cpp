@@ -1,0 +1,41 @@
+#include "base/console.hpp"
+#include "base/file.hpp"
+#include "cli/command.hpp"
+#include "report/html.hpp"
+#include "report/markdown.hpp"
+
+namespace felloe::cli {
+namespace {
+
+class Report : public Subcommand {
+ public:
+  About about() const override { return {"report", "Write a page about the last run"}; }
+
+  std::vector<Option> options() override {
+    return {
+        {"DIR", &folder_, "", "The output folder of `felloe build` (default: wheelhouse)"},
+        {"-o,--output", &output_, "FILE", "Where the page goes (default: DIR/records/report.html)"},
+        {"--markdown", &markdown_, "", "Make a Markdown summary; it is printed unless -o is given"},
+    };
+  }
+
+  ExitCode run() override {
+    const report::RunSummary summary = report::summarize_run(folder_);
+    const std::string page = markdown_ ? report::to_markdown(summary) : report::to_html(summary);
+    const std::string output =
+        output_.value_or(markdown_ ? "-" : (fs::path(folder_) / "records/report.html").string());
+    if (output != "-") write_file(output, page);
+    print(output == "-" ? page : output + "\n");
+    return ExitCode::success;
+  }
+
+ private:
+  std::string folder_ = "wheelhouse";
+  std::optional<std::string> output_;
+  bool markdown_ = false;
+};
+
+const Registered<Report> registered;
+
+}  // namespace
+}  // namespace felloe::cli

@@ -1,0 +1,155 @@
+#include "report/html.hpp"
+
+#include <algorithm>
+
+#include "base/embedded.hpp"
+
+namespace felloe::report {
+namespace {
+
+std::string escaped(std::string text) {
+  for (const auto& [from, to] :
+       {std::pair("&", "&amp;"), {"<", "&lt;"}, {">", "&gt;"}, {"\"", "&quot;"}}) {
+    text = replace_all(text, from, to);
+  }
+  return text;
+}
+
+std::string element(std::string_view tag, const std::string& text) {
+  return fmt::format("<{0}>{1}</{0}>", tag, escaped(text));
+}
+
+std::string badge(const std::string& word) {
+  return fmt::format(R"(<span class="badge" data-kind="{0}">{0}</span>)", escaped(word));
+}
+
+// `from` and `length` are parts of `whole`.
+std::string bar(double from, double length, double whole, const std::string& kind) {
+  const double scale = whole > 0 ? 100 / whole : 0;
+  return fmt::format(
+      R"(<td class="track"><div data-kind="{}" style="margin-left:{:.2f}%;width:{:.2f}%"></div></td>)",
+      escaped(kind), from * scale, length * scale);
+}
+
+std::string figure(const std::string& text) {
+  return fmt::format(R"(<td class="figure">{}</td>)", escaped(text));
+}
+
+Strings distinct(const std::vector<BuildSummary>& builds, std::string BuildSummary::*field) {
+  Strings values;
+  for (const BuildSummary& build : builds) {
+    if (!has(values, build.*field)) values.push_back(build.*field);
+  }
+  return values;
+}
+
+std::string headline(const RunSummary& run) {
+  std::string html = element("h1", run.project.empty() ? "Build report" : run.project);
+  html += element("p", fmt::format("Started {} with felloe {}", run.started, run.felloe)) + "<dl>";
+  for (const auto& [label, value] : {std::pair("Builds", run.outcome()),
+                                     {"Time", format_duration(run.seconds)},
+                                     {"Reused", run.reused_jobs()},
+                                     {"ccache hits", run.compiler_cache()}}) {
+    html += "<div>" + element("dt", label) + element("dd", value) + "</div>";
+  }
+  return html + "</dl>\n";
+}
+
+std::string matrix(const RunSummary& run) {
+  const Strings pythons = distinct(run.builds, &BuildSummary::python);
+  std::string html = R"(<h2>Matrix</h2><table id="matrix"><tr><th></th>)";
+  for (const std::string& python : pythons) html += element("th", "Python " + python);
+  for (const std::string& variant : distinct(run.builds, &BuildSummary::variant)) {
+    html += "</tr>\n<tr>" + element("th", variant);
+    for (const std::string& python : pythons) {
+      html += "<td>";
+      for (const BuildSummary& build : run.builds) {
+        if (build.variant != variant || build.python != python) continue;
+        html += fmt::format(R"(<a href="#{}">{}</a> {})", escaped(build.id), badge(build.result),
+                            build.size > 0 ? format_size(build.size) : "");
+      }
+      html += "</td>";
+    }
+  }
+  return html + "</tr></table>\n";
+}
+
+std::string timeline(const RunSummary& run) {
+  double end = run.seconds;
+  for (const JobSummary& job : run.jobs) end = std::max(end, job.start + job.seconds);
+  std::string html = fmt::format(
+      R"(<h2>Jobs</h2><table id="jobs"><tr><th>Job</th><th></th><th class="track">0<span>{}</span>)"
+      R"(</th><th class="figure">Time</th><th class="figure">ccache hits</th></tr>)",
+      format_duration(end));
+  for (const JobSummary& job : run.jobs) {
+    const std::uint64_t compiles = job.hits + job.misses;
+    html += fmt::format(
+        "\n<tr>{}<td>{}</td>{}{}{}</tr>", element("td", job.name), badge(job.result),
+        job.seconds > 0
+            ? bar(job.start, job.seconds, end, job.result == "failed" ? job.result : job.step)
+            : "<td></td>",
+        figure(job.seconds > 0 ? format_duration(job.seconds) : ""),
+        figure(compiles > 0 ? fmt::format("{} of {}", job.hits, compiles) : ""));
+  }
+  return html + "</table>\n";
+}
+
+std::string sizes(const std::string& title, const std::vector<Share>& shares,
+                  const std::string& kind) {
+  if (shares.empty()) return "";
+  const auto largest = static_cast<double>(std::ranges::max(shares, {}, &Share::bytes).bytes);
+  std::string html = R"(<table class="sizes">)" + element("caption", title);
+  for (const Share& share : shares) {
+    html += fmt::format("\n<tr>{}{}{}</tr>", element("td", share.name),
+                        bar(0, static_cast<double>(share.bytes), largest, kind),
+                        figure(format_size(share.bytes)));
+  }
+  return html + "</table>\n";
+}
+
+std::string findings(const std::vector<FindingSummary>& all) {
+  if (all.empty()) return "";
+  std::string html = fmt::format(R"(<details{}><summary>{}</summary><table class="findings">)",
+                                 has({"error", "warning"}, all.front().level) ? " open" : "",
+                                 count_of(all.size(), "finding"));
+  for (const FindingSummary& finding : all) {
+    html += fmt::format("\n<tr><td>{}</td>{}{}{}</tr>", badge(finding.level),
+                        element("th", finding.rule), element("td", finding.path),
+                        element("td", finding.message));
+  }
+  return html + "</table></details>\n";
+}
+
+std::string build_section(const BuildSummary& build) {
+  std::string html =
+      fmt::format(R"(<section id="{0}"><h3>{0} {1}</h3>)", escaped(build.id), badge(build.result));
+  if (!build.wheel.empty()) {
+    html += fmt::format("<p>{}, {}</p>", element("code", build.wheel),
+                        build.size > 0 ? format_size(build.size) : "no longer in the folder");
+  }
+  if (!build.runtime.empty()) html += element("p", "Runtime of the test: " + build.runtime);
+  for (const std::string& remark : build.remarks) html += element("aside", remark);
+  if (!build.error.empty()) html += element("pre", build.error);
+  return html + sizes("Size by library, compressed", build.parts, "library") +
+         sizes("GPU code by target, unpacked", build.targets, "gpu") + findings(build.findings) +
+         "</section>\n";
+}
+
+}  // namespace
+
+std::string to_html(const RunSummary& run) {
+  std::string html = fmt::format(R"(<!doctype html>
+<html lang="en"><head><meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+{}
+<style>
+{}</style></head><body>
+)",
+                                 element("title", run.project + ": " + run.outcome()),
+                                 embedded_file("report.css"));
+  html += headline(run) + matrix(run) + timeline(run) + "<h2>Builds</h2>\n";
+  for (const BuildSummary& build : run.builds) html += build_section(build);
+  return html + "</body></html>\n";
+}
+
+}  // namespace felloe::report
