@@ -207,8 +207,8 @@ class Auditor {
     std::vector<Demand> versions = audit_.demands;
     std::erase_if(versions, [](const Demand& demand) { return demand.version.empty(); });
     audit_.symbols_tag = tag_for(versions);
-    audit_.repaired_tag = repairable_ ? tag_for(audit_.demands) : target.linux_tag();
-    audit_.tag = loads_as_is_ ? audit_.repaired_tag : target.linux_tag();
+    audit_.repaired_tag = repairable_ ? tag_for(lasting(audit_.demands)) : target.linux_tag();
+    audit_.tag = loads_as_is_ && repairable_ ? tag_for(audit_.demands) : target.linux_tag();
 
     const auto best = find_policy(audit_.tag);
     Strings false_tags;

@@ -97,6 +97,13 @@ class DemandFinder {
 
   void examine_features(const Binary& binary) {
     const bool musl = target_.libc == Libc::musl;
+    if (!musl && binary.elf.has_read_only_dynamic()) {
+      add(rank([](const Policy& policy) {
+            return parse_number(policy.libc_version().substr(2)) >= 35U;
+          }),
+          {.reason = "has a read-only dynamic section, which crashes glibc before 2.35",
+           .repairable = true});
+    }
     if (binary.elf.dynamic_value(elf::dt::relr) &&
         (!binary.elf.is_program() || binary.linking().interpreter)) {
       add(rank([&](const Policy& policy) {
@@ -161,6 +168,11 @@ std::vector<Demand> find_demands(const std::vector<Load>& loads, const Target& t
   DemandFinder finder(target);
   for_each_shipped(loads, [&](const Load& load, std::size_t i) { finder.examine(load, i); });
   return finder.finish();
+}
+
+std::vector<Demand> lasting(std::vector<Demand> demands) {
+  std::erase_if(demands, [](const Demand& demand) { return demand.repairable; });
+  return demands;
 }
 
 std::optional<Policy> oldest_policy(const std::vector<Demand>& demands, const Target& target,

@@ -15,6 +15,7 @@ struct Demand {
   std::string version;
   Strings symbols;
   std::string reason;  // "uses arc4random@GLIBC_2.36"
+  bool repairable = false;
 
   std::string describe() const { return join(chain, " → ") + " " + reason; }
 };
@@ -26,6 +27,9 @@ void for_each_shipped(const std::vector<Load>& loads,
 
 // Of the shipped files, as they will be once outside libraries are bundled. Newest first.
 std::vector<Demand> find_demands(const std::vector<Load>& loads, const Target& target);
+
+// Those that are left after a repair.
+std::vector<Demand> lasting(std::vector<Demand> demands);
 
 // The oldest policy that meets them all. A binary does not say which musl it needs, so
 // musllinux_1_1 is only given where `claimed` has it.

@@ -113,7 +113,8 @@ void preload(wheel::Wheel& wheel, const audit::Contents& contents, const std::ve
 void choose_tags(const wheel::Wheel& wheel, const std::vector<Load>& loads,
                  const audit::Target& target, const std::optional<Policy>& asked,
                  const RepairOptions& options, RepairResult& result) {
-  const std::vector<audit::Demand> demands = audit::find_demands(loads, target);
+  std::vector<audit::Demand> demands = audit::find_demands(loads, target);
+  if (options.may_edit) demands = audit::lasting(std::move(demands));
   const Strings& claimed = wheel.name().platform_tags;
   Strings named = claimed;
   if (asked) named.push_back(asked->tag());

@@ -118,6 +118,15 @@ def test_a_false_tag_fails_a_strict_audit(draft):
     )
 
 
+def test_a_read_only_dynamic_section_needs_a_new_loader_until_repaired(draft):
+    draft.library("demo/core.so", function("answer", 42), "-fuse-ld=lld", "-Wl,-z,rodynamic")
+    report = draft.audit()
+    assert report["overall_tag"] == "manylinux_2_35_x86_64"
+    repaired = json.loads(draft.run("audit", "--json", draft.repair().wheel).stdout)
+    assert report["repaired_tag"] == repaired["overall_tag"] == "manylinux_2_5_x86_64"
+    assert draft.install().answer() == 42
+
+
 def test_libraries_that_are_missing_or_out_of_reach(draft):
     gone = draft.library(draft.root / "libgone.so", function("gone", 0))
     draft.core(draft.dep(folder=draft.tree / "demo/lib"), gone)

@@ -1,13 +1,16 @@
 """Seeded property tests of the ELF editor, and its work on other architectures and on musl."""
 
+import os
 import random
+import re
+import shutil
 import struct
 from pathlib import Path
 
 import pytest
 
 from binaries import MAIN, function, rpath, runpath
-from rigs import run
+from rigs import conda_prefix, run
 
 LINKERS = {
     "bfd": ["-z,noseparate-code", "-z,pack-relative-relocs", "--spare-dynamic-tags=1", "-z,ibt"],
@@ -216,3 +219,49 @@ def test_musl_inherits_a_runpath_and_promises_less(draft):
         in draft.run("lddtree", draft.tree / "demo/tool").stdout
     )
     assert run(draft.unpack() / "demo/tool") == "42"
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("seed", range(30))
+def test_random_layouts_run_on_the_loader_of_glibc_2_17(draft, seed):
+    old = conda_prefix("sysroot_linux-64=2.17") / "x86_64-conda-linux-gnu/sysroot/lib64"
+    chance = random.Random(seed)
+
+    def flags():
+        chosen = [flag for flag in random_flags(chance) if "pack-relative" not in flag]
+        return [*chosen, "-nostdlib", "-fPIC"]
+
+    leaf = draft.library(draft.lib / "libleaf.so.1", function("leaf", 42), *flags())
+    dep = draft.library(draft.lib / "libdep.so.1", function("dep", "leaf"), leaf, *flags())
+    source = "int dep(void); void _exit(int); void _start(void) { _exit(dep() - 42); }"
+    links = [dep, old / "libc.so.6", f"-Wl,-rpath-link,{draft.lib}:{old}"]
+    tool = draft.program("demo/tool", source, *links, *flags())
+    for path in leaf, dep, tool:
+        if chance.random() < 0.3:
+            drop_section_headers(path)
+    draft.repair("--plat", "manylinux2014_x86_64")
+    run(old / "ld-linux-x86-64.so.2", "--library-path", old, draft.unpack() / "demo/tool")
+
+
+@pytest.mark.full
+def test_a_real_program_with_dozens_of_libraries(draft):
+    draft.write("demo/gdb", Path(shutil.which("gdb")).read_bytes(), 0o755)
+    draft.repair("--exclude", "libpython*")
+    gdb = draft.install().site / "demo/gdb"
+    loaded = re.findall(r"=> (\S+)", run("ldd", gdb))
+    assert len([path for path in loaded if "demo.libs" in path]) == len(draft.bundled) > 20
+    assert run(gdb, "-nx", "-batch", "-ex", "print 6 * 7") == "$1 = 42\n"
+    run("strip", gdb, *gdb.parent.parent.glob("demo.libs/*"))
+    assert run(gdb, "-nx", "-batch", "-ex", "print 6 * 7") == "$1 = 42\n"
+
+
+@pytest.mark.full
+def test_a_library_of_over_4_gib(draft):
+    dep = draft.dep()
+    draft.core(dep)
+    os.truncate(dep, (4 << 30) + 12345)
+    draft.run("repair", "-w", draft.root / "out", draft.pack())
+    (draft.wheel,) = (draft.root / "out").iterdir()
+    environment = draft.install()
+    assert environment.answer() == 42
+    shutil.rmtree(environment.prefix)

@@ -58,6 +58,7 @@ class Editor {
       set_interpreter(*wanted.interpreter);
     }
     if (changes.clear_executable_stack && file_.wants_executable_stack()) clear_executable_stack();
+    draft_.move_dynamic = changes.make_dynamic_writable && file_.has_read_only_dynamic();
     return lay_out(file_, std::move(draft_));
   }
 
@@ -272,12 +273,14 @@ Edit plan_edit(ByteView original, const Changes& changes) {
   if (!file.loadable()) fail("it is neither a library nor a program");
   const Linking wanted = changed(file.linking(), changes);
   const bool clears = changes.clear_executable_stack && file.wants_executable_stack();
-  if (wanted == file.linking() && !clears) return {};
+  const bool moves = changes.make_dynamic_writable && file.has_read_only_dynamic();
+  if (wanted == file.linking() && !clears && !moves) return {};
   Edit edit = Editor(original, file).plan(changes, wanted);
   within("the edited file fails its check", [&] {
     const File edited(original, edit);
     verify_edit(file, edited, edit, wanted);
     if (clears && edited.wants_executable_stack()) fail("its stack is still executable");
+    if (moves && edited.has_read_only_dynamic()) fail("its dynamic section is still read-only");
   });
   return edit;
 }

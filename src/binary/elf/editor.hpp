@@ -28,6 +28,7 @@ struct Changes {
   Strings remove_needed;
   Strings add_needed;  // after the others, unless already there
   bool clear_executable_stack = false;
+  bool make_dynamic_writable = false;
 };
 
 // What a file would ask for after the changes.

@@ -256,6 +256,16 @@ bool File::is_program() const {
          (linking_.interpreter && !linking_.soname);
 }
 
+bool File::has_read_only_dynamic() const {
+  const Segment* table = segment(pt::dynamic);
+  if (table == nullptr || identity_.architecture() == "riscv64") return false;
+  if (is_program() && !linking_.interpreter) return false;  // it relocates itself
+  return std::ranges::any_of(segments_, [&](const Segment& load) {
+    return load.type == pt::load && (load.flags & pf::w) == 0 &&
+           table->address - load.address < load.memory_size;
+  });
+}
+
 bool File::wants_executable_stack() const {
   if (const Segment* stack = segment(pt::gnu_stack)) return (stack->flags & pf::x) != 0;
   const std::string_view name = identity_.architecture();

@@ -110,6 +110,8 @@ class File {
   bool loadable() const { return loadable_; }
   bool is_program() const;
   bool wants_executable_stack() const;
+  // As from `ld.lld -z rodynamic`. glibc before 2.35 writes to it all the same, except on RISC-V.
+  bool has_read_only_dynamic() const;
 
  private:
   explicit File(Image image);

@@ -89,9 +89,13 @@ class Layout {
 
   void choose_blocks() {
     const std::uint64_t needed = (draft_.dynamic.size() + 1) * encoding_.dynamic_size();
-    move_dynamic_ = !draft_.dynamic.empty() && needed > dynamic_range().size;
+    move_dynamic_ =
+        !draft_.dynamic.empty() && (draft_.move_dynamic || needed > dynamic_range().size);
     if (!draft_.more_strings.empty()) blocks_.push_back(strings_block());
-    if (move_dynamic_) blocks_.push_back({dynamic_range(), encoding_.word_size(), Bytes(needed)});
+    if (move_dynamic_) {
+      const std::uint64_t size = std::max(needed, dynamic_range().size);
+      blocks_.push_back({dynamic_range(), encoding_.word_size(), Bytes(size)});
+    }
     if (draft_.interpreter) {
       Block& block = blocks_.emplace_back(Block{range_of(*file_.segment(pt::interp))});
       append(block.content, ByteView(*draft_.interpreter + '\0'));
@@ -338,7 +342,7 @@ class Layout {
     const std::size_t count = std::max(draft_.dynamic.size(), file_.dynamic().size()) + 1;
     const Range old = dynamic_range();
     const std::uint64_t size = count * encoding_.dynamic_size();
-    table.resize(move_dynamic_ ? size : std::min(size, old.size));
+    table.resize(std::max(table.size() + encoding_.dynamic_size(), std::min(size, old.size)));
     const auto holds = [&](const Block& block) { return block.from.offset == old.offset; };
     put(move_dynamic_ ? std::ranges::find_if(blocks_, holds)->to : old.offset, table);
   }

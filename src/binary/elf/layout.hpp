@@ -20,6 +20,7 @@ struct Draft {
   std::vector<DynamicEntry> dynamic;
   Bytes more_strings;                      // to follow the dynamic strings
   std::optional<std::string> interpreter;  // one that did not fit in place
+  bool move_dynamic = false;               // even if it fits
 };
 
 Edit lay_out(const File& file, Draft draft);

@@ -303,6 +303,7 @@ class Relinker {
       output.changes.interpreter = loader;
       output.essential = true;
     }
+    output.changes.make_dynamic_writable = job_.contents.target.libc == audit::Libc::glibc;
     const ExecutableStack stack = job_.options.executable_stack;
     output.changes.clear_executable_stack =
         stack == ExecutableStack::clear ||
