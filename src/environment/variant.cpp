@@ -145,8 +145,10 @@ recipe::Options backend_settings(const Environment& environment, const std::stri
   // By default these backends build in a folder with a random name, which ccache cannot see past.
   if (backend.starts_with("scikit_build_core.build")) return {{"build-dir", {build_folder}}};
   if (!backend.starts_with("mesonpy")) return {};
-  recipe::Options settings{{"build-dir", {build_folder / environment.build().python}},
-                           {"compile-args", {fmt::format("-j{}", environment.request().cores)}}};
+  // Meson cannot be told that its Python has changed.
+  recipe::Options settings{
+      {"build-dir", {compile.keep_dir ? build_folder / environment.build().python : build_folder}},
+      {"compile-args", {fmt::format("-j{}", environment.request().cores)}}};
   if (!compile.type.empty()) {
     settings["setup-args"] = {"-Dbuildtype=" + build_type(compile.type).meson,
                               fmt::format("-Db_ndebug={}", compile.type != "debug")};

@@ -19,6 +19,19 @@ namespace {
 
 using environment::Environment;
 
+// Only what CMake found out about Python goes: without its cache it would remove the objects too.
+void forget_python(const fs::path& build_folder) {
+  const fs::path cache = build_folder / "CMakeCache.txt";
+  if (!fs::exists(cache)) return;
+  std::string kept;
+  for (const std::string& line : split_lines(read_file(cache))) {
+    const bool of_python = contains(to_lower(line), "python") && !line.starts_with("CMAKE_");
+    if (!of_python && !line.starts_with("//")) kept += line + "\n";
+  }
+  write_file(cache, kept);
+  remove_tree(build_folder / ".skbuild-info.json");  // else scikit-build-core starts afresh
+}
+
 // In a folder that was used before, these would put one Python's files into another's wheel.
 void clear_stale_outputs(Workspace& workspace) {
   // That setuptools was here tells its build/lib from any other.
@@ -31,7 +44,7 @@ void clear_stale_outputs(Workspace& workspace) {
   }
   const fs::path mark = workspace.folder() / "python";
   if (!fs::exists(mark) || read_file(mark) != workspace.build().python)
-    remove_tree(workspace.folder() / "build/CMakeCache.txt");
+    forget_python(workspace.folder() / "build");
   write_file(mark, workspace.build().python);
 }
 

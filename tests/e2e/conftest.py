@@ -6,6 +6,9 @@ from pathlib import Path
 
 import pytest
 
+from projects import Project
+from rigs import KEPT
+
 pytest_plugins = ["binaries", "rigs.containers", "rigs.modules", "rigs.windows"]
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -60,3 +63,15 @@ class Felloe:
 def felloe(tmp_path):
     """felloe with an empty cache."""
     return Felloe(tmp_path / "cache")
+
+
+@pytest.fixture
+def warm():
+    """felloe with the cache that all tests share, so that toolchains are installed once."""
+    return Felloe(Path(os.environ.get("FELLOE_TEST_CACHE", KEPT / "cache")))
+
+
+@pytest.fixture
+def project(tmp_path, warm):
+    """A small C project, in a folder whose name is awkward for shells."""
+    return Project(tmp_path / "a project's földer", tmp_path / "out", warm)
