@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <utility>
 
 namespace felloe::zip {
 namespace {
@@ -71,7 +72,9 @@ bool Decoder::read_header() {
     return (stored_left_ ^ in_.take(16)) == 0xffff &&
            stream_.contains(position() / 8, stored_left_);
   }
+  const bool had_fixed_codes = std::exchange(has_fixed_codes_, type == 1);
   if (type != 1) return type == 2 && read_codes();
+  if (had_fixed_codes) return true;
   std::array<std::uint8_t, 288> lengths;
   lengths.fill(5);
   distances_.build(Alphabet::distances, std::span(lengths).first(32));

@@ -78,6 +78,7 @@ class Decoder {
   BitReader in_;
   Block block_ = Block::none;
   bool final_ = false;
+  bool has_fixed_codes_ = false;
   std::size_t stored_left_ = 0;
   HuffmanTable literals_;
   HuffmanTable distances_;

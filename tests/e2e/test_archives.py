@@ -219,6 +219,35 @@ def install_with_uv(wheel, site):
     subprocess.run([sys.executable, "-m", "uv", "pip", "install", *options, wheel], check=True)
 
 
+def library_with_a_build_path(folder):
+    """Repair must edit it."""
+    link = ["gcc", "-shared", "-fPIC", "-xc", "-", "-Wl,-rpath,/build/machine", "-o", "a.so"]
+    subprocess.run(link, input=b"int answer() { return 42; }", cwd=folder, check=True)
+    return (folder / "a.so").read_bytes()
+
+
+@pytest.mark.parametrize("level", [[], ["-z", "6"]])
+def test_other_decoders_take_spliced_and_joined_streams(felloe, tmp_path, level):
+    """With this many members, the joints fall on every bit of a byte."""
+    library, chance = library_with_a_build_path(tmp_path), random.Random(3)
+    payloads = {}
+    for i in range(32):
+        noise = chance.randbytes(40_000)
+        payloads[f"demo/a{i}.so"] = (
+            chance.randbytes(150_000).hex().encode() + noise + noise[-300:] + noise[::-1] * 2
+        )
+    files = {name: library + payload for name, payload in payloads.items()}
+    wheel = make_wheel(tmp_path, files, tag="py3-none-linux_x86_64")
+    path = written(felloe("repair", *level, "-w", tmp_path / "out", wheel))
+    members = read_checked(path)
+    subprocess.run(["unzip", "-qt", path], check=True)
+    install_with_uv(path, tmp_path / "site")
+    for name, payload in payloads.items():
+        assert members[name] != files[name]
+        assert payload in members[name] == (tmp_path / "site" / name).read_bytes()
+    assert path.stat().st_size < 1.01 * wheel.stat().st_size
+
+
 @pytest.mark.full
 def test_more_members_than_plain_zip_counts(rewrite, tmp_path):
     make_wheel(tmp_path, {f"demo/{i // 500}/{i}": "" for i in range(66_000)})
@@ -231,13 +260,11 @@ def test_more_members_than_plain_zip_counts(rewrite, tmp_path):
 @pytest.mark.full
 def test_a_wheel_over_4_gb_satisfies_uv_as_a_file_and_as_a_stream(felloe, tmp_path):
     """One member passes 4 GB and is edited. Stored, it also puts the later members past 4 GB."""
-    link = ["gcc", "-shared", "-fPIC", "-xc", "-", "-Wl,-rpath,/build/machine", "-o", "a.so"]
-    subprocess.run(link, input=b"int answer() { return 42; }", cwd=tmp_path, check=True)
     name = "demo-1.0-py3-none-linux_x86_64.whl"
     members = wheel_files({"demo/z.py": BODY}, tag="py3-none-linux_x86_64")
     with zipfile.ZipFile(tmp_path / name, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
         with archive.open("demo/a.so", "w", force_zip64=True) as member:
-            member.write((tmp_path / "a.so").read_bytes())
+            member.write(library_with_a_build_path(tmp_path))
             for _ in range(65):
                 member.write(bytes(64 << 20))
         for path, body in members.items():

@@ -1,6 +1,7 @@
 """Each hardening rule fires when its own flag is taken from a hardened build, and no other does."""
 
 import json
+import random
 import re
 import subprocess
 
@@ -99,3 +100,18 @@ def test_an_ordinary_build_passes_unless_hardening_is_asked_for(felloe, tmp_path
     assert "fix: Link with -Wl,-z,now." in report
     assert "FE1006" in report
     felloe("scan", wheel, "--fail-on", "hardening", code=1)
+
+
+def test_damaged_binaries_stop_neither_scan_nor_diff(felloe, tmp_path):
+    sound = [build(tmp_path, flags).read_bytes() for flags in ("", "-gz", "-gdwarf-4")]
+    chance, files = random.Random(1), {}
+    for i in range(1500):
+        data = bytearray(sound[i % 3])
+        for _ in range(8):  # the tables are at the start, and the debug information at the end
+            data[chance.randrange(-4500, 1500)] = chance.choice([0, 255, chance.randrange(256)])
+        files[f"demo/{i}.so"] = bytes(data)
+    wheel = make_wheel(tmp_path, files, tag=TAG)
+    report = felloe("scan", "--fail-on", "never", wheel).stdout
+    assert "FE1006" in report
+    before = make_wheel(tmp_path / "before", dict.fromkeys(files, sound[0]), tag=TAG)
+    assert "1500 changed" in felloe("diff", before, wheel, code=1).stdout
