@@ -5,6 +5,7 @@ import functools
 import hashlib
 import io
 import random
+import resource
 import shutil
 import struct
 import subprocess
@@ -246,6 +247,15 @@ def test_other_decoders_take_spliced_and_joined_streams(felloe, tmp_path, level)
         assert members[name] != files[name]
         assert payload in members[name] == (tmp_path / "site" / name).read_bytes()
     assert path.stat().st_size < 1.01 * wheel.stat().st_size
+
+
+def test_many_threads_fit_under_a_limit_on_memory(felloe, tmp_path):
+    content = library_with_a_build_path(tmp_path) + bytes(3 << 20)
+    wheel = make_wheel(tmp_path, {f"a{i}.so": content for i in range(40)}, tag="py3-none-linux_x86_64")
+    free = written(felloe("repair", "-j", "1", "-w", tmp_path / "free", wheel))
+    limit = functools.partial(resource.setrlimit, resource.RLIMIT_DATA, (256_000_000,) * 2)
+    held = written(felloe("repair", "-j", "64", "-w", tmp_path / "held", wheel, preexec_fn=limit))
+    assert held.read_bytes() == free.read_bytes()
 
 
 @pytest.mark.full

@@ -21,10 +21,10 @@ HARDENED = (
 TAG = "py3-none-manylinux_2_34_x86_64"
 
 
-def build(folder, flags, without=()):
+def build(folder, flags, without=(), compiler="gcc"):
     command = [word for word in HARDENED.split() if word not in without] + flags.split()
     (folder / "a.c").write_text(SOURCE)
-    subprocess.run(["gcc", "-w", "a.c", "-o", "a.so", *command], cwd=folder, check=True)
+    subprocess.run([compiler, "-w", "a.c", "-o", "a.so", *command], cwd=folder, check=True)
     return folder / "a.so"
 
 
@@ -72,6 +72,19 @@ def test_a_library(scan, tmp_path, flags, expected):
 def test_a_program(scan, tmp_path):
     assert scan(build(tmp_path, "-pie -emain", without=["-shared"])) == {}
     assert scan(build(tmp_path, "-no-pie -emain", without=["-shared"])) == {"BA3001": "warning"}
+
+
+@pytest.mark.parametrize(
+    ("flags", "expected"),
+    [
+        ("-shared", {"FE1005": "note"}),
+        ("-shared -grecord-command-line", {}),
+        ("-shared -grecord-command-line -fno-stack-clash-protection", {"BA3005": "warning"}),
+        ("-pie -Wl,-emain -grecord-command-line", {"BA3031": "note"}),
+    ],
+)
+def test_clang(scan, tmp_path, flags, expected):
+    assert scan(build(tmp_path, flags, without=["-shared"], compiler="clang")) == expected
 
 
 def test_a_segment_that_is_writable_and_executable(scan, tmp_path):
