@@ -8,6 +8,18 @@ target_compile_options(felloe_options INTERFACE
   $<$<BOOL:${FELLOE_WERROR}>:-Werror>)
 target_link_libraries(felloe_options INTERFACE felloe_dependencies)
 
+# This saves about a fifth of a build. ccache cannot cache what uses it, and is worth more.
+function(felloe_precompile_headers first)
+  if(CMAKE_CXX_COMPILER_LAUNCHER)
+    return()
+  endif()
+  target_precompile_headers(${first} PRIVATE <algorithm> <array> <atomic> <chrono> <filesystem>
+    <functional> <map> <memory> <mutex> <optional> <set> <span> <variant> <vector> <fmt/core.h>)
+  foreach(target IN LISTS ARGN)
+    target_precompile_headers(${target} REUSE_FROM ${first})
+  endforeach()
+endfunction()
+
 function(felloe_layers)
   set(targets)
   foreach(layer IN LISTS ARGN)
@@ -18,6 +30,7 @@ function(felloe_layers)
       list(APPEND targets felloe_${layer})
     endif()
   endforeach()
+  felloe_precompile_headers(${targets})
   set(FELLOE_LAYER_TARGETS ${targets} PARENT_SCOPE)
 
   file(GLOB_RECURSE data CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/data/*)

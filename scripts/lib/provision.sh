@@ -123,16 +123,19 @@ need_micromamba() {
 
 # configure FOLDER [-DNAME=VALUE]...: makes build/FOLDER ready to compile. Options stay set there.
 configure() {
-  local folder=$work/$1 launcher=
+  local folder=$work/$1
   shift
   [ -n "${CXX:-}" ] || need_programs g++
   need_cmake
   need_packages libcli11-dev libdeflate-dev libfmt-dev liblz4-dev libssl-dev libtomlplusplus-dev \
     libzstd-dev nlohmann-json3-dev zlib1g-dev
   [[ $* != *FELLOE_TESTS=ON* ]] || need_packages libgtest-dev librapidcheck-dev
-  ! have ccache || launcher=ccache
-  quietly cmake -S "$root" -B "$folder" -G Ninja -DCMAKE_BUILD_TYPE=Release \
-    "-DCMAKE_CXX_COMPILER_LAUNCHER=$launcher" "$@" || die "CMake could not configure $folder"
+  # Only in a new folder: in any other, ccache would start by compiling everything again.
+  if have ccache && [ ! -e "$folder/build.ninja" ]; then
+    set -- -DCMAKE_CXX_COMPILER_LAUNCHER=ccache "$@"
+  fi
+  quietly cmake -S "$root" -B "$folder" -G Ninja -DCMAKE_BUILD_TYPE=Release "$@" ||
+    die "CMake could not configure $folder"
 }
 
 # Exports FELLOE: the program that the user names there, or else a fresh build.
@@ -163,5 +166,5 @@ need_test_tools() {
 
 # What only the tests marked `full` run, besides.
 need_full_test_tools() {
-  need_programs chromium hipcc
+  need_programs ccache chromium hipcc
 }
