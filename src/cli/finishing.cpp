@@ -10,6 +10,12 @@ void SymbolFlags::add_options(std::vector<Option>& options) {
                      "Sources that the binaries record under RECORDED are in DIR"});
   options.push_back({"--no-sources", &no_sources_, "", "Put no source file into the store"});
   options.push_back({"--objcopy", &objcopy_, "PATH", "The objcopy to run", false, "OBJCOPY"});
+  options.push_back(
+      {"--pdb", &pdbs_, "GLOB", "Windows: PDBs, or folders of them, outside the wheel"});
+  options.push_back({"--upload-command", &upload_, "COMMAND",
+                     "Windows: run this for each PDB, with {pdb}, {name} and {key}"});
+  options.push_back({"--source-url", &source_url_, "URL",
+                     "Windows: where debuggers fetch sources, with {commit} and {path}"});
 }
 
 finish::SymbolsOptions SymbolFlags::options(const fs::path& store, const Strings& ignore) const {
@@ -18,7 +24,8 @@ finish::SymbolsOptions SymbolFlags::options(const fs::path& store, const Strings
   if (no_sources_) return options;
   for (const std::string& text : source_maps_) {
     const auto pair = split_once(text, "=");
-    if (!pair || !pair->first.starts_with('/') || !fs::is_directory(pair->second)) {
+    if (!pair || !glob_match_any({"/*", "[A-Za-z]:*"}, pair->first) ||
+        !fs::is_directory(pair->second)) {
       throw Error(fmt::format("--source-map cannot be {}", text),
                   "give an absolute prefix and a folder that exists, as in /src=.",
                   ExitCode::usage);
@@ -27,6 +34,24 @@ finish::SymbolsOptions SymbolFlags::options(const fs::path& store, const Strings
   }
   options.sources.push_back({"/", "/"});
   return options;
+}
+
+std::string SymbolFlags::store_pdbs(wheel::Wheel& wheel, const fs::path& store,
+                                    const Strings& ignore,
+                                    const std::vector<finish::Supplied>& supplied) const {
+  const TempDir staged;
+  const finish::PdbResult result = finish::store_pdbs(wheel, {.store = staged.path(),
+                                                              .search = pdbs_,
+                                                              .supplied = supplied,
+                                                              .ignore = ignore,
+                                                              .sources = options({}, {}).sources,
+                                                              .source_url = source_url_});
+  if (uploads()) finish::upload_pdbs(staged.path(), upload_);
+  for (const auto& entry : fs::recursive_directory_iterator(staged.path())) {
+    if (store.empty() || !entry.is_regular_file()) continue;
+    copy_file_atomically(entry.path(), store / entry.path().lexically_relative(staged.path()));
+  }
+  return render(result);
 }
 
 void SbomFlags::add_options(std::vector<Option>& options) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cli/command.hpp"
+#include "finish/pdbs.hpp"
 #include "finish/sbom.hpp"
 #include "finish/symbols.hpp"
 
@@ -11,10 +12,14 @@ class SymbolFlags {
  public:
   void add_options(std::vector<Option>& options);
   finish::SymbolsOptions options(const fs::path& store, const Strings& ignore) const;
+  // For a Windows wheel. With no `store` they are only uploaded. Gives the summary.
+  std::string store_pdbs(wheel::Wheel& wheel, const fs::path& store, const Strings& ignore,
+                         const std::vector<finish::Supplied>& supplied = {}) const;
+  bool uploads() const { return !upload_.empty(); }
 
  private:
-  std::string objcopy_;
-  Strings source_maps_;
+  std::string objcopy_, upload_, source_url_;
+  Strings source_maps_, pdbs_;
   bool no_sources_ = false;
 };
 

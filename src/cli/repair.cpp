@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "audit/windows/names.hpp"
 #include "base/console.hpp"
 #include "base/parallel.hpp"
 #include "cli/finishing.hpp"
@@ -82,6 +83,10 @@ class Repair : public Subcommand {
     }
     const finish::RepairResult result = finish::repair(wheel, options);
     std::string summary = (splitter ? render(splitter->result()) : "") + render(result);
+    if ((store_ || symbol_flags_.uploads()) && audit::windows::is_windows_wheel(wheel.name())) {
+      summary +=
+          symbol_flags_.store_pdbs(wheel, store_.value_or(""), options.ignore, result.supplied);
+    }
 
     sbom.supplied = result.supplied;
     sbom.sysroot = options.sysroot;

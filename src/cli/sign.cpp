@@ -1,13 +1,18 @@
 #include "base/console.hpp"
-#include "cli/command.hpp"
+#include "cli/finishing.hpp"
+#include "finish/authenticode.hpp"
+#include "finish/sbom.hpp"
 #include "finish/signing.hpp"
+#include "wheel/wheel.hpp"
 
 namespace felloe::cli {
 namespace {
 
 class Sign : public Subcommand {
  public:
-  About about() const override { return {"sign", "Sign a statement of where wheels came from"}; }
+  About about() const override {
+    return {"sign", "Sign a statement of where wheels came from, or their Windows binaries"};
+  }
 
   std::vector<Option> options() override {
     return {
@@ -22,12 +27,32 @@ class Sign : public Subcommand {
         {"--record", &record_, "FILE", "The build record (default: records/WHEEL.json, if there)"},
         {"--no-record", &no_record_, "", "Say nothing about the build"},
         {"-o,--output-dir", &folder_, "DIR", "For WHEEL.intoto.jsonl (default: beside the wheel)"},
+        {"--authenticode-key", &code_key_, "FILE",
+         "Sign Windows binaries with this key: PEM, .pfx or .p12"},
+        {"--authenticode-cert", &code_certificate_, "FILE",
+         "Its certificate and chain, in PEM form"},
+        {"--timestamp-url", &code_.timestamp_url, "URL", "An RFC 3161 server to countersign them"},
+        {"--authenticode-command", &code_.command, "COMMAND",
+         "Or sign all {files} in place with this shell command"},
+        {"--authenticode-files", &code_.files, "GLOB",
+         "Which to sign (default: *.pyd, *.dll and *.exe)"},
+        {"--replace-signatures", &code_.replace, "", "Also sign files that have a valid signature"},
+        {"-w,--wheel-dir", &wheel_folder_, "DIR",
+         "For the wheels with signed binaries (default: signed)"},
     };
   }
 
   ExitCode run() override {
+    code_.key = code_key_;
+    code_.certificate = code_certificate_;
+    code_.passphrase_file = passphrase_file_;
+    if (code_.wanted() || !code_certificate_.empty() || !code_.timestamp_url.empty()) {
+      sign_binaries();
+      if (key_.empty() && command_.empty()) return ExitCode::success;
+    }
     if (key_.empty() == command_.empty()) {
-      throw Error("give either --key or --command", "see `felloe sign --help`", ExitCode::usage);
+      throw Error("give either --key or --command, or an --authenticode flag",
+                  "see `felloe sign --help`", ExitCode::usage);
     }
     if (record_ && (no_record_ || wheels_.size() > 1)) {
       throw Error("--record takes one wheel, and no --no-record", {}, ExitCode::usage);
@@ -46,11 +71,28 @@ class Sign : public Subcommand {
   }
 
  private:
+  // From here on, the new wheels take the place of those that were given.
+  void sign_binaries() {
+    finish::check_authenticode(code_);
+    WrittenWheels written;
+    for (std::string& path : wheels_) {
+      wheel::Wheel wheel = wheel::Wheel::open(path);
+      written.claim(wheel);
+      const std::string summary = render(finish::sign_binaries(wheel, code_));
+      finish::refresh_sbom(wheel);
+      path = wheel.write(wheel_folder_).string();
+      say(summary);
+      print(path + "\n");
+    }
+  }
+
   std::optional<fs::path> record_for(const fs::path& wheel) const {
     if (record_) return *record_;
     return no_record_ ? std::nullopt : finish::find_build_record(wheel);
   }
 
+  finish::AuthenticodeOptions code_;
+  std::string code_key_, code_certificate_, wheel_folder_ = "signed";
   Strings wheels_;
   std::string key_;
   std::string passphrase_file_;

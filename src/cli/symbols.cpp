@@ -1,3 +1,4 @@
+#include "audit/windows/names.hpp"
 #include "base/console.hpp"
 #include "cli/finishing.hpp"
 #include "wheel/wheel.hpp"
@@ -8,14 +9,14 @@ namespace {
 class Symbols : public Subcommand {
  public:
   About about() const override {
-    return {"symbols", "Move a wheel's debug information into a static debuginfod tree"};
+    return {"symbols", "Move a wheel's debug information into a static symbol server's tree"};
   }
 
   std::vector<Option> options() override {
     std::vector<Option> all{
         {"WHEEL", &wheels_, "", "The wheels to strip", true},
         {"-w,--wheel-dir", &folder_, "DIR", "Where to write them (default: wheelhouse)"},
-        {"--store", &store_, "DIR", "The tree to add to", true},
+        {"--store", &store_, "DIR", "The tree to add to"},
         {"--ignore", &ignore_, "GLOB", "Leave these members alone"},
     };
     flags_.add_options(all);
@@ -23,15 +24,24 @@ class Symbols : public Subcommand {
   }
 
   ExitCode run() override {
+    if (store_.empty() && !flags_.uploads())
+      throw Error("--store is required", {}, ExitCode::usage);
     WrittenWheels written;
     for (const std::string& path : wheels_) {
       finish::SymbolSplitter splitter(flags_.options(store_, ignore_));
       wheel::Wheel wheel = wheel::Wheel::open(path);
       written.claim(wheel);
-      splitter.split_members(wheel);
+      std::string pdbs;
+      if (audit::windows::is_windows_wheel(wheel.name())) {
+        pdbs = flags_.store_pdbs(wheel, store_, ignore_);
+      } else if (store_.empty()) {
+        throw Error(path + " is no Windows wheel, so it needs --store", {}, ExitCode::usage);
+      } else {
+        splitter.split_members(wheel);
+      }
       finish::refresh_sbom(wheel);
       const fs::path output = wheel.write(folder_);
-      say(finish::render(splitter.result()));
+      say(pdbs + finish::render(splitter.result()));
       print(output.string() + "\n");
     }
     return ExitCode::success;

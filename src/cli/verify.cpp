@@ -1,7 +1,11 @@
+#include <algorithm>
+
 #include "base/console.hpp"
 #include "base/json.hpp"
 #include "cli/command.hpp"
+#include "finish/authenticode.hpp"
 #include "finish/signing.hpp"
+#include "wheel/wheel.hpp"
 
 namespace felloe::cli {
 namespace {
@@ -35,6 +39,10 @@ Json to_json(const finish::Verified& verified) {
           {"dirty", origin.dirty}};
 }
 
+bool is_for_windows(const fs::path& wheel) {
+  return glob_match_any({"*[-.]win32.*", "*[-.]win_a??64.*"}, wheel.filename().string());
+}
+
 class Verify : public Subcommand {
  public:
   About about() const override {
@@ -44,10 +52,17 @@ class Verify : public Subcommand {
   std::vector<Option> options() override {
     return {
         {"WHEEL", &wheels_, "", "The wheels to check", true},
-        {"-k,--key", &keys_, "FILE", "A trusted public key or certificate; may be repeated", true},
+        {"-k,--key", &keys_, "FILE", "A trusted public key or certificate; may be repeated"},
         {"--attestation", &attestations_, "FILE",
          "The signed statement (default: WHEEL.intoto.jsonl beside the wheel or in records/)"},
         {"--commit", &commit_, "HASH", "Require a build of this commit, with nothing uncommitted"},
+        {"--authenticode", &authenticode_, "",
+         "Require signed Windows binaries (the default without --key)"},
+        {"--authenticode-ca", &anchors_, "FILE",
+         "And signers that lead to one of these certificates"},
+        {"--authenticode-files", &policy_.files, "GLOB",
+         "Which must be signed (default: *.pyd, *.dll and *.exe)"},
+        {"--vendor-files", &policy_.vendor_files, "GLOB", "These may have any signer"},
         {"--json", &json_, "", "Print the results as JSON"},
     };
   }
@@ -55,14 +70,27 @@ class Verify : public Subcommand {
   ExitCode run() override {
     std::vector<finish::SigningKey> keys;
     for (const std::string& key : keys_) keys.push_back(finish::SigningKey::read_public(key));
+    policy_.anchors.assign(anchors_.begin(), anchors_.end());
+    policy_.required = authenticode_ || keys.empty() || !anchors_.empty() || !policy_.files.empty();
+    if (keys.empty() &&
+        (commit_ || !attestations_.empty() || !std::ranges::all_of(wheels_, is_for_windows))) {
+      throw Error("--key is required", "see `felloe verify --help`", ExitCode::usage);
+    }
 
     ExitCode code = ExitCode::success;
     Json results = Json::array();
     for (const fs::path wheel : wheels_) {
       try {
-        const finish::Verified verified = verify(wheel, keys);
-        results.push_back(to_json(verified));
-        if (!json_) print(render(verified));
+        Json result{{"wheel", wheel.filename().string()}, {"verified", true}};
+        std::string text;
+        if (!keys.empty()) {
+          const finish::Verified verified = verify(wheel, keys);
+          result = to_json(verified);
+          text = render(verified);
+        }
+        if (is_for_windows(wheel)) text += verify_binaries(wheel, result);
+        results.push_back(result);
+        if (!json_) print(text);
       } catch (const Error& error) {
         if (error.code() == ExitCode::interrupted) throw;
         code = ExitCode::failure;
@@ -76,6 +104,18 @@ class Verify : public Subcommand {
   }
 
  private:
+  std::string verify_binaries(const fs::path& wheel, Json& result) const {
+    const auto files = finish::verify_binaries(wheel::Wheel::open(wheel), policy_);
+    for (const finish::SignedFile& file : files) {
+      result["authenticode"].push_back(
+          {{"file", file.member}, {"signer", file.signer}, {"timestamped", file.timestamped}});
+    }
+    if (files.empty()) return {};
+    return fmt::format("{}: Authenticode verified{}\n{}", wheel.filename(),
+                       anchors_.empty() ? ", but not the signers (see --authenticode-ca)" : "",
+                       render(files));
+  }
+
   finish::Verified verify(const fs::path& wheel,
                           const std::vector<finish::SigningKey>& keys) const {
     std::vector<fs::path> files(attestations_.begin(), attestations_.end());
@@ -91,6 +131,9 @@ class Verify : public Subcommand {
     return verified;
   }
 
+  finish::AuthenticodePolicy policy_;
+  Strings anchors_;
+  bool authenticode_ = false;
   Strings wheels_;
   Strings keys_;
   Strings attestations_;

@@ -181,6 +181,7 @@ fs::path SymbolSplitter::split(const fs::path& file, const std::string& name) {
 }
 
 fs::path SymbolSplitter::split_library(const fs::path& library) {
+  if (!elf::has_magic(MappedFile(library).view())) return library;  // see pdbs.hpp
   if (has_debug_information(Binary::open(library)->elf)) {
     return within("cannot split " + library.string(), [&] { return split(library, library); });
   }

@@ -54,7 +54,7 @@ struct Identity {
 };
 
 struct Repair {
-  Strings exclude, include, from_wheels, library_path, site, ignore;
+  Strings exclude, include, from_wheels, library_path, site, ignore, no_mangle, namespace_packages;
   bool preload = false;
   bool strip = true;
   std::string executable_stack = "refuse";
@@ -62,7 +62,8 @@ struct Repair {
 
 struct Symbols {
   std::string level = "lines";
-  std::string store;
+  std::string store, upload_command, source_url;
+  Strings pdbs;
 };
 
 struct Sbom {
@@ -79,6 +80,11 @@ struct Scan {
 
 struct Sign {
   std::string key, command, public_key, builder;
+};
+
+struct Authenticode {
+  std::string key, certificate, timestamp_url, command;
+  Strings files;
 };
 
 struct Test {
@@ -109,6 +115,7 @@ struct Build {
   Sbom sbom;
   Scan scan;
   Sign sign;
+  Authenticode authenticode;
   Test test;
 };
 

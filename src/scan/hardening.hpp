@@ -1,6 +1,8 @@
 // Hardening rules. Each binary format has a file of its own.
 #pragma once
 
+#include <functional>
+
 #include "base/bytes.hpp"
 #include "scan/rules.hpp"
 
@@ -10,5 +12,12 @@ namespace felloe::scan {
 bool is_linked_elf(ByteView start);
 // `symbols` is the folder of ScanOptions.
 void check_elf(ByteView bytes, const fs::path& symbols, Notebook& notebook);
+
+// Offers `judge` the wheel's files of a name until it takes one, and says whether it did.
+using PdbFinder =
+    std::function<bool(const std::string& name, const std::function<bool(ByteView)>& judge)>;
+// Does nothing for what only starts as a PE file does.
+void check_pe(ByteView bytes, const fs::path& symbols, const PdbFinder& in_wheel,
+              Notebook& notebook);
 
 }  // namespace felloe::scan

@@ -6,6 +6,7 @@
 #include "base/error.hpp"
 #include "base/interrupt.hpp"
 #include "base/parallel.hpp"
+#include "binary/pe/file.hpp"
 #include "scan/archive.hpp"
 #include "scan/expand.hpp"
 #include "scan/gate.hpp"
@@ -57,6 +58,18 @@ Findings search_nested(const SecretFinder& finder, const std::string& name, Page
   return findings;
 }
 
+PdbFinder pdb_finder(const Archive& archive) {
+  return [&archive](const std::string& name, const std::function<bool(ByteView)>& judge) {
+    return std::ranges::any_of(archive.entries, [&](const zip::Entry& entry) {
+      if (!to_lower("/" + entry.name).ends_with(to_lower("/" + name))) return false;
+      Scratch scratch;
+      Scratch::Region region = scratch.reserve(entry.size);
+      zip::unpack(entry, [&](ByteView piece) { region.append(piece); });
+      return judge(region.view().bytes);
+    });
+  };
+}
+
 // Unpacks the member once, and keeps it only where a rule must read it out of order.
 Findings scan_member(const Archive& archive, const zip::Entry& entry, const SecretFinder& finder,
                      const ScanOptions& options) {
@@ -72,8 +85,9 @@ Findings scan_member(const Archive& archive, const zip::Entry& entry, const Secr
   bool first = true;
   try {
     zip::unpack(entry, [&](ByteView piece) {
-      if (std::exchange(first, false) && (is_linked_elf(piece) || is_gzip(piece) || is_zip(piece) ||
-                                          (hashed && !recorded.starts_with("sha256=")))) {
+      if (std::exchange(first, false) &&
+          (is_linked_elf(piece) || pe::has_magic(piece) || is_gzip(piece) || is_zip(piece) ||
+           (hashed && !recorded.starts_with("sha256=")))) {
         kept = scratch.reserve(entry.size);
       }
       if (kept) kept->append(piece);
@@ -89,6 +103,7 @@ Findings scan_member(const Archive& archive, const zip::Entry& entry, const Secr
   take(findings, search.finish());
   const PagedView content = kept ? kept->view() : PagedView();
   if (is_linked_elf(content.bytes)) check_elf(content.bytes, options.symbols, notebook);
+  check_pe(content.bytes, options.symbols, pdb_finder(archive), notebook);
   if (is_gzip(content.bytes) || is_zip(content.bytes)) {
     take(findings, search_nested(finder, entry.name, content));
   }

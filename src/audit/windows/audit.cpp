@@ -42,9 +42,8 @@ void check_reach(const Graph& graph, Findings& findings) {
     if (!root->is_module() && root->pe.is_library()) continue;
     const auto init = root->is_module() ? packages.hook_of(*root) : std::nullopt;
     for (const Image* image : closure(*root)) {
-      const std::string folder = folder_of(image->installed);
       if (image->source == Source::outside || image->folder() == root->folder() ||
-          (init && packages.adds_folder(*init, folder, true))) {
+          (init && packages.reaches(*init, *image, graph))) {
         continue;
       }
       findings.push_back(

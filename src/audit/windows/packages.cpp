@@ -67,6 +67,15 @@ Strings Packages::inits() const {
   return members;
 }
 
+bool Packages::reaches(const std::string& init, const Image& image, const Graph& graph) const {
+  return std::ranges::any_of(graph.images(), [&](const Image& other) {
+    const bool copy = other.source == Source::wheel && other.file_name() == image.file_name() &&
+                      other.pe.bytes().text() == image.pe.bytes().text();
+    return (&other == &image || copy) && !other.installed.empty() &&
+           adds_folder(init, other.folder(), true);
+  });
+}
+
 bool Packages::adds_folder(const std::string& init, const std::string& folder,
                            bool by_felloe) const {
   if (!wheel_.find(init)) return false;

@@ -26,6 +26,8 @@ class Packages {
   // repair by felloe wrote counts only with `by_felloe`.
   bool adds_folder(const std::string& init, const std::string& folder,
                    bool by_felloe = false) const;
+  // Whether it adds the folder of the file, or of a copy of it in the wheel.
+  bool reaches(const std::string& init, const Image& image, const Graph& graph) const;
 
  private:
   std::optional<std::string> init_above(const std::string& installed) const;

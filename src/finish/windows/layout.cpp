@@ -130,7 +130,8 @@ class Planner {
     }
     for (const Image* image : closure(root)) {
       const std::string folder = folder_of(bring(*image));
-      if (folder != folder_of(root.installed)) add_folder(folder);
+      if (folder != folder_of(root.installed) && !packages_.reaches(hook, *image, graph_))
+        add_folder(folder);
       for (const Edge& edge : image->edges) {
         if (edge.how != Edge::How::delay || edge.target == nullptr || !image->shipped()) continue;
         const std::string path = bring(*edge.target);

@@ -126,3 +126,10 @@ def linker(tmp_path):
 
 def mingw(tool):
     return conda_prefix("gxx_impl_win-64=15") / "bin" / f"x86_64-w64-mingw32-{tool}"
+
+
+def certificate(folder, name, usage="codeSigning", bits=2048):
+    """Writes NAME.key and the self-signed NAME.pem."""
+    files = ["-keyout", folder / f"{name}.key", "-out", folder / f"{name}.pem"]
+    subject = ["-subj", f"/CN={name}", "-addext", f"extendedKeyUsage={usage}"]
+    run("openssl", "req", "-x509", "-newkey", f"rsa:{bits}", "-nodes", *files, *subject)
