@@ -50,6 +50,34 @@ bool same_code(const Binary& one, const Binary& other) {
   });
 }
 
+bool loads_alike(const Binary& before, const fs::path& file) try {
+  const auto after = Binary::open(file);
+  if (!after->elf.loadable() || after->linking() != before.linking()) return false;
+  for (const elf::Segment& load : after->elf.segments()) {
+    if (load.type == elf::pt::load && load.file_size != 0 &&
+        (load.address - load.offset) % std::max<std::uint64_t>(load.align, 1) != 0) {
+      return false;
+    }
+  }
+  return std::ranges::all_of(before.elf.sections(), [&](const elf::Section& section) {
+    // Symbols hold the numbers of sections, which may change.
+    if ((section.flags & elf::shf::alloc) == 0 || section.type == elf::sht::nobits ||
+        section.type == elf::sht::dynsym || section.size == 0 || section.name == ".vacated") {
+      return true;
+    }
+    return after->elf.loaded(section.address, section.size).text() ==
+           before.bytes.sub(section.offset, section.size).text();
+  });
+} catch (const Error&) {
+  return false;
+}
+
+bool has_symbols(const Binary& binary) {
+  return std::ranges::any_of(binary.elf.sections(), [](const elf::Section& section) {
+    return section.type == elf::sht::symtab || section.name.starts_with(".debug_");
+  });
+}
+
 bool is_extension_module(const Binary& binary) {
   const std::string name = binary.file_name();
   if (!name.ends_with(".so")) return false;

@@ -39,6 +39,13 @@ std::vector<elf::Symbol> symbols_of(const Binary& binary);
 // Whether two files hold one build, though they were since stripped or given other paths.
 bool same_code(const Binary& one, const Binary& other);
 
+// Whether `file`, which strip or objcopy made of `before`, is the same to the loader. They go by
+// the section headers, and can ruin a file that another tool has rearranged.
+bool loads_alike(const Binary& before, const fs::path& file);
+
+// Whether there is anything for strip to take.
+bool has_symbols(const Binary& binary);
+
 // Whether it defines the entry point of a Python extension module.
 bool is_extension_module(const Binary& binary);
 

@@ -370,6 +370,19 @@ Load Loader::load(const Binary& root, const fs::path& found_at) {
       load.objects[asker].links.push_back(std::move(link));
     }
   }
+  // A version need may name a library that only another file loads.
+  for (Object& object : load.objects) {
+    const elf::Linking& linking = object.binary->linking();
+    for (const elf::VersionNeed& need : linking.version_needs) {
+      if (has(linking.needed, need.file)) continue;
+      if (const auto known = by_name.find(need.file); known != by_name.end()) {
+        object.links.push_back(
+            {need.file, load.objects[known->second].source, Via::loaded, known->second});
+      } else if (policy_.allows_library(need.file)) {
+        object.links.push_back({need.file, Source::system});
+      }
+    }
+  }
   return load;
 }
 

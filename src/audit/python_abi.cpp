@@ -129,11 +129,11 @@ Findings check_module_suffixes(const wheel::WheelName& name, const Contents& con
         if (std::ranges::none_of(present, serves)) unserved.push_back(python + "-" + abi);
       }
     }
+    if (unserved.empty()) continue;
     const std::string member = stem + "." + present.front();
-    const auto binary = std::ranges::find(contents.binaries, member,
-                                          [](const auto& other) { return other->member; });
+    const auto binary = std::ranges::find(contents.binaries, member, &Binary::member);
     // A library that is opened by its path, as with ctypes, may have any name.
-    if (unserved.empty() || !is_extension_module(**binary)) continue;
+    if (!is_extension_module(**binary)) continue;
     findings.push_back(
         {"module-suffix", Level::error, member,
          fmt::format("has a suffix that not every Python of the tag {} on {} imports",

@@ -5,10 +5,10 @@
 #include "audit/binding.hpp"
 #include "audit/python_abi.hpp"
 #include "base/error.hpp"
-#include "base/process.hpp"
 #include "finish/repair/checks.hpp"
 #include "finish/repair/python_files.hpp"
 #include "finish/repair/relink.hpp"
+#include "finish/repair/strip.hpp"
 #include "finish/windows/repair.hpp"
 
 namespace felloe::finish {
@@ -23,33 +23,6 @@ std::string full_platform(const std::string& platform, const std::string& archit
   const bool bare = !platform.empty() && !audit::target_of_tag(platform);
   const std::string full = platform + "_" + architecture;
   return bare && (platform == "linux" || audit::find_policy(full)) ? full : platform;
-}
-
-bool has_symbols(const elf::File& file) {
-  return std::ranges::any_of(file.sections(), [](const elf::Section& section) {
-    return section.type == elf::sht::symtab || section.name.starts_with(".debug_");
-  });
-}
-
-fs::path stripped_copy(const fs::path& file, const RepairOptions& options, const TempDir& scratch) {
-  if (!has_symbols(audit::Binary::open(file)->elf)) return file;
-  fs::path copy = scratch.path() / unique_name();
-  capture({{options.strip_program, "-s", "-o", copy, fs::absolute(file)}});
-  return copy;
-}
-
-// strip lays a file out anew, so it comes before any edit.
-void strip_members(wheel::Wheel& wheel, const audit::Contents& contents,
-                   const RepairOptions& options, const TempDir& scratch) {
-  for (const auto& binary : contents.binaries) {
-    if (!has_symbols(binary->elf)) continue;
-    const fs::path file = scratch.path() / unique_name();
-    write_file(file, binary->bytes.text());
-    wheel.replace_with_file(binary->member, within("cannot strip " + binary->member, [&] {
-                              return stripped_copy(file, options, scratch);
-                            }));
-    fs::remove(file);
-  }
 }
 
 audit::SearchOptions search_options(const RepairOptions& options) {
@@ -249,15 +222,16 @@ RepairResult repair(wheel::Wheel& wheel, const RepairOptions& options) {
           fmt::format("if the tag is wrong, give --plat a tag that ends in _{}", architecture));
     }
     if (!options.strip) return repair_contents(wheel, contents, options);
-    const TempDir scratch;
-    strip_members(wheel, contents, options, scratch);
+    Stripper stripper(options.strip_program);
+    stripper.strip_members(wheel, contents);
     RepairOptions stripping = options;
     stripping.prepare_library = [&](const fs::path& file) {
-      return stripped_copy(options.prepare_library ? options.prepare_library(file) : file, options,
-                           scratch);
+      return stripper.strip(options.prepare_library ? options.prepare_library(file) : file, file);
     };
     audit::Contents stripped = read();
-    return repair_contents(wheel, stripped, stripping);
+    RepairResult result = repair_contents(wheel, stripped, stripping);
+    extend(result.warnings, stripper.warnings());
+    return result;
   });
 }
 

@@ -39,29 +39,6 @@ Bytes build_id_note(const Digest& digest, Endian endian) {
   return note;
 }
 
-// objcopy goes by the section headers, and can ruin a file that another tool has rearranged.
-bool loads_alike(const Binary& before, const fs::path& file) try {
-  const auto after = Binary::open(file);
-  if (!after->elf.loadable() || after->linking() != before.linking()) return false;
-  for (const elf::Segment& load : after->elf.segments()) {
-    if (load.type == elf::pt::load && load.file_size != 0 &&
-        (load.address - load.offset) % std::max<std::uint64_t>(load.align, 1) != 0) {
-      return false;
-    }
-  }
-  return std::ranges::all_of(before.elf.sections(), [&](const elf::Section& section) {
-    // Symbols hold the numbers of sections, which may change.
-    if ((section.flags & elf::shf::alloc) == 0 || section.type == elf::sht::nobits ||
-        section.type == elf::sht::dynsym || section.size == 0 || section.name == ".vacated") {
-      return true;
-    }
-    return after->elf.loaded(section.address, section.size).text() ==
-           before.bytes.sub(section.offset, section.size).text();
-  });
-} catch (const Error&) {
-  return false;
-}
-
 // A binary can name any file, and the store gets published.
 bool looks_like_source(const fs::path& file) {
   static const Strings endings = split_words(
@@ -182,12 +159,14 @@ fs::path SymbolSplitter::split(const fs::path& file, const std::string& name) {
 
 fs::path SymbolSplitter::split_library(const fs::path& library) {
   if (!elf::has_magic(MappedFile(library).view())) return library;  // see pdbs.hpp
-  if (has_debug_information(Binary::open(library)->elf)) {
-    return within("cannot split " + library.string(), [&] { return split(library, library); });
+  const auto binary = Binary::open(library);
+  if (!has_debug_information(binary->elf)) {
+    const std::lock_guard lock(mutex_);
+    result_.without_debug_information.push_back(library);
   }
-  const std::lock_guard lock(mutex_);
-  result_.without_debug_information.push_back(library);
-  return library;
+  // A packaged library often has a symbol table alone, which still names the function that crashed.
+  if (!has_symbols(*binary) && !has_debug_information(binary->elf)) return library;
+  return within("cannot split " + library.string(), [&] { return split(library, library); });
 }
 
 void SymbolSplitter::split_members(wheel::Wheel& wheel) {

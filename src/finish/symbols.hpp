@@ -42,7 +42,7 @@ struct SplitBinary {
 
 struct SymbolsResult {
   std::vector<SplitBinary> binaries;  // by name
-  Strings without_debug_information;  // these were left as they are
+  Strings without_debug_information;
   Strings warnings;
 };
 
@@ -53,8 +53,8 @@ class SymbolSplitter {
   // Replaces each member that has debug information.
   void split_members(wheel::Wheel& wheel);
 
-  // A stripped copy, which lasts as long as this object; or `library` itself if it has no debug
-  // information. Made to be RepairOptions::prepare_library, and safe from several threads.
+  // A stripped copy, which lasts as long as this object; or `library` itself if it has no
+  // symbols. Made to be RepairOptions::prepare_library, and safe from several threads.
   fs::path split_library(const fs::path& library);
 
   SymbolsResult result() const;

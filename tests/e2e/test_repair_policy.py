@@ -145,6 +145,13 @@ def test_strip_comes_before_the_edit(draft):
     assert draft.install().answer() == 42
 
 
+def test_a_file_that_strip_damages_stays_whole(draft):
+    draft.core(draft.dep())
+    strip = draft.write(draft.root / "strip", '#!/bin/sh\nobjcopy -R .text "$4" "$3"\n', 0o755)
+    assert draft.repair("--strip", "--strip-program", strip).install().answer() == 42
+    assert draft.said.count("as strip would damage it") == 2
+
+
 def test_the_bytes_depend_on_neither_threads_nor_cache_nor_folder(draft):
     blob = 'const char blob[3 << 20] = "x";'
     with_dep(draft, blob + COPIES)

@@ -128,6 +128,17 @@ def test_tokens_in_a_search_path(draft):
     assert draft.repair().install().answer() == 42
 
 
+def test_a_version_need_of_a_library_that_another_file_loads(draft):
+    script = draft.write(draft.root / "versions", "V1 { global: leaf; };")
+    leaf = draft.library(
+        draft.lib / "libleaf.so.1", function("leaf", 42), f"-Wl,--version-script,{script}"
+    )
+    dep = draft.library(draft.lib / "libdep.so.1", function("dep", "leaf"), leaf)
+    run("patchelf", "--remove-needed", leaf.name, dep)
+    draft.core(dep, leaf)
+    assert draft.repair().install().answer() == 42
+
+
 def test_a_library_that_lacks_the_needed_version_is_refused(draft):
     def build(version):
         script = draft.write(draft.root / "versions", f"{version} {{ global: dep; }};")

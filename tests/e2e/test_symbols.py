@@ -100,6 +100,14 @@ def test_a_repaired_wheel_can_be_split_too(draft):
     assert_readable(draft, f"file://{draft.root}/store")
 
 
+def test_a_library_with_only_a_symbol_table_keeps_its_names(draft):
+    source = "static int hidden(int* p) { return *p; } int dep(void) { return hidden(0); }"
+    draft.core(draft.library(draft.lib / "libdep.so.1", source))
+    draft.repair("--symbols", draft.root / "store")
+    assert b"hidden" not in draft.members["demo.libs/" + draft.bundled[0]]
+    assert "in hidden ()" in debug_crash(draft, f"file://{draft.root}/store")
+
+
 def test_a_wheel_that_patchelf_edited_still_loads(draft):
     draft.core(draft.dep("-g"), "-g")
     run(
