@@ -17,7 +17,8 @@ std::size_t most_threads_in_memory() {
   rlimit stack{};
   const bool sized = getrlimit(RLIMIT_STACK, &stack) == 0 && stack.rlim_cur != RLIM_INFINITY;
   // A thread that unpacks a large member has a second one beside it.
-  return std::max<rlim_t>(1, data.rlim_cur / (2 * (sized ? stack.rlim_cur : usual_stack) + buffers));
+  return std::max<rlim_t>(1,
+                          data.rlim_cur / (2 * (sized ? stack.rlim_cur : usual_stack) + buffers));
 }
 
 }  // namespace felloe

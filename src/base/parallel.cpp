@@ -32,7 +32,9 @@ void set_thread_count(unsigned count) {
 
 void parallel_for(std::size_t count, const std::function<void(std::size_t)>& work) {
   const std::size_t threads =
-      inside_parallel_for ? 1 : std::min<std::size_t>({count, thread_count(), most_threads_in_memory()});
+      inside_parallel_for
+          ? 1
+          : std::min<std::size_t>({count, thread_count(), most_threads_in_memory()});
   std::atomic<std::size_t> next{0};
   std::mutex mutex;
   std::size_t failed_index = count;

@@ -135,7 +135,7 @@ std::string render(const WheelDiff& diff, bool everything) {
   std::vector<const MemberChange*> changes;
   for (const MemberChange& change : diff.members) changes.push_back(&change);
   // Where the list is cut short, the metadata and the binaries stay.
-  std::ranges::stable_partition(changes, [](const MemberChange* change) {
+  std::stable_partition(changes.begin(), changes.end(), [](const MemberChange* change) {
     return contains(name_of(*change), ".dist-info/") ||
            (change->content && !change->content->sections.empty());
   });

@@ -237,7 +237,7 @@ void check_compilers(const elf::File& file, const elf::File& debug, const Symbol
   const auto comment = file.section_bytes(".comment");
   const ByteView bytes = comment ? *comment : debug.section_bytes(".comment").value_or(ByteView());
   Strings compilers;
-  for (const std::string& line : split(bytes.text().substr(0, 2000), std::string_view("", 1))) {
+  for (const std::string& line : split(bytes.text().substr(0, 2000), std::string(1, '\0'))) {
     if (!line.empty() && !has(compilers, line)) compilers.push_back(line);
   }
   const std::string all = join(compilers, "; ");

@@ -27,8 +27,8 @@ std::string fill(std::string_view command, const std::map<std::string, fs::path>
 // felloe's own, else the first one, else one that lists nothing.
 std::string sbom_text(const Archive& archive) {
   Strings names = archive.sboms();
-  std::ranges::stable_partition(names,
-                                [](const auto& name) { return contains(name, "/sboms/felloe"); });
+  std::stable_partition(names.begin(), names.end(),
+                        [](const auto& name) { return contains(name, "/sboms/felloe"); });
   const auto text = names.empty() ? std::nullopt : archive.text(names[0]);
   return text.value_or(R"({"bomFormat": "CycloneDX", "specVersion": "1.5", "components": []})");
 }

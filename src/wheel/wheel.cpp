@@ -110,8 +110,8 @@ struct Wheel::State {
       members.push_back({member, item.mode, time.value_or(item.time), item.content});
     }
     const std::string last = dist_info + '/';
-    std::ranges::stable_partition(members,
-                                  [&](const auto& m) { return !m.name.starts_with(last); });
+    std::stable_partition(members.begin(), members.end(),
+                          [&](const auto& m) { return !m.name.starts_with(last); });
     return members;
   }
 

@@ -157,7 +157,8 @@ Decoder::Status Decoder::decode_symbols(const std::uint8_t* history, std::uint8_
   look();
   while (out < stop) {
     if (take_literal()) {
-      const bool three = take_literal() && take_literal();
+      const bool two = take_literal();
+      const bool three = two && take_literal();
       in.refill();
       if (three) continue;
     }

@@ -58,8 +58,9 @@ bool HuffmanTable::build(Alphabet alphabet, std::span<const std::uint8_t> length
   if (space != 1U << longest_code && !sparse) return false;
 
   std::array<Code, most_symbols> codes;  // by length, then by symbol
-  for (std::uint16_t symbol = 0; symbol < lengths.size(); ++symbol) {
-    if (lengths[symbol] != 0) codes[places[lengths[symbol]]++] = {symbol, lengths[symbol], 0};
+  for (std::size_t symbol = 0; symbol < lengths.size(); ++symbol) {
+    if (lengths[symbol] != 0)
+      codes[places[lengths[symbol]]++] = {static_cast<std::uint16_t>(symbol), lengths[symbol], 0};
   }
   for (unsigned i = 0, next = 0; i < used; ++i) {
     codes[i].bits = reversed(next >> (longest_code - codes[i].length), codes[i].length);

@@ -251,7 +251,9 @@ def test_other_decoders_take_spliced_and_joined_streams(felloe, tmp_path, level)
 
 def test_many_threads_fit_under_a_limit_on_memory(felloe, tmp_path):
     content = library_with_a_build_path(tmp_path) + bytes(3 << 20)
-    wheel = make_wheel(tmp_path, {f"a{i}.so": content for i in range(40)}, tag="py3-none-linux_x86_64")
+    wheel = make_wheel(
+        tmp_path, {f"a{i}.so": content for i in range(40)}, tag="py3-none-linux_x86_64"
+    )
     free = written(felloe("repair", "-j", "1", "-w", tmp_path / "free", wheel))
     limit = functools.partial(resource.setrlimit, resource.RLIMIT_DATA, (256_000_000,) * 2)
     held = written(felloe("repair", "-j", "64", "-w", tmp_path / "held", wheel, preexec_fn=limit))
