@@ -53,15 +53,16 @@ class Bench:
         return Result(cost, 1024 * int((self.work / "resident").read_text()), output.stat().st_size)
 
     def auditwheel(self, wheel: Path) -> Result:
-        # One long run varies little.
-        runs = self.runs if wheel.stat().st_size < 1e6 and "graft" not in wheel.name else 1
-        return self.repair(["auditwheel"], wheel, runs)
+        return self.repair(
+            ["auditwheel"], wheel, self.runs if wheel.name.startswith("small") else 1
+        )
 
     def felloe(self, wheel: Path, warm: bool = False) -> Result:
         limited: Command = ["prlimit", f"--data={DATA_LIMIT}", self.program]
-        runs = 1 if wheel.stat().st_size > 1e9 else self.runs
+        name = wheel.name.split("-")[0]
+        runs = {"small": 5 * self.runs, "huge": 1}.get(name, self.runs)
         result = self.repair(limited, wheel, runs, warm)
-        site, name = self.work / "site", wheel.name.split("-")[0]
+        site = self.work / "site"
         install = ["uv", "pip", "install", "--no-index", "--no-cache", "--python", sys.executable]
         run([*install, "--target", site, *(self.work / "out").iterdir()])
         alone = ["env", "--unset=LD_LIBRARY_PATH", f"PYTHONPATH={site}", sys.executable]

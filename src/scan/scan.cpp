@@ -84,13 +84,15 @@ Findings scan_member(const Archive& archive, const zip::Entry& entry, const Secr
   std::optional<Scratch::Region> kept;
   bool first = true;
   try {
-    zip::unpack(entry, [&](ByteView piece) {
+    const auto keep = [&](ByteView piece) {
       if (std::exchange(first, false) &&
           (is_linked_elf(piece) || pe::has_magic(piece) || is_gzip(piece) || is_zip(piece) ||
            (hashed && !recorded.starts_with("sha256=")))) {
         kept = scratch.reserve(entry.size);
       }
       if (kept) kept->append(piece);
+    };
+    zip::unpack(entry, keep, [&](ByteView piece) {
       hash.update(piece);
       search.feed(piece);
     });

@@ -49,14 +49,16 @@ void ArchivedContent::unpack(Keep keep) const {
   Sha256 hash;
   std::optional<Scratch::Region> kept;
   bool first = true;
-  marks_ = zip::unpack(entry_, [&](ByteView piece) {
+  const auto store = [&](ByteView piece) {
     if (std::exchange(first, false)) {
       head_ = head_of(piece);
       const bool wanted = keep == Keep::anything || (keep == Keep::binaries && is_binary(piece));
       if (wanted && !stored) kept = origin_.scratch.reserve(entry_.size);
     }
-    if (!digest_) hash.update(piece);
     if (kept) kept->append(piece);
+  };
+  marks_ = zip::unpack(entry_, store, [&](ByteView piece) {
+    if (!digest_) hash.update(piece);
   });
   const auto view = stored ? entry_.data : kept ? std::optional(kept->view()) : std::nullopt;
   if (!digest_ && !recorded_hash_.empty()) {

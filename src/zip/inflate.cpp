@@ -6,6 +6,7 @@
 #include <array>
 #include <future>
 #include <memory>
+#include <utility>
 
 #include "base/error.hpp"
 #include "base/interrupt.hpp"
@@ -73,7 +74,7 @@ class Inflater {
   Marks marks_{Mark()};
 };
 
-void inflate_whole(const Entry& entry, const std::function<void(ByteView)>& consume) {
+void inflate_whole(const Entry& entry, const Consumer& consume) {
   using Decompressor = std::unique_ptr<libdeflate_decompressor, void (*)(libdeflate_decompressor*)>;
   thread_local const Decompressor decompressor(libdeflate_alloc_decompressor(),
                                                libdeflate_free_decompressor);
@@ -89,25 +90,29 @@ void inflate_whole(const Entry& entry, const std::function<void(ByteView)>& cons
   entry.data.release(stream);
 }
 
-// One piece is consumed on a second thread while the next is inflated.
-Marks inflate_in_pieces(const Entry& entry, const std::function<void(ByteView)>& consume) {
+// One piece is consumed on other threads while the next is inflated.
+Marks inflate_in_pieces(const Entry& entry, const Consumer& consume, const Consumer& also) {
   const bool overlap = entry.size >= smallest_overlapped && thread_count() > 1;
   const auto launch = overlap ? std::launch::async | std::launch::deferred : std::launch::deferred;
   const ByteView stream = entry.data.bytes;
   Inflater inflater(stream, piece_size);
-  std::future<void> pending;
+  std::vector<std::future<void>> pending;
+  const auto wait = [&] {
+    for (std::future<void>& work : std::exchange(pending, {})) work.get();
+  };
   std::uint64_t released = 0;
   while (!inflater.ended()) {
     const ByteView piece = inflater.read();
     if (inflater.produced() > entry.size) fail_as_damaged();
-    if (pending.valid()) pending.get();
-    pending = std::async(launch, std::cref(consume), piece);
+    wait();
+    pending.push_back(std::async(launch, std::cref(consume), piece));
+    pending.push_back(std::async(launch, std::cref(also), piece));
     if (inflater.consumed() - released >= piece_size) {
       entry.data.release(stream.sub(released, inflater.consumed() - released));
       released = inflater.consumed();
     }
   }
-  pending.get();
+  wait();
   if (inflater.produced() != entry.size || inflater.consumed() != stream.size()) fail_as_damaged();
   return inflater.marks();
 }
@@ -118,20 +123,24 @@ std::uint32_t update_crc(std::uint32_t crc, ByteView bytes) {
   return bytes.empty() ? crc : libdeflate_crc32(crc, bytes.data(), bytes.size());
 }
 
-Marks unpack(const Entry& entry, const std::function<void(ByteView)>& consume) {
+Marks unpack(const Entry& entry, const Consumer& consume, const Consumer& also) {
   std::uint32_t crc = 0;
-  const std::function<void(ByteView)> checked = [&](ByteView piece) {
+  const Consumer checked = [&](ByteView piece) {
     crc = update_crc(crc, piece);
     consume(piece);
+  };
+  const Consumer both = [&](ByteView piece) {
+    checked(piece);
+    also(piece);
   };
   Marks marks;
   if (entry.method == Method::stored) {
     if (entry.data.bytes.size() != entry.size) fail_as_damaged();
-    entry.data.stream(entry.data.bytes, checked);
+    entry.data.stream(entry.data.bytes, both);
   } else if (entry.size <= largest_whole) {
-    inflate_whole(entry, checked);
+    inflate_whole(entry, both);
   } else {
-    marks = inflate_in_pieces(entry, checked);
+    marks = inflate_in_pieces(entry, checked, also);
   }
   if (crc != entry.crc) fail("it is damaged: its content does not match the ZIP archive's CRC");
   return marks;

@@ -19,10 +19,14 @@ using Marks = std::vector<Mark>;
 
 std::uint32_t update_crc(std::uint32_t crc, ByteView bytes);
 
-// Hands the entry's content to `consume`, in order and possibly on another thread, and checks its
-// size and CRC. The first piece is the whole content or at least a megabyte.
+using Consumer = std::function<void(ByteView)>;
+
+// Hands the entry's content to `consume` and to `also`, and checks its size and CRC. Each gets the
+// pieces in order; for a large entry, on a thread of its own. The first piece is the whole content
+// or at least a megabyte.
 // Returns the marks of a large deflated entry, which cost nothing more, and else none.
-Marks unpack(const Entry& entry, const std::function<void(ByteView)>& consume);
+Marks unpack(
+    const Entry& entry, const Consumer& consume, const Consumer& also = [](ByteView) {});
 
 // Up to `count` first bytes, unchecked.
 Bytes unpack_head(const Entry& entry, std::size_t count);
