@@ -79,7 +79,9 @@ std::unique_ptr<Binary> read_binary(const wheel::Wheel& wheel, const wheel::Memb
     return binary->elf.loadable() ? std::move(binary) : nullptr;
   } catch (const Error& error) {
     const bool runs = (member.mode & 0111) != 0 && !contains(base_name(member.name), ".");
-    if (is_library_name(member.name) || runs) {
+    const bool sample = glob_match_any({"*/test/*", "*/tests/*", "*/testdata/*", "*/fixtures/*"},
+                                       "/" + member.name);
+    if ((is_library_name(member.name) || runs) && (!sample || is_module_name(member.name))) {
       throw Error(fmt::format("{}: {}", member.name, error.what()),
                   "build it again; if it is only data, pass it over with --ignore");
     }

@@ -361,6 +361,8 @@ Load Loader::load(const Binary& root, const fs::path& found_at) {
         link = {name, load.objects[known->second].source, Via::loaded, known->second};
       } else {
         const auto [source, found] = resolve(load, asker, name);
+        if (source == Source::missing && has(load.objects[asker].binary->linking().optional, name))
+          continue;
         link = {name, source, found.via, no_object, found.remark};
         if (found.binary != nullptr) {
           link.object = enter({found.binary, source, found.path, asker});

@@ -134,6 +134,32 @@ def test_a_dynamic_section_with_no_terminator(draft, flags):
     assert draft.repair().install().answer() == 42
 
 
+@pytest.mark.parametrize("linker", LINKERS)
+def test_notes_of_mixed_alignment_survive(draft, linker):
+    notes = "".join(
+        rf"""__asm__(".section .note.{name},\"a\",@note; .balign {size}; .long 4, 8, 1");
+             __asm__(".asciz \"{name}\"; .quad 7; .text");"""
+        for name, size in (("low", 4), ("top", 8))
+    )
+    draft.library(
+        "demo/core.so", notes + function("answer", "dep"), draft.dep(), f"-fuse-ld={linker}"
+    )
+    environment = draft.repair().install()
+    run("strip", environment.site / "demo/core.so")
+    assert {"low", "top"} <= set(run("readelf", "-n", environment.site / "demo/core.so").split())
+    assert environment.answer() == 42
+
+
+def test_patchelf_may_come_before_and_after(draft):
+    dep = draft.dep()
+    for path in dep, draft.core(dep), draft.program("demo/tool", MAIN, dep, "-no-pie"):
+        run("patchelf", "--set-rpath", "/before", path)
+    environment = draft.repair().install()
+    for path in environment.site / "demo/tool", *environment.site.glob("demo*/*.so*"):
+        run("patchelf", "--add-rpath", "/after" * 20, path)
+    assert environment.answer() == int(run(environment.site / "demo/tool")) == 42
+
+
 def test_a_program_does_not_grow_with_its_bss(draft):
     tool = draft.program("demo/tool", "char room[1 << 29];\n" + MAIN, draft.dep(), "-no-pie")
     assert len(draft.repair().members["demo/tool"]) < tool.stat().st_size + 8192

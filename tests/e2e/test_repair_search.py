@@ -139,6 +139,14 @@ def test_a_version_need_of_a_library_that_another_file_loads(draft):
     assert draft.repair().install().answer() == 42
 
 
+@pytest.mark.parametrize(("option", "present"), [("-F", True), ("-f", True), ("-f", False)])
+def test_the_library_behind_a_filter(draft, option, present):
+    if present:
+        draft.library(draft.lib / "libreal.so.1", function("dep", 42))
+    draft.core(draft.dep(f"-Wl,{option},libreal.so.1", value=1))
+    assert draft.repair().install().answer() == (42 if present else 1)
+
+
 def test_a_library_that_lacks_the_needed_version_is_refused(draft):
     def build(version):
         script = draft.write(draft.root / "versions", f"{version} {{ global: dep; }};")
@@ -304,6 +312,7 @@ def test_ordinary_files_do_not_upset_the_repair(draft):
     others = [
         draft.write("demo/magic.txt", b"\x7fELF is how these files begin"),
         draft.write("demo/tests/truncated.bin", core.read_bytes()[:300]),
+        draft.write("demo/tests/corrupt.so", core.read_bytes()[:300], 0o755),
         draft.write("demo/empty.so", ""),
         draft.write("demo/libscript.so", "INPUT(libdep.so.1)"),
         draft.write("demo/folder.so/file", "x"),

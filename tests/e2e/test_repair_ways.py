@@ -249,6 +249,15 @@ def test_exclusion_by_name_or_path_covers_what_lies_below(draft):
     assert dynamic(draft.unpack() / "demo/core.so", "RUNPATH") == ["$ORIGIN/../peer"]
 
 
+def test_a_bundled_library_reaches_an_excluded_one_by_the_modules_path(draft):
+    peer = draft.library(draft.root / "libpeer.so.3", function("peer", 42))
+    dep = draft.library(draft.lib / "libdep.so.1", function("dep", "peer"), peer, runpath("/build"))
+    draft.core(dep, runpath("$ORIGIN/../peer"))
+    environment = draft.repair("--exclude", "libpeer*").install()
+    draft.write(environment.site / "peer" / peer.name, peer.read_bytes())
+    assert environment.answer() == 42
+
+
 def test_an_exclusion_that_matches_nothing_warns(draft):
     draft.core(draft.dep())
     assert "libdep.so matches no library" in draft.repair("--exclude", "libdep.so").said

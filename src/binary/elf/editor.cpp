@@ -12,7 +12,7 @@ namespace felloe::elf {
 namespace {
 
 bool is_need(std::uint64_t tag) {
-  return tag == dt::needed || tag == dt::filter;
+  return tag == dt::needed || tag == dt::filter || tag == dt::auxiliary;
 }
 
 bool is_search_path(std::uint64_t tag) {
@@ -32,8 +32,8 @@ std::vector<std::uint64_t> string_uses(const File& file) {
     for (const NeededVersionRecord& version : entry.versions) uses.push_back(version.name_offset);
   }
   for (const auto& [tag, value] : file.dynamic()) {
-    if (is_need(tag) || tag == dt::soname || tag == dt::auxiliary || tag == dt::audit ||
-        tag == dt::depaudit || tag == dt::config) {
+    if (is_need(tag) || tag == dt::soname || tag == dt::audit || tag == dt::depaudit ||
+        tag == dt::config) {
       uses.push_back(value);
     }
   }
@@ -255,12 +255,14 @@ Linking changed(Linking linking, const Changes& changes) {
   }
   const auto removed = [&](const std::string& name) { return has(changes.remove_needed, name); };
   std::erase_if(linking.needed, removed);
+  std::erase_if(linking.optional, removed);
   std::erase_if(linking.version_needs, [&](const VersionNeed& need) { return removed(need.file); });
   const auto rename = [&](std::string& name) {
     const auto found = changes.rename_needed.find(name);
     if (found != changes.rename_needed.end()) name = found->second;
   };
   for (std::string& name : linking.needed) rename(name);
+  for (std::string& name : linking.optional) rename(name);
   for (VersionNeed& need : linking.version_needs) rename(need.file);
   for (const std::string& name : changes.add_needed) {
     if (!has(linking.needed, name)) linking.needed.push_back(name);

@@ -167,7 +167,9 @@ void File::read_linking() {
   if (const auto at = dynamic_value(dt::rpath)) linking_.rpath = strings_.c_string(*at);
   if (const auto at = dynamic_value(dt::runpath)) linking_.runpath = strings_.c_string(*at);
   for (const auto& [tag, value] : dynamic_) {
-    if (tag == dt::needed || tag == dt::filter) linking_.needed.push_back(name_at(strings_, value));
+    if (tag != dt::needed && tag != dt::filter && tag != dt::auxiliary) continue;
+    linking_.needed.push_back(name_at(strings_, value));
+    if (tag == dt::auxiliary) linking_.optional.push_back(linking_.needed.back());
   }
   for (const NeedTable::Entry& entry : need_table().entries) {
     VersionNeed need{name_at(strings_, entry.record.file_offset), {}};

@@ -51,7 +51,8 @@ struct VersionNeed {
 // What the file asks of the loader.
 struct Linking {
   std::optional<std::string> interpreter, soname, rpath, runpath;
-  Strings needed;  // in order; filtees too, which the loader also requires
+  Strings needed;    // in order; filtees too
+  Strings optional;  // those of them that the loader can do without: auxiliary filtees
   std::vector<VersionNeed> version_needs;
 
   bool operator==(const Linking&) const = default;
