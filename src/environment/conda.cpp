@@ -3,6 +3,7 @@
 #include "base/error.hpp"
 #include "base/file.hpp"
 #include "environment/hybrid.hpp"
+#include "environment/mingw.hpp"
 #include "environment/variant.hpp"
 #include "recipe/values.hpp"
 #include "tools/micromamba.hpp"
@@ -116,27 +117,8 @@ void add_cross_tools(const Request& request, const fs::path& sysroot, FolderCont
       architecture);
 }
 
-}  // namespace
-
-fs::path sysroot_in(const fs::path& prefix, const std::string& architecture) {
-  return prefix / triple_of(architecture) / "sysroot";
-}
-
-Strings conda_specifications(const recipe::Build& build) {
-  Strings specs = compiler_request(build).specs;
-  extend(specs, packages_request(build).specs);
-  return specs;
-}
-
-void open_conda(const Request& request, Toolchain& toolchain, Variables& variables) {
+FolderContent open_linux_gcc(const Request& request, Toolchain& toolchain, Variables& variables) {
   const recipe::Build& build = request.build;
-  variables = {{"PATH", host_commands(request.provisioner)},
-               {"HOME", request.work / "home"},
-               {"LANG", "C.UTF-8"}};
-  if (request.purpose != Purpose::compile) {
-    variables["PATH"] += ":/usr/bin:/bin";  // a test may use any of the machine's programs
-    return;
-  }
   const std::string architecture = recipe::parse_platform(build.platform).architecture;
   const bool cross = architecture != host_architecture();
   const fs::path gcc = request.provisioner.prefix(compiler_request(build));
@@ -163,8 +145,36 @@ void open_conda(const Request& request, Toolchain& toolchain, Variables& variabl
   }
 
   FolderContent content = compiler_wrappers(request, toolchain, tools, hybrid);
-  add_build_tools(request, toolchain, content);
   if (cross) add_cross_tools(request, sysroot_in(gcc, architecture), content);
+  return content;
+}
+
+}  // namespace
+
+fs::path sysroot_in(const fs::path& prefix, const std::string& architecture) {
+  return prefix / triple_of(architecture) / "sysroot";
+}
+
+Strings conda_specifications(const recipe::Build& build) {
+  if (uses_mingw(build)) return mingw_specifications(build);
+  Strings specs = compiler_request(build).specs;
+  extend(specs, packages_request(build).specs);
+  return specs;
+}
+
+void open_conda(const Request& request, Toolchain& toolchain, Variables& variables) {
+  const recipe::Build& build = request.build;
+  variables = {{"PATH", host_commands(request.provisioner)},
+               {"HOME", request.work / "home"},
+               {"LANG", "C.UTF-8"}};
+  if (request.purpose != Purpose::compile) {
+    variables["PATH"] += ":/usr/bin:/bin";  // a test may use any of the machine's programs
+    return;
+  }
+  FolderContent content = uses_mingw(build) ? open_mingw(request, toolchain, variables)
+                                            : open_linux_gcc(request, toolchain, variables);
+  const bool cross = content.files.contains("meson-cross.ini");
+  add_build_tools(request, toolchain, content);
   toolchain.wrappers = make_tool_folder(request.provisioner, "wrappers", content);
   if (cross) toolchain.meson_cross_file = toolchain.wrappers / "meson-cross.ini";
   tools::prepend_path(variables, "PATH", toolchain.wrappers / "tools");
@@ -198,6 +208,7 @@ fs::path conda_python(tools::Provisioner& provisioner, const recipe::Build& buil
 void add_cross_python(Environment& environment) {
   const recipe::Build& build = environment.build();
   const std::string architecture = recipe::parse_platform(build.platform).architecture;
+  if (uses_mingw(build)) return describe_windows_python(environment);
   if (!environment.toolchain().hermetic || architecture == host_architecture()) return;
   const fs::path prefix = conda_python(environment.request().provisioner, build, architecture)
                               .parent_path()

@@ -2,6 +2,7 @@
 
 #include "base/file.hpp"
 #include "environment/gpu.hpp"
+#include "environment/mingw.hpp"
 #include "recipe/project_facts.hpp"
 #include "recipe/values.hpp"
 #include "store/cache.hpp"
@@ -49,7 +50,9 @@ std::string cmake_toolchain(const Request& request, const Toolchain& toolchain) 
             cmake_line("CMAKE_SYSTEM_IGNORE_PREFIX_PATH", {"/", "/usr", "/usr/local"}) +
             "set_property(GLOBAL PROPERTY FIND_LIBRARY_USE_LIB64_PATHS TRUE)\n";
   }
-  if (toolchain.hermetic && architecture != host_architecture()) {
+  if (uses_mingw(build)) {
+    text += mingw_cmake_lines(request, toolchain);
+  } else if (toolchain.hermetic && architecture != host_architecture()) {
     text += cmake_line("CMAKE_SYSTEM_NAME", {"Linux"}) +
             cmake_line("CMAKE_SYSTEM_PROCESSOR", {architecture}) +
             cmake_line("CMAKE_CROSSCOMPILING_EMULATOR", {toolchain.wrappers / "bin/emulate"});

@@ -4,6 +4,7 @@
 #include "base/json.hpp"
 #include "base/log.hpp"
 #include "environment/conda.hpp"
+#include "environment/mingw.hpp"
 #include "environment/variant.hpp"
 #include "pipeline/inputs.hpp"
 #include "recipe/placeholders.hpp"
@@ -74,6 +75,7 @@ void Backend::install(const Strings& more) {
   venv_.install_pinned(fmt::format("{} {}{}", recipe::python_tag(build.python), host_architecture(),
                                    musl ? " musl" : ""),
                        installed_);
+  if (environment::uses_mingw(build)) environment::use_windows_headers(environment_, venv_);
 }
 
 void Backend::install_further_requirements() {

@@ -5,6 +5,7 @@
 #include "base/hash.hpp"
 #include "base/interrupt.hpp"
 #include "base/json.hpp"
+#include "finish/pdbs.hpp"
 #include "finish/signing.hpp"
 #include "pipeline/records.hpp"
 #include "recipe/placeholders.hpp"
@@ -172,6 +173,14 @@ void Delivery::deliver(std::size_t index, const engine::Result& result) {
     store::check_out(
         store::load_tree(result.trees.at("symbols")),
         build.symbols.store.empty() ? output_ / "symbols" : recipe_path(run_, build.symbols.store));
+  }
+  if (result.trees.contains("symbols") && !build.symbols.upload_command.empty() &&
+      report.result == "passed") {
+    const TempDir own;
+    store::check_out(store::load_tree(result.trees.at("symbols")), own.path());
+    finish::upload_pdbs(own.path(),
+                        recipe::fill(build.symbols.upload_command, {{"recipe", run_.recipe_folder}},
+                                     recipe::Syntax::shell));
   }
   place_blob(entry.content, output_ / report.wheel);
   report.size = fs::file_size(output_ / report.wheel);

@@ -6,6 +6,7 @@
 #include "base/hash.hpp"
 #include "engine/results.hpp"
 #include "pipeline/options.hpp"
+#include "pipeline/windows.hpp"
 #include "recipe/build_json.hpp"
 #include "recipe/values.hpp"
 #include "wheel/name.hpp"
@@ -38,6 +39,7 @@ Job make_job(const std::string& step, const Build& whole) {
   }
   build.source.git.clear();  // it may hold a password
   build.sign = {};
+  build.symbols.upload_command.clear();
   Job job{.name = step + " " +
                   (step == "environment" || step == "dependencies" ? whole.variant : whole.id),
           .step = step,
@@ -61,6 +63,11 @@ class Planner {
 
   void add(const Build& build) {
     check_options(build);
+    const auto signing = authenticode_options(build, project_.recipe().folder);
+    if (is_for_windows(build) && last_ >= affects_bit("finish") &&
+        !(build.authenticode.key + build.authenticode.certificate + build.authenticode.command)
+             .empty())
+      within(build.id + ": [authenticode]", [&] { finish::check_authenticode(signing); });
     graph_.builds.push_back(build);
     graph_.jobs_of.emplace_back();
     Job environment = make_job("environment", build);

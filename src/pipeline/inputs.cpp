@@ -4,7 +4,9 @@
 #include "environment/environment.hpp"
 #include "environment/gpu.hpp"
 #include "environment/runtime.hpp"
+#include "environment/wine.hpp"
 #include "pipeline/options.hpp"
+#include "pipeline/windows.hpp"
 #include "recipe/build_json.hpp"
 #include "recipe/placeholders.hpp"
 #include "store/signature.hpp"
@@ -54,6 +56,12 @@ class JobInputs {
       }
     }
     add_source();
+    const auto signing = authenticode_options(build_, project_.recipe().folder);
+    if (!signing.key.empty())
+      job_.inputs["the signing key"] =
+          sha256(signing.key.string() + signing.certificate.string()).hex();
+    if (job_.step == "test" && is_for_windows(build_))
+      job_.inputs["the machine's wine"] = environment::WineRuntime::find_wine().value_or("");
     if (job_.step == "test") {
       job_.inputs["the machine's GPU"] = environment::has_gpu(build_.accelerator) &&
                                                  build_.accelerator + build_.test.needs != "cpu"

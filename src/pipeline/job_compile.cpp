@@ -10,6 +10,7 @@
 #include "pipeline/graph.hpp"
 #include "pipeline/jobs.hpp"
 #include "pipeline/leftovers.hpp"
+#include "pipeline/windows.hpp"
 #include "store/cache.hpp"
 #include "store/tree.hpp"
 #include "wheel/name.hpp"
@@ -144,6 +145,7 @@ void run_compile(Workspace& workspace) {
   for (const std::string& input : build.compile.inputs)
     workspace.observe_path(environment.path(input));
   keep_libraries(workspace, environment, wheel, folders);
+  if (is_for_windows(build)) keep_windows_leftovers(workspace, environment, wheel);
   keep_sources(workspace, environment, wheel);
   keep_extras(workspace, environment);
   store::Tree tree;

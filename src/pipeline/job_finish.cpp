@@ -4,7 +4,9 @@
 #include "base/log.hpp"
 #include "environment/gpu.hpp"
 #include "environment/host.hpp"
+#include "environment/mingw.hpp"
 #include "environment/stubs.hpp"
+#include "environment/wine.hpp"
 #include "finish/repair.hpp"
 #include "finish/sbom.hpp"
 #include "finish/symbols.hpp"
@@ -12,6 +14,7 @@
 #include "pipeline/jobs.hpp"
 #include "pipeline/leftovers.hpp"
 #include "pipeline/options.hpp"
+#include "pipeline/windows.hpp"
 #include "recipe/values.hpp"
 #include "store/cache.hpp"
 #include "wheel/requirement.hpp"
@@ -116,6 +119,8 @@ void add_other_wheels(Workspace& workspace, const Environment& environment,
   const tools::Venv venv =
       environment.make_venv(environment.python(), workspace.folder() / "others");
   options.site_packages = {workspace.folder() / "others/site"};
+  if (environment::uses_mingw(workspace.build()))
+    extend(wanted, {"--python-platform", environment::WineRuntime::platform});
   extend(wanted, {"--no-deps", "--target", options.site_packages[0]});
   venv.install(wanted);
 }
@@ -147,6 +152,7 @@ finish::RepairOptions repair_options(Workspace& workspace, const Environment& en
   add_folders(options.origins, options.site_folders);
   if (!environment.request().prefix.empty())
     options.origins.push_back(environment.request().prefix);
+  if (is_for_windows(build)) add_windows_options(environment, options);
   return options;
 }
 
@@ -242,7 +248,9 @@ void run_finish(Workspace& workspace) {
   if (!workspace.spec("prepare only").empty()) return;
 
   std::optional<finish::SymbolSplitter> splitter;
-  if (build.symbols.level != "none" && options.strip) {
+  if (build.symbols.level != "none" && options.strip && is_for_windows(build)) {
+    keep_dwarf(workspace, wheel);
+  } else if (build.symbols.level != "none" && options.strip) {
     log_stage("splitting the debug information off");
     splitter.emplace(symbols_options(workspace, environment)).split_members(wheel);
     options.prepare_library = [&](const fs::path& file) { return splitter->split_library(file); };
@@ -259,7 +267,11 @@ void run_finish(Workspace& workspace) {
       supplied.push_back(
           {{"name", library.name}, {"member", library.member}, {"size", library.size}});
   }
-  keep_driver_stubs(workspace, environment, repaired, options.library_path);
+  if (is_for_windows(build)) {
+    sign_and_store_pdbs(workspace, wheel, repaired);
+  } else {
+    keep_driver_stubs(workspace, environment, repaired, options.library_path);
+  }
 
   if (splitter) log_line(trim(finish::render(splitter->result())));
   workspace.keep_tree("symbols", workspace.folder() / "symbols");

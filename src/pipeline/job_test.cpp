@@ -4,7 +4,9 @@
 #include "base/log.hpp"
 #include "environment/gpu.hpp"
 #include "environment/host.hpp"
+#include "environment/mingw.hpp"
 #include "environment/runtime.hpp"
+#include "environment/wine.hpp"
 #include "pipeline/inputs.hpp"
 #include "pipeline/jobs.hpp"
 #include "pipeline/leftovers.hpp"
@@ -163,6 +165,10 @@ void run_test(Workspace& workspace) {
         fmt::format("it needs a CPU with {}, and was not loaded", join(missing, ", "));
     return;
   }
+  if (environment::uses_mingw(build) && !environment::WineRuntime::find_wine()) {
+    outputs["reason"] = "it needs wine, and was not loaded";
+    return;
+  }
   const bool has_gpu = environment::has_gpu(build.accelerator);
   const bool waits = build.test.needs == "gpu" && !has_gpu;
   const auto wheel = wheel::Wheel::open_lazily(workspace.check_out("finish", "wheel") /
@@ -174,7 +180,7 @@ void run_test(Workspace& workspace) {
   leave_build_libraries(environment);
 
   // A GPU's driver is built for the machine's own glibc.
-  const bool foreign = environment.toolchain().hermetic &&
+  const bool foreign = environment.toolchain().hermetic && !environment::uses_mingw(build) &&
                        recipe::parse_platform(build.platform).architecture != host_architecture();
   std::optional<environment::OldRuntime> old;
   if (foreign || (build.test.runtime == "oldest" && (waits || build.test.needs != "gpu")))
@@ -183,13 +189,19 @@ void run_test(Workspace& workspace) {
                                        : old                               ? "oldest"
                                        : build.environment.kind == "conda" ? "host"
                                                                            : build.environment.kind;
+  Strings platform = old ? Strings{"--python-platform", old->platform()} : Strings{};
+  std::optional<environment::WineRuntime> wine;
+  if (environment::uses_mingw(build)) {
+    platform = {"--python-platform", wine.emplace(environment).platform};
+    workspace.result().notes["runner"] = "wine";
+  }
   const fs::path python = old ? old->base_python() : environment.python();
   workspace.observe_path(python);
   const tools::Venv venv = environment.make_venv(python, workspace.folder() / "venv");
-  install(workspace, environment, venv, wheel,
-          old ? Strings{"--python-platform", old->platform()} : Strings{}, waits);
+  install(workspace, environment, venv, wheel, platform, waits);
   if (!workspace.spec("prepare only").empty()) return;
   if (old) old->take_over(venv);
+  if (wine) wine->take_over(venv, environment.variables());
   venv.activate(environment.variables());
   environment.add(build.test.env);
   const bool stubbed = !has_gpu && workspace.task().needs.at("finish").trees.contains("stubs");

@@ -93,6 +93,7 @@ Json job_record(const Run& run, std::size_t index) {
 Json public_settings(const recipe::Build& build) {
   recipe::Build shown = build;
   shown.sign = {};
+  shown.authenticode.command = shown.symbols.upload_command = "";
   return parse_json(mask_secrets(compact_json(recipe::settings_json(shown))), "the recipe");
 }
 

@@ -60,6 +60,11 @@ void check_kind(const Build& build, const Settings& settings) {
         fmt::format("this machine's own tools do not build for {}", platform.architecture),
         "use kind = \"conda\", which cross-compiles");
   }
+  if (e.kind != "conda" && platform.tag.starts_with("win")) {
+    settings.refuse({"environment.kind"},
+                    fmt::format("kind = \"{}\" does not build for Windows from here", e.kind),
+                    "use kind = \"conda\", which cross-compiles");
+  }
   if (!build.repair.site.empty() && platform.portable()) {
     settings.refuse({"repair.site"},
                     fmt::format("a wheel that uses a site's libraries cannot be {}", platform.tag),
@@ -116,7 +121,25 @@ void check_gpu(const Build& build, const Settings& settings) {
   }
 }
 
+void complete_mingw(Build& build, const Settings& settings) {
+  if (build.platform != "win_amd64" || build.accelerator != "cpu" || build.environment.fortran) {
+    settings.refuse({}, "the conda environment builds only C and C++ for win_amd64",
+                    "build the others on Windows, with kind = \"host\"");
+  }
+  Compiler compiler = parse_compiler(build.environment.compiler);
+  if (compiler.family != "gcc") return;
+  const Strings offered = row_after({"mingw"});
+  if (compiler.major.empty()) compiler.major = std::to_string(default_gcc);
+  build.environment.compiler = compiler.family + compiler.major;
+  if (!has(offered, compiler.major)) {
+    settings.refuse({"environment.compiler"},
+                    fmt::format("{} is not on offer for win_amd64", build.environment.compiler),
+                    "the choices are clang, gcc" + join(offered, ", gcc"));
+  }
+}
+
 void complete_conda(Build& build, const Settings& settings) {
+  if (build.platform.starts_with("win")) return complete_mingw(build, settings);
   const Platform platform = parse_platform(build.platform);
   const std::string glibc = platform.portable() ? platform.glibc : "2.28";
   const Strings offered = offered_compilers(platform.architecture, glibc);
@@ -190,7 +213,7 @@ void complete_and_check(Build& build, const Settings& settings) {
   }
   if (build.test.runtime.empty())
     build.test.runtime =
-        build.environment.kind == "conda" && platform.portable() ? "oldest" : "native";
+        build.environment.kind == "conda" && !platform.glibc.empty() ? "oldest" : "native";
 }
 
 }  // namespace felloe::recipe

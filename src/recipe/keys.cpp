@@ -159,6 +159,9 @@ Keys finish_keys(Identity& w, Repair& r) {
        "Also load the libraries of `from-wheels` from `__init__.py`."},
       {"repair.ignore", &r.ignore, finish,
        "Globs of members that look like binaries but are only data."},
+      {"repair.no-mangle", &r.no_mangle, finish, "Windows: DLLs to bundle under their own names."},
+      {"repair.namespace-packages", &r.namespace_packages, finish,
+       "Windows: packages whose `__init__.py` other distributions ship too."},
       {"repair.strip", &r.strip, finish,
        "Strip the binaries, unless the build type is for debugging."},
       {"repair.executable-stack", &r.executable_stack, finish | scan,
@@ -174,6 +177,14 @@ Keys gate_keys(Symbols& y, Sbom& b, Scan& s, Sign& g) {
        Form::choice, "lines full none"},
       {"symbols.store", &y.store, nothing,
        "The debuginfod tree to add to; by default `symbols` in the output folder."},
+      {"symbols.pdbs", &y.pdbs, finish,
+       "Windows: globs of PDBs outside the build's folder; those inside it are found."},
+      {"symbols.source-url", &y.source_url, finish,
+       "Windows: where debuggers fetch sources, with `{commit}` and `{path}`. By default the git "
+       "remote tells."},
+      {"symbols.upload-command", &y.upload_command, nothing,
+       "Windows: runs for each PDB of a wheel that passed, with `{pdb}`, `{name}` and `{key}`.",
+       Form::command},
       {"sbom.enabled", &b.enabled, finish,
        "Put an SBOM and the licences of bundled libraries into the wheel."},
       {"sbom.components", &b.components, finish,
@@ -198,6 +209,22 @@ Keys gate_keys(Symbols& y, Sbom& b, Scan& s, Sign& g) {
        Form::command},
       {"sign.public-key", &g.public_key, nothing, "Check each signature against this key."},
       {"sign.builder", &g.builder, nothing, "A URI that names who built."},
+  };
+}
+
+Keys authenticode_keys(Authenticode& a) {
+  return {
+      {"authenticode.key", &a.key, finish,
+       "Sign a Windows wheel's binaries with this key: PEM, `.pfx` or `.p12`."},
+      {"authenticode.certificate", &a.certificate, finish,
+       "Its certificate and chain, in PEM form."},
+      {"authenticode.timestamp-url", &a.timestamp_url, finish,
+       "An RFC 3161 server to countersign them."},
+      {"authenticode.command", &a.command, finish,
+       "Or sign all `{files}` in place with this command. Give it any secret in a variable.",
+       Form::command},
+      {"authenticode.files", &a.files, finish,
+       "Globs of the files to sign; by default `*.pyd`, `*.dll` and `*.exe`."},
   };
 }
 
@@ -245,7 +272,8 @@ std::vector<Key> keys_of(Build& build) {
   for (const Keys& keys :
        {source_keys(build.source), environment_keys(build.environment),
         compile_keys(build.dependencies, build.compile), finish_keys(build.wheel, build.repair),
-        gate_keys(build.symbols, build.sbom, build.scan, build.sign), test_keys(build.test)}) {
+        gate_keys(build.symbols, build.sbom, build.scan, build.sign),
+        authenticode_keys(build.authenticode), test_keys(build.test)}) {
     all.insert(all.end(), keys.begin(), keys.end());
   }
   return all;

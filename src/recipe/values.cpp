@@ -73,6 +73,10 @@ std::string python_number(const std::string& python) {
 }
 
 Platform parse_platform(std::string_view text) {
+  static const Variables windows{
+      {"win_amd64", "x86_64"}, {"win32", "i686"}, {"win_arm64", "aarch64"}};
+  if (const auto found = windows.find(std::string(text)); found != windows.end())
+    return {found->first, found->first, found->second, ""};
   for (const std::string& spelled :
        {std::string(text), fmt::format("{}_{}", text, host_architecture())}) {
     if (const auto policy = audit::find_policy(spelled)) {
@@ -89,6 +93,7 @@ Platform parse_platform(std::string_view text) {
        {"manylinux_2_28", "manylinux2014", "manylinux_2_34", "musllinux_1_2", "linux"}) {
     usual.push_back(fmt::format("{}_{}", name, host_architecture()));
   }
+  usual.emplace_back("win_amd64");
   refuse(text, "a platform that felloe builds for", suggest(text, usual));
 }
 
