@@ -17,7 +17,7 @@ include(cmake/Dependencies.cmake)
 include(cmake/Layers.cmake)
 
 # A layer may include only the layers before it; `scripts/lint` holds that.
-felloe_layers(base store tools zip binary wheel audit scan finish source recipe environment engine report
+felloe_layers(base store tools zip binary wheel audit scan finish source recipe environment engine publish report
               pipeline cli)
 
 add_executable(felloe src/main.cpp)

@@ -5,7 +5,7 @@
 #   hermetic            set where the host's headers and libraries must stay out
 #   keep_symbols        set where the linker must not strip
 #   first, last         lists that go around the arguments of every call
-#   link_first, link_last, library_last, program_last    the same for links
+#   link_first, link_last, library_first, program_last    the same for links
 # It works with no variables at all, since Bazel clears them.
 
 # Tells the job which folders and files from outside the build are used.
@@ -78,7 +78,7 @@ done
 case $inputs:$output in
   :*) eval "set -- $first \"\$@\"" ;; # a question, such as --version
   *:object) eval "set -- $first \"\$@\" $last" ;;
-  *:library) eval "set -- $first $link_first \"\$@\" $last $link_last $library_last" ;;
+  *:library) eval "set -- $first $link_first $library_first \"\$@\" $last $link_last" ;;
   *:program) eval "set -- $first $link_first \"\$@\" $last $link_last $program_last" ;;
   *) eval "set -- $first $link_first \"\$@\" $last" ;;
 esac

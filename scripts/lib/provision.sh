@@ -160,6 +160,8 @@ need_test_tools() {
     /usr/i686-linux-gnu/lib/libc.so.6=libc6-i386-cross \
     /usr/powerpc64le-linux-gnu/lib/libc.so.6=libc6-ppc64el-cross \
     /usr/s390x-linux-gnu/lib/libc.so.6=libc6-s390x-cross
+  need_programs curl patch sbatch=slurm-client /usr/sbin/slurmctld=slurmctld /usr/sbin/slurmd=slurmd \
+    /usr/sbin/munged=munge
   need_python_tools abi3info 'cyclonedx-python-lib[json-validation]'
   need_micromamba
 }

@@ -1,11 +1,10 @@
 #include "base/console.hpp"
 #include "base/json.hpp"
-#include "base/log.hpp"
 #include "cli/project_options.hpp"
 #include "pipeline/delivery.hpp"
 #include "pipeline/driver.hpp"
 #include "pipeline/plan.hpp"
-#include "pipeline/records.hpp"
+#include "pipeline/shared_store.hpp"
 #include "pipeline/summary.hpp"
 
 namespace felloe::cli {
@@ -25,20 +24,24 @@ class Build : public Subcommand {
          {"--dry-run", &dry_run_, "", "Show what would be done, and change nothing"},
          {"--until", &driver_.until, "STEP",
           "Stop after environment, dependencies, compile, finish or scan"},
-         {"--fail-fast", &driver_.fail_fast, "", "Stop all builds at the first failure"},
-         {"--explain", &driver_.explain, "", "Say why each job runs"},
+         {"--fail-fast", &execution_.fail_fast, "", "Stop all builds at the first failure"},
+         {"--explain", &execution_.explain, "", "Say why each job runs"},
          {"--rebuild", &driver_.rebuild, "", "Run every job, changed or not"},
          {"--retry", &retries_, "N",
           "Try a failed job up to N more times, with its caches cleared"},
          {"--refresh", &project_.refresh, "",
           "Choose the versions of tools and build requirements again"},
          {"--keep", &driver_.keep, "", "Keep the jobs' work folders"},
+         store_option(store_),
+         {"--run-id", &run_id_, "ID", "The run's id in the store; several builds may add to one"},
+         {"--executor", &executor_, "NAME", "local, or slurm"},
+         {"--detach", &detach_, "", "Leave once Slurm has the jobs; `felloe status` comes back"},
          {"--json", &json_, "", "Print the record of the run in place of the table"}});
   }
 
   ExitCode run() override {
     driver_.until = pipeline::parse_step(driver_.until);
-    driver_.cores = core_budget(jobs_);
+    execution_.cores = core_budget(jobs_);
     if (dry_run_) {
       project_.read_only = true;
       pipeline::Project project(project_);
@@ -47,24 +50,61 @@ class Build : public Subcommand {
       return ExitCode::success;
     }
     driver_.retries = retries_.value_or(0);
-    driver_.show_logs = verbose();
+    execution_.show_logs = verbose();
     driver_.command =
         build_command(project_) + (output_ == "wheelhouse" ? "" : " -o " + shell_quote(output_));
+    if (!has({"local", "slurm"}, executor_))
+      throw Error("there is no executor " + executor_, "the choices are local and slurm",
+                  ExitCode::usage);
+    if (detach_ && executor_ != "slurm")
+      throw Error("--detach needs --executor slurm", "", ExitCode::usage);
+    if (run_id_) pipeline::check_run_id(*run_id_);
     pipeline::Driver driver(project_, driver_);
-    pipeline::Delivery delivery(driver.run(), output_);
-    driver.execute([&] { delivery.update(); });
-    delivery.close();
-    say(mask_secrets(pipeline::describe_troubles(driver.run())) + "\n");
-    print(json_ ? pretty_json(pipeline::run_record(driver.run()))
-                : pipeline::result_table(driver.run()));
-    say(pipeline::closing_words(driver.run(), output_));
-    return pipeline::exit_code(driver.run());
+    execute(driver);
+    return pipeline::show_run(driver.run(), output_, json_);
   }
 
  private:
+  void execute(pipeline::Driver& driver) {
+    pipeline::Run& run = driver.run();
+    run.output = output_;
+    run.store = store_.empty() || contains(store_, "://") ? store_ : fs::absolute(store_).string();
+    if (run_id_) write_file(run.folder / "id", run.id = *run_id_);
+    for (const recipe::Build& build : run.graph.builds) {
+      if (detach_ && !(build.sign.command.empty() && build.symbols.upload_command.empty())) {
+        throw Error(
+            "a detached run cannot keep a command that signs or uploads, as it may hold a PIN",
+            "do that afterwards, with `felloe sign` or `felloe symbols`", ExitCode::usage);
+      }
+    }
+    pipeline::Delivery delivery(run, output_);
+    if (!store_.empty() || executor_ == "slurm") driver.prepare_all();
+    pipeline::Sharing sharing(run, true);
+    execution_.changed = [&] {
+      delivery.update();
+      sharing.update();
+    };
+    if (executor_ == "slurm") {
+      pipeline::submit_to_slurm(run);
+      say(fmt::format("submitting the run {}\n", run.id));
+      pipeline::follow_slurm(
+          run, execution_,
+          detach_ ? pipeline::Follow::until_submitted : pipeline::Follow::until_over, true);
+    } else {
+      driver.execute(execution_);
+      write_file(pipeline::state_file(run.folder), compact_json(to_json(run)));
+    }
+    delivery.close();
+  }
+
   pipeline::ProjectOptions project_;
   pipeline::DriverOptions driver_;
+  pipeline::Execution execution_;
   std::string output_ = "wheelhouse";
+  std::string executor_ = "local";
+  std::string store_;
+  std::optional<std::string> run_id_;
+  bool detach_ = false;
   std::optional<unsigned> jobs_, retries_;
   bool dry_run_ = false;
   bool json_ = false;

@@ -4,6 +4,7 @@
 #include "cli/project_options.hpp"
 #include "pipeline/driver.hpp"
 #include "pipeline/summary.hpp"
+#include "tools/pins.hpp"
 
 namespace felloe::cli {
 namespace {
@@ -21,12 +22,8 @@ class Lock : public Subcommand {
   }
 
   ExitCode run() override {
-    pipeline::Driver driver(project_, {.until = "compile",
-                                       .cores = core_budget(jobs_),
-                                       .fail_fast = true,
-                                       .show_logs = verbose(),
-                                       .locking = true});
-    driver.execute();
+    pipeline::Driver driver(project_, {.until = "compile", .locking = true});
+    driver.execute({.cores = core_budget(jobs_), .fail_fast = true, .show_logs = verbose()});
     check_interrupt();
     const pipeline::Run& run = driver.run();
     const fs::path& file = driver.project().lock_file();

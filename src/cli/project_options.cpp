@@ -27,6 +27,11 @@ Option jobs_option(std::optional<unsigned>& target) {
   return {"-j,--jobs", &target, "N", "The cores that all jobs share; by default all"};
 }
 
+Option store_option(std::string& target) {
+  return {"--store", &target,       "PLACE", "The shared store: a folder or s3://BUCKET/PREFIX",
+          false,     "FELLOE_STORE"};
+}
+
 unsigned core_budget(const std::optional<unsigned>& jobs) {
   if (jobs == 0U) throw Error("-j must be at least 1", "", ExitCode::usage);
   return jobs.value_or(available_cores());

@@ -14,6 +14,8 @@ std::vector<Option> project_options(pipeline::ProjectOptions& target,
 Option jobs_option(std::optional<unsigned>& target);
 unsigned core_budget(const std::optional<unsigned>& jobs);
 
+Option store_option(std::string& target);
+
 // "felloe build SOURCE --config ...", without --only and --skip.
 std::string build_command(const pipeline::ProjectOptions& options);
 

@@ -1,6 +1,7 @@
 // The commands that felloe runs itself with.
 #include "base/console.hpp"
 #include "cli/command.hpp"
+#include "pipeline/executors.hpp"
 #include "pipeline/jobs.hpp"
 
 namespace felloe::cli {
@@ -20,6 +21,22 @@ class RunJob : public Subcommand {
   std::string file_;
 };
 
+class RunSlurmJob : public Subcommand {
+ public:
+  About about() const override {
+    return {.name = "run-slurm-job", .summary = "Run one job of a saved run", .hidden = true};
+  }
+  std::vector<Option> options() override {
+    return {{"RUN", &folder_, "", "The run's folder", true},
+            {"JOB", &job_, "", "The job's index", true}};
+  }
+  ExitCode run() override { return pipeline::run_slurm_job(folder_, *job_); }
+
+ private:
+  std::string folder_;
+  std::optional<unsigned> job_;
+};
+
 // `env -0`, which not every system has.
 class PrintVariables : public Subcommand {
  public:
@@ -37,6 +54,7 @@ class PrintVariables : public Subcommand {
 };
 
 const Registered<RunJob> registered;
+const Registered<RunSlurmJob> registered_slurm;
 const Registered<PrintVariables> registered_variables;
 
 }  // namespace

@@ -23,15 +23,14 @@ class Shell : public Subcommand {
 
   ExitCode run() override {
     project_.selection.only = {id_};
-    pipeline::Driver driver(project_,
-                            {.until = "compile", .cores = core_budget(jobs_), .keep = keep_});
+    pipeline::Driver driver(project_, {.until = "dependencies", .keep = keep_});
     const pipeline::Run& run = driver.run();
     if (run.graph.builds.size() != 1) {
       throw Error(fmt::format("{} matches {} builds", id_, run.graph.builds.size()),
                   "`felloe plan` lists their ids", ExitCode::usage);
     }
-    const std::size_t last = run.graph.jobs.size() - 1;
-    driver.execute({}, last);
+    const std::size_t last = run.graph.jobs_of[0].at("compile");
+    driver.execute({.cores = core_budget(jobs_)});
     check_interrupt();
     const engine::Job& job = run.graph.jobs[last];
     engine::Task task{.step = "shell",
@@ -46,6 +45,7 @@ class Shell : public Subcommand {
       task.needs[run.graph.jobs[need].step] = run.outcomes[need].result;
     }
     driver.prepare(last, task.spec);
+    task.spec["budget"] = std::to_string(task.cores);
     task.spec["command"] = command_;
     pipeline::run_task(task);
     engine::Outcome outcome = engine::read_outcome(task.answer).value();

@@ -22,16 +22,23 @@ std::string_view state_name(State state) {
 }
 
 void to_json(Json& json, const Job& job) {
-  json = {{"name", job.name},           {"step", job.step},       {"spec", job.spec},
-          {"inputs", job.inputs},       {"needs", job.needs},     {"after", job.after},
-          {"exclusive", job.exclusive}, {"timeout", job.timeout}, {"parallel", job.parallel},
-          {"always", job.always}};
+  json = {{"name", job.name},
+          {"step", job.step},
+          {"spec", job.spec},
+          {"inputs", job.inputs},
+          {"needs", job.needs},
+          {"after", job.after},
+          {"exclusive", job.exclusive},
+          {"timeout", job.timeout},
+          {"parallel", job.parallel},
+          {"always", job.always},
+          {"batch_arguments", job.batch_arguments}};
 }
 
 void from_json(const Json& json, Job& job) {
-  job = {json.at("name"),     json.at("step"),  json.at("spec"),      json.at("inputs"),
-         json.at("needs"),    json.at("after"), json.at("exclusive"), json.at("timeout"),
-         json.at("parallel"), json.at("always")};
+  job = {json.at("name"),     json.at("step"),   json.at("spec"),           json.at("inputs"),
+         json.at("needs"),    json.at("after"),  json.at("exclusive"),      json.at("timeout"),
+         json.at("parallel"), json.at("always"), json.at("batch_arguments")};
 }
 
 void to_json(Json& json, const Result& result) {

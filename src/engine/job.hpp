@@ -21,6 +21,7 @@ struct Job {
   double timeout = 0;              // seconds; 0 for none
   bool parallel = false;           // it can use many cores
   bool always = false;             // it looks at the machine, so its result is never kept
+  Strings batch_arguments;         // what it asks of Slurm
 };
 
 struct Result {

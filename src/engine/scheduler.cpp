@@ -39,6 +39,13 @@ class Scheduler {
         history_(options.project) {}
 
   void run() {
+    if (options_.settle_only) {
+      ready_jobs();
+      for (Outcome& outcome : outcomes_) {
+        if (!outcome.over()) outcome = {};
+      }
+      return;
+    }
     for (int pause = 1;; pause = std::min(pause + 1, 20)) {
       stopping_ = stopping_ || interrupted();
       if (reap() || running_.empty()) {
@@ -56,7 +63,7 @@ class Scheduler {
 
  private:
   bool waits(std::size_t i) const {
-    return outcomes_[i].state == State::waiting && options_.only.value_or(i) == i;
+    return outcomes_[i].state == State::waiting && (!options_.wanted || options_.wanted(i));
   }
 
   bool any_waiting() const {
@@ -73,8 +80,10 @@ class Scheduler {
   // Settles each job that need not run, and returns those that can.
   std::vector<std::size_t> ready_jobs() {
     std::vector<std::size_t> ready;
-    // A job that runs alone takes one with no outcome for one that was lost.
-    const auto over = [&](std::size_t other) { return outcomes_[other].over() || options_.only; };
+    // One that is not wanted will never get an outcome here.
+    const auto over = [&](std::size_t other) {
+      return outcomes_[other].over() || (options_.wanted && !options_.wanted(other));
+    };
     for (std::size_t i = 0; i < jobs_.size() && !interrupted(); ++i) {
       const Job& job = jobs_[i];
       if (!waits(i) || !std::ranges::all_of(job.needs, over)) continue;

@@ -14,8 +14,9 @@ struct RunOptions {
   unsigned retries = 0;
   bool rebuild = false;
   bool fail_fast = false;
-  // Runs this job alone. Those before it must have their outcomes already.
-  std::optional<std::size_t> only;
+  // By default all. What a wanted job needs must be wanted too, or have its outcome already.
+  std::function<bool(std::size_t index)> wanted;
+  bool settle_only = false;  // find kept results, and run nothing
 };
 
 // What the owner of the graph supplies. Any but `observe` may be empty.

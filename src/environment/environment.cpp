@@ -114,7 +114,8 @@ void Environment::add_own_variables() {
   if (!build().id.empty()) variables_["FELLOE_BUILD_ID"] = build().id;
   for (const auto& [axis, value] : build().axes)
     variables_["FELLOE_" + to_upper(replace_all(axis, "-", "_"))] = value;
-  if (request_.purpose != Purpose::compile) return;
+  if (request_.purpose != Purpose::compile)
+    return variables_.merge(passed_variables({"*_VISIBLE_DEVICES"}));
 
   variables_["FELLOE_WORK"] = request_.work;
   if (!request_.source_date.empty()) variables_["SOURCE_DATE_EPOCH"] = request_.source_date;

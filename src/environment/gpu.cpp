@@ -90,6 +90,17 @@ void open_cuda(Environment& environment, Toolchain& toolchain) {
   tools::prepend_path(environment.variables(), "PATH", folder / "bin");
 }
 
+// For systems with no device files of NVIDIA's, such as WSL.
+bool driver_lists_gpu() {
+  static const bool listed = [] {
+    std::string list;
+    const auto keep = [&](std::string_view text) { list += text; };
+    return find_program("nvidia-smi") && run_process({{"nvidia-smi", "-L"}}, keep).ok() &&
+           contains(list, "GPU 0");
+  }();
+  return listed;
+}
+
 void open_rocm(Environment& environment, const Toolchain& toolchain) {
   const recipe::Build& build = environment.build();
   Strings targets;
@@ -165,7 +176,7 @@ bool has_gpu(const std::string& accelerator) {
   };
   std::error_code ignored;
   const bool nvidia =
-      fs::exists("/dev/dxg", ignored) ||
+      driver_lists_gpu() ||
       std::ranges::any_of(fs::directory_iterator("/dev", ignored),
                           [](const fs::directory_entry& entry) {
                             return glob_match("nvidia[0-9]*", entry.path().filename().string());

@@ -136,7 +136,6 @@ Variables host_variables(const Request& request) {
                                    "CMAKE_GENERATOR CMAKE_TOOLCHAIN_FILE CUDA_HOME CUDA_PATH "
                                    "ROCM_PATH HIP_PATH JAVA_HOME CARGO_HOME RUSTUP_HOME "
                                    "PYENV_ROOT PYENV_VERSION NIX_*"));
-  if (request.purpose == Purpose::test) variables.merge(passed_variables({"*_VISIBLE_DEVICES"}));
   return kind == "modules" ? load_modules(request, variables) : variables;
 }
 

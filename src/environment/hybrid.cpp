@@ -13,9 +13,8 @@ namespace {
 // A second copy of these members means a second set of locales, streams or caught exceptions in
 // the process, and a crash. Each is given a reference that no link can resolve.
 constexpr std::string_view guard_source = R"(
-extern char guard __asm__("felloe_link_guard__this_code_needs_a_newer_libstdcxx_than_the_platform_has")
-    __attribute__((visibility("hidden")));
-__attribute__((used, section(".init_array"))) static char* const reference = &guard;
+#define GUARD "felloe_link_guard__this_code_needs_a_newer_libstdcxx_than_the_platform_has"
+__asm__(".hidden " GUARD "\n.pushsection .init_array\n.balign 8\n.quad " GUARD "\n.popsection");
 )";
 
 class Maker {

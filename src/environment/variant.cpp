@@ -82,7 +82,7 @@ Flags variant_flags(const Request& request, const Toolchain& toolchain, Language
   Flags flags{.first = level.flags};
   // A new loader then refuses the library on an older CPU, where it would crash.
   if (toolchain.hermetic && level.name.starts_with("x86-64-v"))
-    flags.library_last.push_back("-Wl,-z," + level.name);
+    flags.library_first.push_back("-Wl,-z," + level.name);
   const bool old_abi = toolchain.hermetic && recipe::parse_platform(build.platform).glibc == "2.17";
   if (language != Language::fortran && (old_abi || !build.compile.cxx11_abi.empty())) {
     flags.first.push_back(

@@ -50,7 +50,7 @@ std::string compiler_wrapper(const fs::path& compiler, const Flags& flags,
                  {"last", quote_words(flags.last)},
                  {"link_first", quote_words(flags.link_first)},
                  {"link_last", quote_words(flags.link_last)},
-                 {"library_last", quote_words(flags.library_last)},
+                 {"library_first", quote_words(flags.library_first)},
                  {"program_last", quote_words(flags.program_last)}},
                 "toolchain/compiler.sh");
 }

@@ -10,7 +10,7 @@ namespace felloe::environment {
 
 struct Flags {
   Strings first, last;  // around the caller's arguments
-  Strings link_first, link_last, library_last, program_last;
+  Strings link_first, link_last, library_first, program_last;
 };
 
 struct FolderContent {

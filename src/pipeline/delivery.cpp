@@ -52,6 +52,7 @@ Delivery::Delivery(Run& run, fs::path output) : run_(run), output_(std::move(out
   if (fs::exists(output_) && !fs::is_directory(output_))
     throw Error(fmt::format("{} is not a folder", output_), "", ExitCode::usage);
   run_.reports.resize(run_.graph.builds.size());
+  if (output_.empty()) return;
   std::map<std::string, std::shared_ptr<finish::Signer>> known;
   for (const recipe::Build& build : run_.graph.builds) {
     const recipe::Sign& sign = build.sign;
@@ -67,11 +68,6 @@ Delivery::Delivery(Run& run, fs::path output) : run_(run), output_(std::move(out
     signers_.push_back(signer);
   }
   write_file(output_ / source::output_mark, "");
-}
-
-bool Delivery::is_over(std::size_t build) const {
-  return std::ranges::all_of(run_.graph.jobs_of[build],
-                             [&](const auto& job) { return run_.outcomes[job.second].over(); });
 }
 
 std::vector<std::size_t> Delivery::sharers(std::size_t build) const {
@@ -92,8 +88,9 @@ std::vector<std::size_t> Delivery::sharers(std::size_t build) const {
 
 void Delivery::update() {
   for (std::size_t build = 0; build < run_.reports.size(); ++build) {
-    if (!run_.reports[build].result.empty() || !is_over(build)) continue;
-    if (!std::ranges::all_of(sharers(build), [&](std::size_t other) { return is_over(other); }))
+    if (!run_.reports[build].result.empty() || !run_.is_over(build)) continue;
+    if (!std::ranges::all_of(sharers(build),
+                             [&](std::size_t other) { return run_.is_over(other); }))
       continue;
     try {
       conclude(build);
@@ -136,8 +133,9 @@ fs::path Delivery::choose_place(std::size_t index, const std::string& name) cons
   const BuildReport& report = run_.reports[index];
   const fs::path top = report.result == "passed" ? "" : report.result;
   fs::path place = top / build.folder / name;
-  const std::string earlier =
-      fs::exists(output_ / place) ? earlier_variant(output_ / record_of(place)) : "";
+  const std::string earlier = !output_.empty() && fs::exists(output_ / place)
+                                  ? earlier_variant(output_ / record_of(place))
+                                  : "";
   if (!earlier.empty() && earlier != build.variant &&
       sha256_of_file(output_ / place).hex() != report.sha256)
     place = top / build.variant / name;
@@ -155,10 +153,12 @@ fs::path Delivery::choose_place(std::size_t index, const std::string& name) cons
 void Delivery::deliver(std::size_t index, const engine::Result& result) {
   const recipe::Build& build = run_.graph.builds[index];
   BuildReport& report = run_.reports[index];
-  const auto [name, entry] = *store::load_tree(result.trees.at("wheel")).begin();
-  report.sha256 = entry.content;
+  const std::string& name = result.outputs.at("wheel");
+  report.sha256 = result.notes.at("sha256");
+  report.size = parse_number(result.notes.at("size")).value_or(0);
   report.tag = result.outputs.contains("tag") ? result.outputs.at("tag") : "unrepaired";
   report.wheel = choose_place(index, name);
+  if (output_.empty()) return;
   if (result.trees.contains("extras")) {
     store::Tree present;
     const fs::path folder = output_ / "extras" / build.id;
@@ -182,8 +182,7 @@ void Delivery::deliver(std::size_t index, const engine::Result& result) {
                         recipe::fill(build.symbols.upload_command, {{"recipe", run_.recipe_folder}},
                                      recipe::Syntax::shell));
   }
-  place_blob(entry.content, output_ / report.wheel);
-  report.size = fs::file_size(output_ / report.wheel);
+  place_blob(report.sha256, output_ / report.wheel);
   try {
     write_record(index);
   } catch (const std::exception&) {
@@ -208,9 +207,7 @@ void Delivery::write_record(std::size_t build) {
 }
 
 void Delivery::close() {
-  const std::string record = pretty_json(run_record(run_));
-  write_file(run_.folder / "run.json", record);
-  write_file(output_ / "records/run.json", record);
+  if (!output_.empty()) write_file(output_ / "records/run.json", pretty_json(run_record(run_)));
 }
 
 }  // namespace felloe::pipeline

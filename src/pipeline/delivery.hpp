@@ -14,6 +14,7 @@ namespace felloe::pipeline {
 class Delivery {
  public:
   // Reads the signing keys, so that a wrong one is found before anything is built.
+  // With no output folder, it only fills in the reports.
   Delivery(Run& run, fs::path output);
 
   // Fills in the report of each build that has just come to its end.
@@ -22,7 +23,6 @@ class Delivery {
   void close();
 
  private:
-  bool is_over(std::size_t build) const;
   // The other builds that have, or may yet get, the same wheel. It must pass with all of them.
   std::vector<std::size_t> sharers(std::size_t build) const;
   void conclude(std::size_t build);

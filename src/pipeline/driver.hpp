@@ -1,20 +1,16 @@
-// Takes a project through its graph.
+// Makes the run for a project.
 #pragma once
 
-#include "engine/scheduler.hpp"
-#include "pipeline/run.hpp"
+#include "pipeline/executors.hpp"
 #include "store/prune.hpp"
-#include "tools/pins.hpp"
 
 namespace felloe::pipeline {
 
 struct DriverOptions {
   std::string command;  // for the hint on how to rerun a build
   std::string until = "test";
-  unsigned cores = 1;
   unsigned retries = 0;
-  bool rebuild = false, fail_fast = false, keep = false;
-  bool explain = false, show_logs = false;
+  bool rebuild = false, keep = false;
   bool locking = false;  // only choose and fetch what each build needs
 };
 
@@ -25,16 +21,17 @@ class Driver {
   Run& run() { return run_; }
   const Project& project() const { return project_; }
 
-  // Runs the first `count` jobs, by default all. `changed` is called after each event.
-  void execute(const std::function<void()>& changed = {}, std::optional<std::size_t> count = {});
+  // Runs the jobs on this machine.
+  void execute(Execution execution);
   // Stores the job's source, and completes its spec.
   void prepare(std::size_t job, Variables& spec);
+  // For jobs that another process will run.
+  void prepare_all();
 
  private:
   DriverOptions options_;
   store::ActiveRun active_;
   Project project_;
-  tools::PinSources pin_sources_;
   Run run_;
 };
 

@@ -23,6 +23,28 @@ unsigned affects_bit(const std::string& step) {
   return 1U << static_cast<unsigned>(std::ranges::find(steps(), step) - steps().begin());
 }
 
+Strings batch_arguments(const std::string& step, const Build& build) {
+  const recipe::Slurm& slurm = build.slurm;
+  Variables wanted{{"partition", slurm.partition}};
+  if (step == "test") {
+    const std::string gpus =
+        slurm.test_gpus.empty() && build.test.needs == "gpu" ? "1" : slurm.test_gpus;
+    wanted = {{"partition", slurm.test_partition.empty() ? slurm.partition : slurm.test_partition},
+              {"cpus-per-task", slurm.test_cores},
+              {"mem", slurm.test_memory},
+              {"gres", gpus}};
+  } else if (step == "dependencies" || step == "compile") {
+    wanted.insert({{"cpus-per-task", slurm.cores}, {"mem", slurm.memory}, {"gres", slurm.gpus}});
+  }
+  Strings arguments;
+  for (const auto& [name, value] : wanted) {
+    if (!value.empty() && value != "0")
+      arguments.push_back(fmt::format("--{}={}{}", name, name == "gres" ? "gpu:" : "", value));
+  }
+  extend(arguments, slurm.args);
+  return arguments;
+}
+
 // The job sees only what its key holds.
 Job make_job(const std::string& step, const Build& whole) {
   Build build = recipe::restricted(whole, affects_bit(step));
@@ -40,6 +62,9 @@ Job make_job(const std::string& step, const Build& whole) {
   build.source.git.clear();  // it may hold a password
   build.sign = {};
   build.symbols.upload_command.clear();
+  build.slurm = {};
+  build.publish = {};
+  build.ci = {};
   Job job{.name = step + " " +
                   (step == "environment" || step == "dependencies" ? whole.variant : whole.id),
           .step = step,
@@ -47,7 +72,9 @@ Job make_job(const std::string& step, const Build& whole) {
           .inputs = {{"python", build.python},
                      {"platform", build.platform},
                      {"accelerator", build.accelerator}},
-          .timeout = housekeeping_timeout};
+          .timeout = std::clamp(recipe::parse_duration(whole.compile.timeout), 600.0,
+                                housekeeping_timeout),
+          .batch_arguments = batch_arguments(step, whole)};
   for (const auto& [key, value] : recipe::settings_affecting(build, affects_bit(step)))
     job.inputs[key] = sha256(value).hex();
   for (const auto& [axis, value] : build.axes) job.inputs[axis] = value;

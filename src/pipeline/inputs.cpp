@@ -60,16 +60,7 @@ class JobInputs {
     if (!signing.key.empty())
       job_.inputs["the signing key"] =
           sha256(signing.key.string() + signing.certificate.string()).hex();
-    if (job_.step == "test" && is_for_windows(build_))
-      job_.inputs["the machine's wine"] = environment::WineRuntime::find_wine().value_or("");
-    if (job_.step == "test") {
-      job_.inputs["the machine's GPU"] = environment::has_gpu(build_.accelerator) &&
-                                                 build_.accelerator + build_.test.needs != "cpu"
-                                             ? "yes"
-                                             : "no";
-      job_.inputs["the machine's CPU"] =
-          join(environment::missing_cpu_features(build_.compile.cpu_level), " ");
-    }
+    add_machine_inputs(job_, build_);
     // Their values are in no key, so a scan for them is never skipped.
     if (job_.step == "scan")
       job_.always = !build_.environment.secrets.empty() || !build_.scan.command.empty();
@@ -85,9 +76,10 @@ class JobInputs {
   }
 
   // Nothing for all of it.
-  std::optional<Strings> source_patterns(const source::Snapshot& snapshot) const {
+  std::optional<Strings> source_patterns() const {
     Strings patterns;
     if (job_.step == "dependencies" && !build_.dependencies.inputs.empty()) {
+      const source::Snapshot& snapshot = *project_.state(whole_.source).snapshot;
       patterns = build_.dependencies.inputs;
       for (const std::string& pattern : patterns) {
         if (!snapshot.has_match(pattern) && build_.source.downloads.empty() &&
@@ -119,10 +111,10 @@ class JobInputs {
   void add_source() {
     if (job_.step == "scan" || (job_.step == "environment" && build_.environment.setup.empty()))
       return;
+    const auto patterns = source_patterns();
+    if (patterns && patterns->empty()) return;
     const SourceState& state = project_.state(whole_.source);
     const source::Snapshot& snapshot = *state.snapshot;
-    const auto patterns = source_patterns(snapshot);
-    if (patterns && patterns->empty()) return;
     job_.spec["root"] = snapshot.root();
     job_.spec["project"] = snapshot.project();
     job_.spec["project name"] = project_.name();
@@ -151,7 +143,7 @@ class JobInputs {
 
 }  // namespace
 
-void add_inputs(Graph& graph, Project& project, const tools::PinSources& pins) {
+void add_inputs(Graph& graph, Project& project, const tools::PinSources& pins, bool tests_alone) {
   const std::string program = sha256_of_file(own_executable()).hex();
   for (std::size_t i = 0; i < graph.jobs.size(); ++i) {
     Job& job = graph.jobs[i];
@@ -161,8 +153,19 @@ void add_inputs(Graph& graph, Project& project, const tools::PinSources& pins) {
                      {"locking", pins.locking ? "yes" : ""},
                      {"offline", pins.offline ? "yes" : ""},
                      {"refresh", pins.refresh ? "yes" : ""}});
-    JobInputs(job, graph.builds[graph.owners[i]], project).add();
+    if (!tests_alone || job.step == "test" || job.step == "environment")
+      JobInputs(job, graph.builds[graph.owners[i]], project).add();
   }
+}
+
+void add_machine_inputs(Job& job, const Build& build) {
+  if (job.step != "test") return;
+  if (is_for_windows(build))
+    job.inputs["the machine's wine"] = environment::WineRuntime::find_wine().value_or("");
+  const bool cares = build.accelerator != "cpu" || !build.test.needs.empty();
+  job.inputs["the machine's GPU"] = cares && environment::has_gpu(build.accelerator) ? "yes" : "no";
+  job.inputs["the machine's CPU"] =
+      join(environment::missing_cpu_features(build.compile.cpu_level), " ");
 }
 
 tools::PinSources pin_sources(const Variables& spec) {

@@ -8,7 +8,10 @@ namespace felloe::pipeline {
 
 // Adds the source, passed variables and named files to each job's inputs, and to its spec what it
 // needs to find them.
-void add_inputs(Graph& graph, Project& project, const tools::PinSources& pins);
+void add_inputs(Graph& graph, Project& project, const tools::PinSources& pins, bool tests_alone);
+
+// What this machine can test. A job that runs elsewhere gets these again there.
+void add_machine_inputs(engine::Job& job, const recipe::Build& build);
 
 tools::PinSources pin_sources(const Variables& spec);
 

@@ -148,11 +148,7 @@ void run_compile(Workspace& workspace) {
   if (is_for_windows(build)) keep_windows_leftovers(workspace, environment, wheel);
   keep_sources(workspace, environment, wheel);
   keep_extras(workspace, environment);
-  store::Tree tree;
-  store::add_to_tree(tree, fs::canonical(wheel), wheel.filename());
-  tree.begin()->second.kind = store::TreeEntry::Kind::file;
-  result.trees["wheel"] = store::save_tree(tree);
-  result.outputs["wheel"] = wheel.filename();
+  keep_wheel(result, wheel);
   note_ccache(workspace);
 }
 
@@ -167,6 +163,7 @@ void run_shell(Workspace& workspace) {
       warn(error.what());  // it may be just what the user came to look into
     }
   }
+  if (!workspace.spec("prepare only").empty()) return;
   Variables variables = environment.variables();
   variables.merge(environment::passed_variables({"TERM"}));
   variables["PS1"] = fmt::format("[{}] \\W \\$ ", workspace.build().id);

@@ -281,10 +281,10 @@ void run_finish(Workspace& workspace) {
 
   const fs::path file = wheel.write(workspace.folder() / "finished",
                                     {.timestamp = parse_number(workspace.spec("date"))});
-  workspace.keep_tree("wheel", file.parent_path());
+  keep_wheel(result, file);
   const Variables& compiled = workspace.task().needs.at("compile").trees;
   if (compiled.contains("extras")) result.trees["extras"] = compiled.at("extras");
-  result.outputs["wheel"] = file.filename();
+
   result.outputs["tag"] = repaired.oldest_policy;
   result.notes["bundled"] = compact_json(supplied);
   result.notes["gpu targets"] = join(repaired.gpu_targets, " ");

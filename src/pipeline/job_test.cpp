@@ -171,6 +171,10 @@ void run_test(Workspace& workspace) {
   }
   const bool has_gpu = environment::has_gpu(build.accelerator);
   const bool waits = build.test.needs == "gpu" && !has_gpu;
+  if (waits && !workspace.output("finish", "loose").empty()) {  // it comes with no stubs
+    outputs["reason"] = "its test needs a GPU";
+    return;
+  }
   const auto wheel = wheel::Wheel::open_lazily(workspace.check_out("finish", "wheel") /
                                                workspace.output("finish", "wheel"));
   workspace.check_out_source();

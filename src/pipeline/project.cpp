@@ -70,8 +70,8 @@ Project::Project(const ProjectOptions& options)
        [this](const recipe::Build& build) { return own_python(build, recipe_.folder); }});
   for (const recipe::Build& build : builds_) {
     const fs::path folder = folder_of(build.source);
-    if (build.compile.command.empty() && !fs::exists(folder / "pyproject.toml") &&
-        !fs::exists(folder / "setup.py")) {
+    if (!options.for_wheels && build.compile.command.empty() &&
+        !fs::exists(folder / "pyproject.toml") && !fs::exists(folder / "setup.py")) {
       throw Error(fmt::format("{} has neither a pyproject.toml nor a setup.py",
                               name_ == folder_ && build.source.git.empty() ? folder.string()
                                                                            : "the source"),

@@ -17,7 +17,8 @@ struct ProjectOptions {
   recipe::Selection selection;
   bool offline = false;
   bool refresh = false;
-  bool read_only = false;  // not even the cache is written
+  bool for_wheels = false;  // nothing is built, so the folder need not be a project
+  bool read_only = false;   // not even the cache is written
 };
 
 // The source of some builds, at the moment when it was first asked for.

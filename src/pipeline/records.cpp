@@ -53,10 +53,7 @@ Json tests_of(const Run& run, std::size_t build) {
     if (test == nullptr || !test->succeeded() ||
         run.reports[other].sha256 != run.reports[build].sha256)
       continue;
-    tests.push_back({{"build", run.graph.builds[other].id},
-                     {"result", test->result.outputs.at("result")},
-                     {"runner", run.note(other, "test", "runner")},
-                     {"runtime", parsed_note(run, other, "test", "runtime", nullptr)}});
+    tests.push_back(test_record(run, other));
   }
   return tests;
 }
@@ -118,6 +115,14 @@ Strings warnings_of(const Run& run, std::size_t build) {
       extend(warnings, outcome->result.warnings);
   }
   return warnings;
+}
+
+Json test_record(const Run& run, std::size_t build) {
+  const engine::Outcome& test = *run.outcome(build, "test");
+  return {{"build", run.graph.builds[build].id},
+          {"result", test.succeeded() ? test.result.outputs.at("result") : "failed"},
+          {"runner", run.note(build, "test", "runner")},
+          {"runtime", parsed_note(run, build, "test", "runtime", nullptr)}};
 }
 
 Json build_record(const Run& run, std::size_t build) {
@@ -183,7 +188,7 @@ Json run_record(const Run& run) {
   Json jobs = Json::array();
   double ended = run.started;
   for (std::size_t i = 0; i < run.outcomes.size(); ++i) {
-    jobs.push_back(job_record(run, i));
+    if (run.wanted(i)) jobs.push_back(job_record(run, i));
     ended = std::max(ended, run.outcomes[i].ended);
   }
   return {{"format", record_format},

@@ -7,6 +7,7 @@
 namespace felloe::pipeline {
 
 Json build_record(const Run& run, std::size_t build);
+Json test_record(const Run& run, std::size_t build);  // an entry of its "tests"
 Json run_record(const Run& run);
 
 // The settings, less any that may hold a password or a PIN.

@@ -36,10 +36,26 @@ struct Run {
   std::vector<engine::Outcome> outcomes;
   std::vector<BuildReport> reports;
 
-  // Nothing where the build has no such job.
+  std::string until = "test";  // the last step that is wanted
+  std::string store;           // where the run is shared; may be empty
+  fs::path output;
+  bool on_slurm = false;
+  bool rebuild = false;
+  unsigned retries = 0;
+
+  bool wanted(std::size_t job) const;
+  bool is_over(std::size_t build) const;
+  // Nothing where the build has no such job, or it is not wanted.
   const engine::Outcome* outcome(std::size_t build, const std::string& step) const;
   // Empty where there is none.
   std::string note(std::size_t build, const std::string& step, const std::string& name) const;
 };
+
+// Without the reports, which follow from the outcomes, and without signing commands.
+Json to_json(const Run& run);
+Run run_from_json(const Json& json);
+
+// The file of a run's folder that holds it.
+fs::path state_file(const fs::path& run_folder);
 
 }  // namespace felloe::pipeline

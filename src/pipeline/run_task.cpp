@@ -125,7 +125,7 @@ Outcome run_with_container(Workspace& workspace) {
   environment::ContainerRun run =
       container_run(workspace, workspace.output("environment", "image"));
   const bool installs =
-      task.step == "compile" || task.step == "test" || !build.repair.from_wheels.empty();
+      has({"compile", "shell", "test"}, task.step) || !build.repair.from_wheels.empty();
   if (build.environment.network == "none" && installs && workspace.spec("offline").empty()) {
     engine::Task first = task;
     first.spec["prepare only"] = "yes";

@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <set>
 
+#include "base/console.hpp"
 #include "base/interrupt.hpp"
 #include "base/json.hpp"
+#include "base/log.hpp"
 #include "engine/scheduler.hpp"
 #include "pipeline/records.hpp"
 #include "report/log_excerpt.hpp"
@@ -36,8 +38,6 @@ std::uint64_t count_results(const Run& run, const std::string& result) {
   return wheels.size();
 }
 
-}  // namespace
-
 std::string result_table(const Run& run) {
   std::vector<Strings> rows{{"build", "result", "time", "size", "tag", "ccache", "tested on"}};
   for (std::size_t i = 0; i < run.reports.size(); ++i) {
@@ -51,15 +51,6 @@ std::string result_table(const Run& run) {
          runtime_text(run.note(i, "test", "runtime"))});
   }
   return report::render_table(rows);
-}
-
-std::string describe_failure(const Run& run, std::size_t job) {
-  const engine::Outcome& outcome = run.outcomes[job];
-  const fs::path log = engine::log_of(run.folder, run.graph.jobs[job]);
-  std::string text = "\n" + report::indented(report::log_excerpt(log));
-  text +=
-      describe(Error(fmt::format("{}: {}", run.graph.jobs[job].name, outcome.error), outcome.hint));
-  return fs::exists(log) ? text + fmt::format("log: {}\n", log) : text;
 }
 
 std::string describe_troubles(const Run& run) {
@@ -119,6 +110,25 @@ ExitCode exit_code(const Run& run) {
     return has({"failed", "withheld", "cancelled"}, report.result);
   });
   return bad ? ExitCode::failure : ExitCode::success;
+}
+
+}  // namespace
+
+std::string describe_failure(const Run& run, std::size_t job) {
+  const engine::Outcome& outcome = run.outcomes[job];
+  const fs::path log = engine::log_of(run.folder, run.graph.jobs[job]);
+  std::string text = "\n" + report::indented(report::log_excerpt(log));
+  text +=
+      describe(Error(fmt::format("{}: {}", run.graph.jobs[job].name, outcome.error), outcome.hint));
+  return fs::exists(log) ? text + fmt::format("log: {}\n", log) : text;
+}
+
+ExitCode show_run(const Run& run, const fs::path& output, bool json) {
+  say(mask_secrets(describe_troubles(run)) + "\n");
+  print(json ? pretty_json(run_record(run)) : result_table(run));
+  if (!output.empty()) say(closing_words(run, output));
+  if (!run.store.empty() || run.on_slurm) say(fmt::format("run: {}\n", run.id));
+  return exit_code(run);
 }
 
 }  // namespace felloe::pipeline

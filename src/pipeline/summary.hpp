@@ -5,16 +5,11 @@
 
 namespace felloe::pipeline {
 
-// One row for each build.
-std::string result_table(const Run& run);
+// Shows the warnings and failures, a table or with `json` the run's record, and where the wheels
+// are, unless `output` is empty. Returns the exit code that suits the run.
+ExitCode show_run(const Run& run, const fs::path& output, bool json);
 
-// The warnings, then each failure with the lines of its log that matter and a way to rerun it.
-std::string describe_troubles(const Run& run);
+// With the lines of its log that matter.
 std::string describe_failure(const Run& run, std::size_t job);
-
-// Where the wheels are, and what is not as one would assume.
-std::string closing_words(const Run& run, const fs::path& output);
-
-ExitCode exit_code(const Run& run);
 
 }  // namespace felloe::pipeline

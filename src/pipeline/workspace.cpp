@@ -37,6 +37,25 @@ std::optional<fs::path> outside_container(const fs::path& path, const recipe::En
 
 }  // namespace
 
+void keep_wheel(engine::Result& result, const fs::path& file) {
+  const std::string name = result.outputs["wheel"] = file.filename();
+  const std::string digest = result.notes["sha256"] = store::put_file(file);
+  result.notes["size"] = std::to_string(fs::file_size(file));
+  result.trees["wheel"] = store::save_tree({{name, {.content = digest}}});
+}
+
+store::Tree selected_source(store::Tree tree, const Variables& spec) {
+  const Strings patterns = split(spec.at("patterns"), "\n");
+  const store::Tree original = store::load_tree(spec.at("original tree"));
+  std::erase_if(tree, [&](const auto& item) {
+    const bool added = !original.contains(item.first);  // by a patch or a download
+    const bool selected =
+        patterns.empty() || added || source::selects(patterns, spec.at("project"), item.first);
+    return !selected || contains("/" + item.first + "/", "/.git/");
+  });
+  return tree;
+}
+
 fs::path scratch_folder(const recipe::Build& build, const fs::path& recipe_folder) {
   if (build.environment.scratch.empty()) return {};
   const fs::path folder =
@@ -106,14 +125,7 @@ fs::path Workspace::project() {
 void Workspace::check_out_source() {
   if (spec("tree").empty() || in_place()) return;
   store::Tree tree = store::load_tree(spec("tree"));
-  if (const Strings patterns = split(spec("patterns"), "\n"); !patterns.empty()) {
-    const store::Tree original = store::load_tree(spec("original tree"));
-    std::erase_if(tree, [&](const auto& item) {
-      const bool added = !original.contains(item.first);  // by a patch or a download
-      return contains("/" + item.first + "/", "/.git/") ||
-             !(added || source::selects(patterns, spec("project"), item.first));
-    });
-  }
+  if (!spec("patterns").empty()) tree = selected_source(std::move(tree), task_.spec);
   const fs::path mark = folder() / "source-tree";
   const bool synced = fs::exists(mark) && store::has_blob(read_file(mark));
   if (!synced) remove_tree(source());

@@ -4,6 +4,7 @@
 #include "base/file.hpp"
 #include "engine/job.hpp"
 #include "environment/environment.hpp"
+#include "store/tree.hpp"
 
 namespace felloe::pipeline {
 
@@ -56,6 +57,12 @@ class Workspace {
   bool removes_folder_ = false;
   std::optional<FileLock> kept_lock_;
 };
+
+// As the tree and the output "wheel", with the notes "sha256" and "size".
+void keep_wheel(engine::Result& result, const fs::path& file);
+
+// Of the prepared source `tree`, the files that the spec's patterns select, without any repository.
+store::Tree selected_source(store::Tree tree, const Variables& spec);
 
 // The folder that `environment.scratch` names; empty for the cache.
 fs::path scratch_folder(const recipe::Build& build, const fs::path& recipe_folder);

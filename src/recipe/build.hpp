@@ -94,6 +94,23 @@ struct Test {
   std::string timeout = "2h";
 };
 
+struct Slurm {
+  std::string partition, cores, memory, gpus;
+  std::string test_partition, test_cores, test_memory, test_gpus;
+  std::string max_jobs;
+  Strings args;
+};
+
+struct Publish {
+  std::string index, channel, repository, symbols, retention;
+  Strings branches, symbol_branches;
+};
+
+struct Ci {
+  Strings runner, gpu_runner, install;
+  std::string environment;
+};
+
 struct Build {
   std::string id;        // "cp312-manylinux_2_28_x86_64-cuda12.9"
   std::string variant;   // the id without its Python
@@ -117,6 +134,9 @@ struct Build {
   Sign sign;
   Authenticode authenticode;
   Test test;
+  Slurm slurm;
+  Publish publish;
+  Ci ci;
 };
 
 }  // namespace felloe::recipe

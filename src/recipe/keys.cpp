@@ -252,6 +252,45 @@ Keys test_keys(Test& t) {
   };
 }
 
+Keys release_keys(Slurm& s, Publish& p, Ci& c) {
+  return {
+      {"slurm.partition", &s.partition, nothing, "The partition of all jobs."},
+      {"slurm.cores", &s.cores, nothing, "The cores of a job that compiles; by default 1.",
+       Form::count},
+      {"slurm.memory", &s.memory, nothing, "Its memory, such as `32G`."},
+      {"slurm.gpus", &s.gpus, nothing, "Its GPUs: `N` or `TYPE:N`."},
+      {"slurm.test-partition", &s.test_partition, nothing,
+       "The partition of tests, where it is another."},
+      {"slurm.test-cores", &s.test_cores, nothing, "The cores of a test; by default 1.",
+       Form::count},
+      {"slurm.test-memory", &s.test_memory, nothing, "Its memory."},
+      {"slurm.test-gpus", &s.test_gpus, nothing,
+       "Its GPUs; by default 1 for a test that needs one."},
+      {"slurm.max-jobs", &s.max_jobs, nothing, "The most jobs of yours that the queue may hold.",
+       Form::count},
+      {"slurm.args", &s.args, nothing, "More arguments for sbatch, such as `--account=x`."},
+      {"publish.index", &p.index, nothing,
+       "A folder or `s3://` address that holds a static index for each channel."},
+      {"publish.channel", &p.channel, nothing,
+       "The build's index there; by default named after its accelerator, as `cpu` or `cu129`."},
+      {"publish.repository", &p.repository, nothing,
+       "Upload with twine: an address, or a name such as `pypi`."},
+      {"publish.branches", &p.branches, nothing,
+       "Globs of the branches that may publish; by default all."},
+      {"publish.symbols", &p.symbols, nothing,
+       "A folder or `s3://` address for the debuginfod tree."},
+      {"publish.symbol-branches", &p.symbol_branches, nothing,
+       "Globs of the branches whose symbols go there; by default all."},
+      {"publish.retention", &p.retention, nothing,
+       "How long those symbols are kept, such as `90d`; by default for ever.", Form::duration},
+      {"ci.runner", &c.runner, nothing, "The labels or the pool of the machines that build."},
+      {"ci.gpu-runner", &c.gpu_runner, nothing, "Those of the machines for tests that need a GPU."},
+      {"ci.install", &c.install, nothing, "How a CI job gets felloe.", Form::command},
+      {"ci.environment", &c.environment, nothing,
+       "The service's environment that guards publishing."},
+  };
+}
+
 std::string describe_type(const Key& key) {
   if (key.form == Form::choice) return "`" + join(split_words(key.choices), "`, `") + "`";
   if (key.form == Form::command && key.field.index() != 0) return "commands";
@@ -273,7 +312,8 @@ std::vector<Key> keys_of(Build& build) {
        {source_keys(build.source), environment_keys(build.environment),
         compile_keys(build.dependencies, build.compile), finish_keys(build.wheel, build.repair),
         gate_keys(build.symbols, build.sbom, build.scan, build.sign),
-        authenticode_keys(build.authenticode), test_keys(build.test)}) {
+        authenticode_keys(build.authenticode), test_keys(build.test),
+        release_keys(build.slurm, build.publish, build.ci)}) {
     all.insert(all.end(), keys.begin(), keys.end());
   }
   return all;

@@ -20,6 +20,7 @@ enum class Form {
   command,
   choice,
   duration,
+  count,
   requirement,
   name,
   version,

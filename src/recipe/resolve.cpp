@@ -176,6 +176,11 @@ void assign_folders(std::vector<Build>& builds) {
 
 }  // namespace
 
+bool Selection::admits(const std::string& id) const {
+  return (only.empty() || glob_match_any(comma_separated(only), id)) &&
+         !glob_match_any(comma_separated(skip), id);
+}
+
 bool version_matches(const std::string& pattern, const std::string& version) {
   const wheel::Version full = wheel::Version::parse(version);
   const wheel::Version release{.epoch = full.epoch, .release = full.release};
@@ -189,12 +194,7 @@ std::vector<Build> resolve(const Recipe& recipe, const Selection& selection,
                            const Inquiries& inquiries) {
   Resolver resolver(recipe, inquiries);
   const std::vector<Cell> cells = resolver.cells(selection);
-  const Strings only = comma_separated(selection.only);
-  const Strings skip = comma_separated(selection.skip);
-  const auto selected = [&](const std::string& id) {
-    return (only.empty() || glob_match_any(only, id)) && !glob_match_any(skip, id);
-  };
-
+  const auto selected = [&](const std::string& id) { return selection.admits(id); };
   std::vector<Build> builds;
   std::set<std::string> ids;
   for (const Cell& cell : cells) {

@@ -14,6 +14,7 @@ struct Selection {
   Strings pythons, platforms;  // replace their axes
   Strings only, skip;          // globs on ids
 
+  bool admits(const std::string& id) const;
   bool narrows() const {
     return !(pythons.empty() && platforms.empty() && only.empty() && skip.empty());
   }

@@ -146,7 +146,7 @@ double parse_duration(std::string_view text) {
 }
 
 std::string normal_value(const Key& key, const std::string& text) {
-  if (text.empty() && key.form != Form::duration && key.name != "environment.kind") return text;
+  if (text.empty() && !key.name.ends_with("timeout") && key.name != "environment.kind") return text;
   switch (key.form) {
     case Form::choice:
       if (!has(split_words(key.choices), to_lower(text)))
@@ -154,6 +154,9 @@ std::string normal_value(const Key& key, const std::string& text) {
       return to_lower(text);
     case Form::duration:
       parse_duration(text);
+      break;
+    case Form::count:
+      if (!parse_number(text) || text.size() > 6) refuse(text, "a whole number", "");
       break;
     case Form::name:
       if (!wheel::is_valid_name(text))

@@ -1,6 +1,7 @@
 #include "store/tree.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include "base/error.hpp"
 #include "base/file_status.hpp"
@@ -77,10 +78,16 @@ Tree load_tree(const std::string& digest) {
   return tree;
 }
 
+Strings blobs_of(const Tree& tree) {
+  std::set<std::string> blobs;
+  for (const auto& [path, entry] : tree) {
+    if (entry.is_blob()) blobs.insert(entry.content);
+  }
+  return {blobs.begin(), blobs.end()};
+}
+
 bool has_tree(const std::string& digest) {
-  return has_blob(digest) && std::ranges::all_of(load_tree(digest), [](const auto& item) {
-           return !item.second.is_blob() || has_blob(item.second.content);
-         });
+  return has_blob(digest) && std::ranges::all_of(blobs_of(load_tree(digest)), has_blob);
 }
 
 Kind file_kind(const fs::path& file) {

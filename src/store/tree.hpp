@@ -4,6 +4,7 @@
 
 #include <map>
 #include <string>
+#include <vector>
 
 #include "base/format.hpp"
 
@@ -26,6 +27,9 @@ std::string save_tree(const Tree& tree);
 Tree load_tree(const std::string& digest);
 // Whether the tree and all of its blobs are in the store.
 bool has_tree(const std::string& digest);
+
+// Each digest once.
+std::vector<std::string> blobs_of(const Tree& tree);
 
 TreeEntry::Kind file_kind(const fs::path& file);
 // Stores the file, link or whole folder at `path` under `name`; an empty name is the tree's root.

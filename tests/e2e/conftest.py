@@ -9,7 +9,7 @@ import pytest
 from projects import Project
 from rigs import KEPT
 
-pytest_plugins = ["binaries", "rigs.containers", "rigs.modules", "rigs.windows"]
+pytest_plugins = ["binaries", "rigs.containers", "rigs.modules", "rigs.servers", "rigs.windows"]
 
 ROOT = Path(__file__).resolve().parents[2]
 PROGRAM = Path(os.environ.get("FELLOE", ROOT / "build/release/felloe"))

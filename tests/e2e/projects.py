@@ -5,7 +5,6 @@ import os
 import shutil
 import subprocess
 import textwrap
-import time
 import uuid
 import zipfile
 
@@ -227,13 +226,6 @@ class Project:
 def listing(folder):
     """Every file under a folder, with what changes when it is written."""
     return {path: (path.lstat().st_mtime_ns, path.lstat().st_size) for path in folder.rglob("*")}
-
-
-def wait_for(condition, seconds=300):
-    deadline = time.monotonic() + seconds
-    while not condition():
-        assert time.monotonic() < deadline, "it never happened"
-        time.sleep(0.05)
 
 
 def is_alive(process):

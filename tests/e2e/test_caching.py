@@ -5,8 +5,9 @@ import re
 import shutil
 import uuid
 
-from projects import PYPROJECT, expects, use_backend, wait_for
+from projects import PYPROJECT, expects, use_backend
 from rigs import run
+from rigs.servers import wait_for
 
 ALL = ["compile", "finish", "scan", "test"]
 

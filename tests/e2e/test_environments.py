@@ -5,8 +5,9 @@ import signal
 
 import pytest
 
-from projects import expects, listing, wait_for
+from projects import expects, listing
 from rigs import run
+from rigs.servers import wait_for
 
 HOST = 'environment.kind = "host"\nmatrix.platform = "manylinux_2_34"\n'
 USES_PART = "int part(void);\nint answer(void) { return part(); }"
@@ -137,7 +138,6 @@ def test_a_container_from_a_dockerfile(project, request, tmp_path, client):
         mounts = ["{tmp_path}/mounted:/mounted:ro"]
         shm-size = "96m"
         engine-args = ["--hostname=builder"]
-        devices = ["/dev/zero:/dev/other"]
         pass = ["PASSED"]
     """,
             """
@@ -145,7 +145,6 @@ def test_a_container_from_a_dockerfile(project, request, tmp_path, client):
         env.LDFLAGS = "-lpart"
         before = [
           "! touch {recipe}/written",
-          "test -c /dev/other",
           "(cat /mounted/file /proc/sys/kernel/hostname; echo $PASSED; df -k --output=size /dev/shm | tail -1) > demo/seen.txt",
         ]
     """,
@@ -193,14 +192,14 @@ def test_no_container_outlives_the_run(project, containers, tmp_path, how):
 def test_an_alias_in_place_and_without_a_network(project, containers):
     name = "localhost/mirror/pypa/manylinux_2_34_x86_64"
     containers("tag", containers.image, name)
-    settings = 'image = "manylinux_2_34"\nin-place = true\nnetwork = "none"'
+    settings = 'image = "manylinux_2_34"\nin-place = true\nnetwork = "none"\ndevices = "/dev/zero:/dev/other"'
     project.recipe(
         *container_recipe(
             containers,
             settings,
             """
         build.requires = ["six"]
-        build.before = "python -c 'import six'; ls /sys/class/net > demo/net.txt"
+        build.before = "python -c 'import six'; test -c /dev/other; ls /sys/class/net > demo/net.txt"
         test.requires = ["iniconfig"]
     """,
         )

@@ -8,7 +8,8 @@ import subprocess
 
 import pytest
 
-from projects import CP312, expects, is_alive, wait_for
+from projects import CP312, expects, is_alive
+from rigs.servers import wait_for
 
 TWO = "[matrix]\nflavour = ['bad', 'good']\n"
 

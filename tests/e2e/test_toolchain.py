@@ -54,13 +54,16 @@ def test_the_cxx_runtime_is_one_and_whole(project, tmp_path, architecture, glibc
 
 
 def test_the_link_guard_stops_a_second_set_of_locales(project):
-    """The new ABI, forced on manylinux2014, would crash at the first regex."""
+    """The new ABI, forced on manylinux2014, would crash at the first facet."""
     project.code(
         """
         #undef _GLIBCXX_USE_CXX11_ABI
         #define _GLIBCXX_USE_CXX11_ABI 1
-        #include <regex>
-        extern "C" int answer() { return std::regex_match("a", std::regex("[a-z]")); }
+        #include <sstream>
+        extern "C" int answer() {
+          std::ostringstream text;
+          return std::use_facet<std::numpunct<char>>(text.getloc()).grouping().size();
+        }
     """,
         ".cpp",
     )

@@ -1,0 +1,98 @@
+#include <set>
+
+#include "base/console.hpp"
+#include "base/file_status.hpp"
+#include "base/json.hpp"
+#include "cli/project_options.hpp"
+#include "pipeline/delivery.hpp"
+#include "pipeline/executors.hpp"
+#include "pipeline/shared_store.hpp"
+#include "pipeline/summary.hpp"
+#include "store/cache.hpp"
+
+namespace felloe::cli {
+namespace {
+
+// The newest, of all or of those with the id.
+std::optional<fs::path> find_local_run(const std::optional<std::string>& id) {
+  std::map<std::int64_t, fs::path, std::greater<>> runs;
+  std::error_code missing;
+  for (const fs::directory_entry& entry : fs::directory_iterator(cache_root() / "runs", missing)) {
+    if (const auto status = file_status(pipeline::state_file(entry.path())))
+      runs[status->modified] = entry.path();
+  }
+  for (const auto& [time, folder] : runs) {
+    if (!id || folder.filename() == *id ||
+        (fs::exists(folder / "id") && read_file(folder / "id") == *id))
+      return folder;
+  }
+  return std::nullopt;
+}
+
+class Status : public Subcommand {
+ public:
+  About about() const override {
+    return {"status", "Come back to a run: show it, and fetch its wheels"};
+  }
+
+  std::vector<Option> options() override {
+    return {{"ID", &id_, "", "By default the last run; with a store, its runs are listed"},
+            store_option(store_),
+            {"-o,--output-dir", &output_, "DIR", "Put the run's wheels and records here"},
+            {"--wait", &wait_, "", "Follow a Slurm run to its end"},
+            {"--cancel", &cancel_, "", "Cancel a Slurm run"},
+            {"--json", &json_, "", "Print the record of the run in place of the table"}};
+  }
+
+  ExitCode run() override {
+    const auto folder = find_local_run(id_);
+    std::optional<pipeline::Run> local;
+    if (folder) local = pipeline::run_from_json(read_json(pipeline::state_file(*folder)));
+    // The store also knows of later tests, but only the submitter's side can move Slurm on.
+    if (!store_.empty() && !(id_ && local && local->on_slurm) && !wait_ && !cancel_)
+      return show_shared();
+    if (!local)
+      throw Error(id_ ? "there is no run " + *id_ : "there is no run yet",
+                  "for another machine's, give --store", ExitCode::usage);
+
+    pipeline::Run& run = *local;
+    const fs::path output = output_ ? fs::path(*output_) : run.on_slurm ? run.output : "";
+    pipeline::Delivery delivery(run, output);
+    pipeline::Sharing sharing(run, false);
+    if (run.on_slurm && cancel_) pipeline::cancel_slurm(run);
+    const auto changed = [&] { delivery.update(); };
+    if (run.on_slurm)
+      pipeline::follow_slurm(run, {.show_logs = verbose(), .changed = changed},
+                             wait_ ? pipeline::Follow::until_over : pipeline::Follow::look, false);
+    delivery.update();
+    delivery.close();
+    if (run.on_slurm) sharing.update();
+    const ExitCode code = pipeline::show_run(run, output, json_);
+    return cancel_ ? ExitCode::success : code;
+  }
+
+ private:
+  ExitCode show_shared() const {
+    if (!id_) {
+      std::set<std::string> ids;
+      for (const std::string& name : store::Bucket::open(store_)->list("runs"))
+        ids.insert(split(name, "/").at(1));
+      for (const std::string& id : ids) print(id + "\n");
+      return ExitCode::success;
+    }
+    if (output_)
+      return pipeline::show_run(pipeline::fetch_run(store_, *id_, *output_), *output_, json_);
+    pipeline::Run run = pipeline::SharedStore(store_).load(*id_);
+    pipeline::Delivery(run, {}).update();
+    return pipeline::show_run(run, {}, json_);
+  }
+
+  std::optional<std::string> id_, output_;
+  std::string store_;
+  bool wait_ = false, cancel_ = false, json_ = false;
+};
+
+const Registered<Status> registered;
+
+}  // namespace
+}  // namespace felloe::cli

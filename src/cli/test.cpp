@@ -1,0 +1,63 @@
+#include "base/console.hpp"
+#include "cli/project_options.hpp"
+#include "pipeline/later_tests.hpp"
+#include "pipeline/summary.hpp"
+
+namespace felloe::cli {
+namespace {
+
+class Test : public Subcommand {
+ public:
+  About about() const override {
+    return {"test", "Test wheels, or those of a shared run, on this machine"};
+  }
+
+  std::vector<Option> options() override {
+    std::vector<Option> all = project_options(
+        project_,
+        {{"--run", &id_, "ID", "Test this run of the store, and record the results there"},
+         store_option(store_),
+         {"--source", &project_.source, "DIR", "The project whose recipe says how to test WHEEL"},
+         {"--again", &again_, "", "Also run the tests that have passed"},
+         jobs_option(jobs_),
+         {"--json", &json_, "", "Print the record of the run in place of the table"}});
+    all[0] = {"WHEEL", &wheels_, "", "Loose wheels"};
+    std::erase_if(all, [](const Option& option) { return option.names == "--platform"; });
+    return all;
+  }
+
+  ExitCode run() override {
+    if (wheels_.empty() == !id_)
+      throw Error("name either wheels or a run", "see `felloe test --help`", ExitCode::usage);
+    const pipeline::Execution execution{.cores = core_budget(jobs_), .show_logs = verbose()};
+    if (id_) {
+      if (store_.empty())
+        throw Error("--run needs a store", "give --store, or set FELLOE_STORE", ExitCode::usage);
+      const store::ActiveRun active;
+      return pipeline::show_run(
+          pipeline::test_shared_run(active, store_, *id_, project_, execution, again_), {}, json_);
+    }
+    ExitCode worst = ExitCode::success;
+    for (const std::string& wheel : wheels_) {
+      say(wheel + "\n");
+      worst = std::max(
+          worst,
+          pipeline::show_run(pipeline::test_loose_wheel(wheel, project_, execution), {}, json_));
+    }
+    return worst;
+  }
+
+ private:
+  pipeline::ProjectOptions project_;
+  Strings wheels_;
+  std::optional<std::string> id_;
+  std::string store_;
+  std::optional<unsigned> jobs_;
+  bool again_ = false;
+  bool json_ = false;
+};
+
+const Registered<Test> registered;
+
+}  // namespace
+}  // namespace felloe::cli

@@ -1,0 +1,174 @@
+#include <algorithm>
+
+#include "base/error.hpp"
+#include "base/file.hpp"
+#include "base/hash.hpp"
+#include "base/log.hpp"
+#include "base/process.hpp"
+#include "store/bucket.hpp"
+
+namespace felloe::store {
+namespace {
+
+constexpr std::uint64_t largest_upload = 5ULL << 30;
+
+// The shell's own printf hands curl the credentials, so they are in no argument list or file.
+constexpr const char* with_credentials =
+    R"(printf '%s' "$FELLOE_CURL_SETTINGS" | exec curl --config - "$@")";
+
+std::string url_encoded(std::string_view text, bool keep_slashes) {
+  std::string encoded;
+  for (const char c : text) {
+    const bool plain = std::isalnum(static_cast<unsigned char>(c)) != 0 ||
+                       contains("-._~", {&c, 1}) || (c == '/' && keep_slashes);
+    encoded += plain ? std::string(1, c) : fmt::format("%{:02X}", static_cast<unsigned char>(c));
+  }
+  return encoded;
+}
+
+Strings elements(std::string_view xml, const std::string& tag) {
+  Strings texts = split(xml, "<" + tag + ">");
+  if (!texts.empty()) texts.erase(texts.begin());
+  for (std::string& text : texts) {
+    text.resize(std::min(text.find('<'), text.size()));
+    for (const auto& [entity, letter] : {std::pair{"&lt;", "<"},
+                                         {"&gt;", ">"},
+                                         {"&quot;", "\""},
+                                         {"&#34;", "\""},
+                                         {"&apos;", "'"},
+                                         {"&#39;", "'"},
+                                         {"&amp;", "&"}}) {
+      text = replace_all(text, entity, letter);
+    }
+  }
+  return texts;
+}
+
+std::string content_type(const std::string& name) {
+  return name.ends_with(".html")   ? "text/html; charset=utf-8"
+         : name.ends_with(".json") ? "application/json"
+                                   : "application/octet-stream";
+}
+
+class S3 : public Bucket {
+ public:
+  explicit S3(const std::string& location) : location_(location) {
+    const std::string rest = location.substr(5);
+    const std::string bucket = rest.substr(0, rest.find('/'));
+    prefix_ = rest.substr(std::min(rest.size(), bucket.size() + 1));
+    if (!prefix_.empty() && !prefix_.ends_with('/')) prefix_ += '/';
+    region_ = variable("AWS_REGION").value_or(variable("AWS_DEFAULT_REGION").value_or("us-east-1"));
+    std::string server =
+        variable("AWS_ENDPOINT_URL_S3")
+            .value_or(variable("AWS_ENDPOINT_URL")
+                          .value_or(fmt::format("https://s3.{}.amazonaws.com", region_)));
+    if (server.ends_with('/')) server.pop_back();
+    address_ = server + "/" + url_encoded(bucket, false);
+
+    const auto key = variable("AWS_ACCESS_KEY_ID");
+    const auto secret = variable("AWS_SECRET_ACCESS_KEY");
+    if (bucket.empty() || !key || !secret) {
+      throw Error(location + " needs a bucket's name and credentials",
+                  "set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY", ExitCode::usage);
+    }
+    const auto setting = [](std::string_view name, const std::string& value) {
+      return fmt::format("{} = \"{}\"\n", name,
+                         replace_all(replace_all(trim(value), "\\", "\\\\"), "\"", "\\\""));
+    };
+    settings_ = setting("user", *key + ":" + *secret);
+    if (const auto token = variable("AWS_SESSION_TOKEN"))
+      settings_ += setting("header", "x-amz-security-token: " + *token);
+  }
+
+  bool has(const std::string& name) const override {
+    const TempDir scratch;
+    return send(path_of(name), {"--head"}, scratch.path() / "answer", 404);
+  }
+
+  bool get(const std::string& name, const fs::path& file) const override {
+    const TempDir scratch(fs::absolute(file).parent_path());
+    if (!send(path_of(name), {}, scratch.path() / "answer", 404)) return false;
+    fs::rename(scratch.path() / "answer", file);
+    return true;
+  }
+
+  bool put(const std::string& name, const fs::path& file, Existing existing) const override {
+    if (existing == Existing::keep && has(name)) return false;
+    if (fs::file_size(file) > largest_upload)
+      fail("{} is over 5 GiB, which is the most that felloe sends to S3", name);
+    Strings options{"--upload-file", fs::absolute(file), "--header",
+                    "content-type: " + content_type(name)};
+    if (existing == Existing::keep) extend(options, {"--header", "if-none-match: *"});
+    const TempDir scratch;
+    return send(path_of(name), options, scratch.path() / "answer", 412, sha256_of_file(file).hex());
+  }
+
+  void remove(const std::string& name) const override {
+    const TempDir scratch;
+    send(path_of(name), {"--request", "DELETE"}, scratch.path() / "answer", 404);
+  }
+
+  Strings list(const std::string& folder) const override {
+    const TempDir scratch;
+    const std::string start =
+        prefix_ + folder + (folder.empty() || folder.ends_with('/') ? "" : "/");
+    Strings names;
+    for (Strings next{""}; !next.empty();) {
+      // The signature needs the parameters in this order.
+      const std::string token =
+          next[0].empty() ? "" : "continuation-token=" + url_encoded(next[0], false) + "&";
+      send(fmt::format("?{}list-type=2&prefix={}", token, url_encoded(start, false)), {},
+           scratch.path() / "page", 0);
+      const std::string page = read_file(scratch.path() / "page");
+      for (const std::string& key : elements(page, "Key")) {
+        if (key.starts_with(start) && !key.ends_with('/'))
+          names.push_back(key.substr(prefix_.size()));
+      }
+      next = elements(page, "NextContinuationToken");
+      std::erase(next, "");
+    }
+    std::ranges::sort(names);
+    return names;
+  }
+
+ private:
+  std::string path_of(const std::string& name) const {
+    return "/" + url_encoded(prefix_ + checked(name), true);
+  }
+
+  // False for the status `refusal`.
+  bool send(const std::string& path, const Strings& options, const fs::path& answer,
+            unsigned refusal,
+            const std::string& body_digest = sha256(std::string_view()).hex()) const {
+    Command command{
+        {"sh", "-c", with_credentials, "sh", "--silent", "--show-error", "--globoff", "--retry",
+         "3", "--connect-timeout", "30", "--aws-sigv4", fmt::format("aws:amz:{}:s3", region_),
+         "--header", "x-amz-content-sha256: " + body_digest, "--output", answer, "--write-out",
+         "%{http_code}"},
+        current_variables()};
+    extend(command.arguments, options);
+    extend(command.arguments, {"--url", address_ + path});
+    (*command.variables)["FELLOE_CURL_SETTINGS"] = settings_;
+    std::string status;
+    std::string talk;
+    const Exit exit = run_process(
+        command, [&](std::string_view text) { status += text; },
+        [&](std::string_view text) { talk += text; });
+    if (!exit.ok()) fail("cannot reach {}: {}", location_, mask_secrets(trim(talk)));
+    if (status.starts_with('2')) return true;
+    const Strings codes = elements(fs::exists(answer) ? read_file(answer) : "", "Code");
+    if (parse_number(status) == refusal && !felloe::has(codes, "NoSuchBucket")) return false;
+    throw Error(fmt::format("{} answers {} {}", location_, status, join(codes, " ")),
+                status == "403" ? "check the AWS_* credentials and region" : "");
+  }
+
+  std::string location_, address_, prefix_, region_, settings_;
+};
+
+}  // namespace
+
+std::unique_ptr<Bucket> open_s3_bucket(const std::string& location) {
+  return std::make_unique<S3>(location);
+}
+
+}  // namespace felloe::store

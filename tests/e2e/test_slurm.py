@@ -1,0 +1,100 @@
+"""The job graph on a real Slurm cluster of two nodes."""
+
+import json
+import os
+import signal
+
+from projects import expects
+from rigs.servers import wait_for
+
+SLURM = ("--executor", "slurm")
+
+
+def waiting(tmp_path):
+    return (
+        f"build.before = 'touch {tmp_path}/began; until [ -e {tmp_path}/go ]; do sleep 0.1; done'"
+    )
+
+
+def test_builds_run_on_cpu_and_tests_on_gpu(project, slurm, tmp_path):
+    project.recipe(
+        f"""
+        slurm = {{ partition = "cpu", cores = 2, memory = "1G", test-partition = "gpu" }}
+        environment.pass = ["SLURM_JOB_PARTITION", "SLURM_MEM_PER_NODE"]
+        build.timeout = "10m"
+        build.before = "echo $SLURM_JOB_PARTITION {{jobs}} $SLURM_MEM_PER_NODE > demo/where.txt"
+        test.before = "echo $SLURM_JOB_PARTITION $CUDA_VISIBLE_DEVICES > {tmp_path}/tested"
+    """,
+        "test.needs = 'gpu'\ntest.command = 'python -c \"import demo\"'",
+    )
+    assert "done    compile" in project.build(*SLURM, env=slurm.env).stderr
+    assert list(project.results().values()) == ["passed"]
+    assert project.members()["demo/where.txt"] == b"cpu 2 1024\n"
+    assert (tmp_path / "tested").read_text() == "gpu 0\n"
+    assert "12:00" in slurm("squeue", "--states=all", "--format=%l")
+    project.build(*SLURM, env=slurm.env)
+    assert project.ran() == []
+
+
+def test_a_failed_parent_leaves_nothing_queued(project, slurm):
+    project.code("#error the cause")
+    assert "#error the cause" in project.build(*SLURM, env=slurm.env, code=1).stderr
+    wait_for(lambda: not slurm.queue(), 20)
+    assert (
+        "Slurm refuses"
+        in project.build(*SLURM, "--set", "slurm.partition=absent", env=slurm.env, code=1).stderr
+    )
+    assert (
+        "PartitionTimeLimit"
+        in project.build(*SLURM, "--set", "slurm.partition=short", env=slurm.env, code=1).stderr
+    )
+    wait_for(lambda: not slurm.queue(), 20)
+
+
+def test_ctrl_c_cancels(project, slurm, tmp_path):
+    project.recipe(waiting(tmp_path))
+    running = project.start(*SLURM, env=slurm.env)
+    wait_for((tmp_path / "began").exists)
+    os.killpg(running.pid, signal.SIGINT)
+    assert running.wait() == 130
+    wait_for(lambda: not slurm.queue(), 30)
+    assert project.wheels() == []
+
+
+def test_a_killed_submitter_and_a_lost_node_cost_only_unfinished_jobs(project, slurm, tmp_path):
+    project.recipe(
+        waiting(tmp_path),
+        f"dependencies.command = 'touch {{prefix}}/made; echo >> {tmp_path}/count'",
+        "slurm.args = ['--no-requeue']",
+    )
+    running = project.start(*SLURM, "--run-id", tmp_path.name, env=slurm.env)
+    wait_for((tmp_path / "began").exists)
+    os.killpg(running.pid, signal.SIGKILL)
+    assert "running" in project.felloe("status", tmp_path.name, env=slurm.env).stdout
+    slurm("scontrol", "update", "nodename=cpu1", "state=down", "reason=lost")
+    slurm("scontrol", "update", "nodename=cpu1", "state=resume")
+    assert (
+        "NODE_FAIL"
+        in project.felloe("status", tmp_path.name, "--wait", env=slurm.env, code=1).stderr
+    )
+    (tmp_path / "go").touch()
+    project.build(*SLURM, env=slurm.env)
+    assert project.ran() == ["compile", "finish", "scan", "test"]
+    assert (tmp_path / "count").read_text() == "\n"
+
+
+def test_a_detached_run_keeps_to_the_queue_limit(project, slurm, tmp_path):
+    store = ["--store", tmp_path / "store"]
+    project.recipe("slurm.max-jobs = 3", expects(42))
+    project.build(*SLURM, "--detach", *store, "--run-id", "r", python="3.12,3.13", env=slurm.env)
+    assert slurm.queue()
+    lengths = []
+    wait_for(lambda: lengths.append(len(slurm.queue())) or lengths[-1] == 0)
+    assert max(lengths) <= 3
+    # With no submitter, the jobs themselves have kept the store up to date.
+    shared = project.felloe(
+        "status", *store, "r", "--json", env={"FELLOE_CACHE_DIR": tmp_path / "c"}
+    )
+    assert [build["result"] for build in json.loads(shared.stdout)["builds"]] == ["passed"] * 2
+    project.felloe("status", "r", env=slurm.env)
+    assert len(project.wheels()) == 2
