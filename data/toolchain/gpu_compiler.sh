@@ -5,6 +5,19 @@
 #   first               quoted words for every call
 #   targets             quoted words for a call that names no GPU target itself
 
+for argument; do
+  shift
+  case $argument in
+    # The build machine's own GPU, if it has one, is not what the wheel is for.
+    -arch=native | --gpu-architecture=native | --offload-arch=native)
+      [ -z "$targets" ] || continue
+      ;;
+    # nvcc cannot read GCC 14's standard headers as C++11.
+    -std=c++11 | --std=c++11) [ -z "$host" ] || argument=-std=c++14 ;;
+  esac
+  set -- "$@" "$argument"
+done
+
 host_option=$host
 for argument; do
   case $argument in

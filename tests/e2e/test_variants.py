@@ -136,6 +136,19 @@ def test_a_cuda_wheel_needs_gpu_code(project):
     assert "no GPU code" in project.build(code=1).stderr
 
 
+def test_nvcc_takes_a_project_that_asks_for_native_and_cxx11(project):
+    project.write("old.cu", "#include <vector>\n__global__ void kernel() {}\n")
+    project.recipe(
+        CUDA,
+        """
+        build.before = "nvcc -std=c++11 -arch=native -Xcompiler -fPIC -c old.cu"
+        build.env.LDFLAGS = "old.o -lcudart_static -lstdc++ -lrt -ldl -pthread"
+    """,
+    )
+    project.build(env=NO_GPU)
+    assert gpu_targets(project) == {"sm_80", "sm_90", "compute_90"}
+
+
 def test_a_wheel_that_needs_a_gpu_is_load_checked_and_waits(project):
     project.code('#include <cuda.h>\nextern "C" int driver() { return cuInit(0); }' + KERNEL, ".cu")
     project.recipe(
