@@ -1,0 +1,101 @@
+"""Builds each project of corpus/ as an ordinary user, and lets auditwheel judge the wheels."""
+
+import argparse
+import json
+import os
+import pwd
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+import zipfile
+from pathlib import Path
+
+import sdists
+
+CORPUS = Path(__file__).resolve().parents[2] / "corpus"
+
+
+def as_ordinary_user(command: list[str | Path], work: Path) -> bool:
+    variables = {**os.environ, "FELLOE_CACHE_DIR": str(work / "cache")}
+    if os.getuid() != 0:
+        return subprocess.run(command, cwd=work, env=variables, check=False).returncode == 0
+    user = pwd.getpwnam("nobody")
+    os.chown(work, user.pw_uid, user.pw_gid)
+    variables |= {"HOME": str(work), "PATH": "/usr/local/bin:/usr/bin:/bin"}
+    done = subprocess.run(
+        command, cwd=work, env=variables, check=False,
+        user=user.pw_uid, group=user.pw_gid, extra_groups=[],
+    )  # fmt: skip
+    return done.returncode == 0
+
+
+def glibc_of(tags: str) -> int:
+    return min(map(int, re.findall(r"manylinux_2_(\d+)", tags)), default=sys.maxsize)
+
+
+def judge(wheel: Path, output: Path) -> tuple[list[str], bool]:
+    """The cells that describe a wheel, and whether auditwheel finds it as portable as it claims."""
+    shown = subprocess.check_output([sys.executable, "-m", "auditwheel", "show", "--json", wheel])
+    verdict = json.loads(shown)["overall_tag"]
+    record = json.loads((output / "records" / f"{wheel.relative_to(output)}.json").read_text())
+    with zipfile.ZipFile(wheel) as archive:
+        bundled = re.findall(r"\.libs/(lib[a-zA-Z+]+)", " ".join(archive.namelist()))
+    cells = [
+        wheel.name.split("-")[2],
+        f"2_{glibc_of(wheel.name)}",
+        f"2_{glibc_of(verdict)}",
+        ", ".join(bundled),
+        "; ".join(
+            f"{test['result']} on glibc {test['runtime']['glibc']}" for test in record["tests"]
+        ),
+    ]
+    return cells, glibc_of(verdict) <= glibc_of(wheel.name)
+
+
+def build(requirement: str, pythons: str, work: Path) -> tuple[list[list[str]], bool]:
+    name, version = requirement.split("==")
+    sdist = sdists.download(requirement, work / "sdists")
+    recipe = shutil.copy(CORPUS / f"{name}.toml", work)
+    output = work / name
+    shutil.rmtree(output, ignore_errors=True)
+    start = time.monotonic()
+    built = as_ordinary_user(
+        [work / "felloe", "build", sdist, "--config", recipe, "--python", pythons, "-o", output],
+        work,
+    )
+    print(f"{name} took {time.monotonic() - start:.0f} s\n", file=sys.stderr)
+
+    judged = [judge(wheel, output) for wheel in sorted(output.rglob("*.whl"))]
+    good = built and len(judged) == len(pythons.split(",")) and all(fits for _, fits in judged)
+    rows = [[f"{name} {version}", *cells] for cells, _ in judged]
+    return rows if good else [*rows, [f"{name} {version}", "FAILED"]], good
+
+
+def main() -> int:
+    lines = (CORPUS / "projects.txt").read_text().splitlines()
+    projects = {line.partition("==")[0]: line for line in lines if not line.startswith("#")}
+    parser = argparse.ArgumentParser(prog="scripts/corpus")
+    parser.add_argument("names", nargs="*", metavar="NAME", help=", ".join(projects))
+    parser.add_argument("--python", default="3.12,3.13")
+    parser.add_argument("--work", type=Path, metavar="DIR", help="keep wheels and cache here")
+    options = parser.parse_args()
+    if unknown := set(options.names) - set(projects):
+        parser.error(f"the corpus has no {', '.join(unknown)}")
+
+    with tempfile.TemporaryDirectory(prefix="felloe-corpus-") as scratch:
+        work = (options.work or Path(scratch)).resolve()
+        work.mkdir(parents=True, exist_ok=True)
+        shutil.copy(os.environ["FELLOE"], work / "felloe")
+        results = [build(projects[n], options.python, work) for n in options.names or projects]
+    print("| Project | Python | Oldest tag | auditwheel | Bundled | Tests |\n" + "|---" * 6 + "|")
+    for rows, _ in results:
+        for row in rows:
+            print(f"| {' | '.join(row)} |")
+    return 0 if all(good for _, good in results) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
