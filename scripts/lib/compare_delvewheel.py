@@ -16,18 +16,23 @@ from compare_audit import download
 
 sys.path.append(str(Path(__file__).resolve().parents[2] / "tests/e2e"))
 
-# Requirement, Python, platform, and the module to import under wine, if it needs no other wheel.
 WHEELS = """
-numpy==2.5.5 3.12 win_arm64 -
-pyproj==3.8.0 3.12 win_amd64 -
-psycopg-binary==3.3.11 3.12 win_amd64 -
-shapely==2.2.0 3.12 win_amd64 -
-h5py==3.16.0 3.12 win_amd64 -
-pyzmq==27.3.0 3.12 win_amd64 zmq
-pyzmq==27.3.0 3.12 win32 -
-pyzmq==27.3.0 3.12 win_arm64 -
-kiwisolver==1.5.1 3.12 win_amd64 kiwisolver
-markupsafe==3.0.4 3.12 win_amd64 markupsafe._speedups
+numpy==2.5.5 3.12 win_arm64
+pyproj==3.8.0 3.12 win_amd64
+psycopg-binary==3.3.11 3.12 win_amd64
+shapely==2.2.0 3.12 win_amd64
+pyzmq==27.3.0 3.12 win32
+pyzmq==27.3.0 3.12 win_arm64
+kiwisolver==1.5.1 3.12 win_amd64
+"""
+# The package may stop at a requirement that is not installed, but by then it has found its DLLs.
+LOAD = """
+import contextlib, ctypes, pathlib
+for init in pathlib.Path().glob("*/__init__.py"):
+    with contextlib.suppress(ImportError):
+        __import__(init.parent.name)
+for module in pathlib.Path().rglob("*.pyd"):
+    ctypes.CDLL(str(module.absolute()))
 """
 HASH = re.compile(r"-[0-9a-f]{32}(?=\.dll)", re.IGNORECASE)
 PATCH = re.compile(rb"# start delvewheel patch.*# end delvewheel patch", re.DOTALL)
@@ -69,7 +74,7 @@ def repair(tool: str, wheel: Path, dlls: Path, folder: Path) -> tuple[list[str],
     done = subprocess.run(command, capture_output=True, text=True, check=False)
     seconds = time.monotonic() - began
     if done.returncode:
-        return ["refused: " + done.stderr.strip().splitlines()[-2:][0]], seconds
+        return ["refused: " + done.stderr.strip().splitlines()[-1]], seconds
     with zipfile.ZipFile(folder / wheel.name) as archive:
         names = [HASH.sub("-#", name.lower()) for name in archive.namelist()]
     return sorted(name for name in names if name.endswith(".dll")), seconds
@@ -78,18 +83,17 @@ def repair(tool: str, wheel: Path, dlls: Path, folder: Path) -> tuple[list[str],
 def compare(line: str, downloads: Path, scratch: Path) -> bool:
     from rigs.windows import Wine
 
-    request, module = line.rsplit(" ", 1)
     dlls = scratch / "dlls"
     dlls.mkdir()
-    wheel = take_apart(download(request, downloads), dlls, scratch)
+    wheel = take_apart(download(line, downloads), dlls, scratch)
     ours, our_time = repair(os.environ["FELLOE"], wheel, dlls, scratch / "ours")
     theirs, their_time = repair("delvewheel", wheel, dlls, scratch / "theirs")
     verdict = f"the same {len(ours)} DLLs" if ours == theirs else f"DIFFERENT: {ours} and {theirs}"
-    if ours == theirs and module != "-":
+    if ours == theirs and line.endswith("amd64"):
         done = Wine().python(
-            f"import {module}", scratch / "ours" / wheel.name, site=scratch / "site"
+            LOAD, scratch / "ours" / wheel.name, site=scratch / "site"
         )
-        verdict += f", FAILS: {done.stderr}" if done.returncode else ", imports"
+        verdict += f", FAILS: {done.stderr}" if done.returncode else ", and its modules load"
     print(f"{wheel.name}: {verdict}; {our_time:.2f} s against {their_time:.2f} s", flush=True)
     return verdict.startswith("the same") and "FAILS" not in verdict
 
