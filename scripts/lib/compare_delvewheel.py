@@ -90,9 +90,7 @@ def compare(line: str, downloads: Path, scratch: Path) -> bool:
     theirs, their_time = repair("delvewheel", wheel, dlls, scratch / "theirs")
     verdict = f"the same {len(ours)} DLLs" if ours == theirs else f"DIFFERENT: {ours} and {theirs}"
     if ours == theirs and line.endswith("amd64"):
-        done = Wine().python(
-            LOAD, scratch / "ours" / wheel.name, site=scratch / "site"
-        )
+        done = Wine().python(LOAD, scratch / "ours" / wheel.name, site=scratch / "site")
         verdict += f", FAILS: {done.stderr}" if done.returncode else ", and its modules load"
     print(f"{wheel.name}: {verdict}; {our_time:.2f} s against {their_time:.2f} s", flush=True)
     return verdict.startswith("the same") and "FAILS" not in verdict

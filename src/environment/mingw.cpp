@@ -211,15 +211,17 @@ std::string mingw_cmake_lines(const Request& request, const Toolchain& toolchain
       toolchain.wrappers);
   if (build.python.empty()) return text;
   const fs::path python = windows_python(request.provisioner, build);
-  // FindPython has to find python3.lib itself: it takes one that it is given for the wrong ABI.
-  text += fmt::format("list(APPEND CMAKE_LIBRARY_PATH [==[{}/libs]==])\n", python);
+  const std::string stable = build.python.ends_with('t') ? "python3t.lib" : "python3.lib";
   for (const char* package : {"Python", "Python3", "PYTHON"}) {
     for (const auto& [name, value] :
          Variables{{"INCLUDE_DIR", (python / "include").string()},
                    {"LIBRARY", (python / "libs" / python_library(build)).string() + ".lib"},
+                   {"SABI_LIBRARY", (python / "libs" / stable).string()},
                    {"SOABI", module_tag(build)}}) {
       text += fmt::format("set({}_{} [==[{}]==] CACHE STRING \"\" FORCE)\n", package, name, value);
     }
+    // CMake 4.4 does not work this out for a SABI_LIBRARY that it is given, and then rejects it.
+    text += fmt::format("set(_{}_ABI {})\n", package, build.python.ends_with('t') ? "t" : "<none>");
   }
   return text;
 }
