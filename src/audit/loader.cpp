@@ -394,7 +394,7 @@ std::vector<Load> Loader::load_all(const std::vector<const Binary*>& binaries) {
     for (const std::string& name : binary->linking().needed) needed.emplace(base_name(name));
   }
   std::vector<const Binary*> order = binaries;
-  std::ranges::stable_partition(order, [&](const Binary* binary) {
+  std::stable_partition(order.begin(), order.end(), [&](const Binary* binary) {
     return !needed.contains(binary->file_name()) &&
            !needed.contains(binary->linking().soname.value_or(""));
   });

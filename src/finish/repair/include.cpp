@@ -80,7 +80,7 @@ class Includer {
 
   Included finish() {
     // Of several names for one library, its soname gets the content.
-    std::ranges::stable_partition(items_, [&](const Item& item) {
+    std::stable_partition(items_.begin(), items_.end(), [&](const Item& item) {
       const audit::Binary* binary = loader_.machine().library_at(item.path);
       return binary != nullptr && binary->linking().soname == item.path.filename();
     });
