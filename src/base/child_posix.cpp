@@ -1,6 +1,7 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <sys/prctl.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 
 #include <csignal>
@@ -72,6 +73,7 @@ void Child::kill() const {
 
 ProcessTree::ProcessTree(bool adopt) {
   prctl(PR_SET_PDEATHSIG, SIGTERM);
+  umask(022);  // the modes of built files end up in wheels
   if (adopt) prctl(PR_SET_CHILD_SUBREAPER, 1);
 }
 

@@ -3,6 +3,7 @@
 
 #include "base/error.hpp"
 #include "base/interrupt.hpp"
+#include "base/uninterrupted.hpp"
 
 namespace felloe {
 namespace {
@@ -31,6 +32,7 @@ bool interrupted() {
 }
 
 void check_interrupt() {
+  if (Uninterrupted::active()) return;
   if (stop_requested) throw Error("interrupted", {}, ExitCode::interrupted);
 }
 

@@ -1,5 +1,6 @@
 #include "base/console.hpp"
 #include "base/json.hpp"
+#include "base/uninterrupted.hpp"
 #include "cli/project_options.hpp"
 #include "pipeline/delivery.hpp"
 #include "pipeline/driver.hpp"
@@ -92,6 +93,7 @@ class Build : public Subcommand {
           detach_ ? pipeline::Follow::until_submitted : pipeline::Follow::until_over, true);
     } else {
       driver.execute(execution_);
+      const Uninterrupted to_the_end;
       write_file(pipeline::state_file(run.folder), compact_json(to_json(run)));
     }
     delivery.close();

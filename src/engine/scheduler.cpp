@@ -10,6 +10,7 @@
 #include "base/error.hpp"
 #include "base/file.hpp"
 #include "base/interrupt.hpp"
+#include "base/uninterrupted.hpp"
 
 namespace felloe::engine {
 namespace {
@@ -129,7 +130,8 @@ class Scheduler {
   // Jobs that use one core come first, since they finish wheels. The others share what the
   // running ones of their kind leave, so that a short job cannot hold a long one to a single core.
   void start(std::vector<std::size_t> ready) {
-    std::ranges::stable_partition(ready, [&](std::size_t i) { return !jobs_[i].parallel; });
+    std::stable_partition(ready.begin(), ready.end(),
+                          [&](std::size_t i) { return !jobs_[i].parallel; });
     std::set<std::string> taken;
     unsigned light = 0;
     unsigned heavy = 0;
@@ -211,6 +213,7 @@ class Scheduler {
   }
 
   void conclude(const Running& running, const Exit& exit) {
+    const Uninterrupted to_the_end;
     const Job& job = jobs_[running.index];
     Outcome& outcome = outcomes_[running.index];
     const Outcome answer = read_outcome(file_of(running.index, "answer"))

@@ -6,6 +6,7 @@
 #include "base/child.hpp"
 #include "base/error.hpp"
 #include "base/file.hpp"
+#include "base/uninterrupted.hpp"
 #include "engine/scheduler.hpp"
 #include "store/cache.hpp"
 
@@ -188,6 +189,7 @@ void SlurmRun::advance() {
 }
 
 void SlurmRun::cancel() {
+  const Uninterrupted to_the_end;
   read_outcomes();
   // First, so that no job submits another.
   std::vector<std::size_t> open;

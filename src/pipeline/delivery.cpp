@@ -5,6 +5,7 @@
 #include "base/hash.hpp"
 #include "base/interrupt.hpp"
 #include "base/json.hpp"
+#include "base/uninterrupted.hpp"
 #include "finish/pdbs.hpp"
 #include "finish/signing.hpp"
 #include "pipeline/records.hpp"
@@ -207,6 +208,7 @@ void Delivery::write_record(std::size_t build) {
 }
 
 void Delivery::close() {
+  const Uninterrupted to_the_end;
   if (!output_.empty()) write_file(output_ / "records/run.json", pretty_json(run_record(run_)));
 }
 

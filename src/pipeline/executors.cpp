@@ -132,13 +132,13 @@ void follow_slurm(Run& run, const Execution& execution, Follow follow, bool owne
     if (now >= next_question) next_question = now + std::clamp((now - began) / 20, 1.0, 30.0);
     const bool failed = execution.fail_fast && std::ranges::count(run.outcomes, State::failed,
                                                                   &engine::Outcome::state) != 0;
-    if (owned && (interrupted() || failed)) slurm.cancel();
+    const bool stops = interrupted();
+    if (owned && (stops || failed)) slurm.cancel();
     show();
     // From here on, each job submits the next ones.
     const bool under_way =
         slurm.all_submitted() || parse_number(run.graph.builds[0].slurm.max_jobs) > 1U;
-    if (interrupted() || follow == Follow::look || (follow == Follow::until_submitted && under_way))
-      return;
+    if (stops || follow == Follow::look || (follow == Follow::until_submitted && under_way)) return;
   }
   show();
 }

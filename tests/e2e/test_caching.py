@@ -5,6 +5,8 @@ import re
 import shutil
 import uuid
 
+import pytest
+
 from projects import PYPROJECT, expects, use_backend
 from rigs import run
 from rigs.servers import wait_for
@@ -90,6 +92,7 @@ def publish_tool(folder, version):
     shutil.move(archive, folder / f"felloe_test_tool-{version}-py3-none-any.whl")
 
 
+@pytest.mark.full
 def test_versions_stay_until_they_are_chosen_again(project, tmp_path):
     env = {"PIP_FIND_LINKS": tmp_path / "index", "PIP_NO_INDEX": "1"}
     project.write("pyproject.toml", PYPROJECT.replace("[]", '["felloe-test-tool"]'))

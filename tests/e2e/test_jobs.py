@@ -74,9 +74,10 @@ def test_a_stopped_run_leaves_nothing_and_the_next_one_finishes(project, tmp_pat
     running = project.start()
     wait_for(mark.exists)
     os.killpg(running.pid, how)
-    running.communicate()
+    shown, _ = running.communicate()
     if how == signal.SIGINT:
         assert running.returncode == 130
+        assert "cancelled" in shown
         assert not is_alive(int(mark.read_text()))
     wait_for(lambda: not is_alive(int(mark.read_text())) and not os.listdir(tmp_path / "scratch"))
     assert project.wheels() == []

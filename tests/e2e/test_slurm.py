@@ -3,8 +3,10 @@
 import json
 import os
 import signal
+import sys
 
 from projects import expects
+from rigs import conda_prefix, run
 from rigs.servers import wait_for
 
 SLURM = ("--executor", "slurm")
@@ -98,3 +100,31 @@ def test_a_detached_run_keeps_to_the_queue_limit(project, slurm, tmp_path):
     assert [build["result"] for build in json.loads(shared.stdout)["builds"]] == ["passed"] * 2
     project.felloe("status", "r", env=slurm.env)
     assert len(project.wheels()) == 2
+
+
+def test_from_source_to_pip_install_unless_the_gpu_test_fails(project, slurm, tmp_path):
+    shared = ["--store", tmp_path / "store"]
+    index = tmp_path / "index"
+    for run_id, wanted, code in (("bad", 41, 1), ("good", 42, 0)):
+        project.recipe(
+            f"slurm.test-partition = 'gpu'\npublish.index = '{index}'",
+            expects(wanted),
+            "needs = 'gpu'",
+        )
+        project.build(*SLURM, *shared, "--run-id", run_id, env=slurm.env, code=code)
+        project.felloe("publish", *shared, "--run", run_id, code=code)
+        assert index.exists() == (code == 0)
+    wanted = ["--python-version", "3.12", "--only-binary", ":all:", "--target", tmp_path / "site"]
+    run(
+        sys.executable,
+        "-m",
+        "pip",
+        "--isolated",
+        "install",
+        "--index-url",
+        (index / "cpu").as_uri(),
+        *wanted,
+        "demo",
+    )
+    python = conda_prefix("python=3.12") / "bin/python"
+    assert run(python, "-c", "import demo; print(demo.answer())", cwd=tmp_path / "site") == "42\n"

@@ -62,7 +62,10 @@ def test_the_link_guard_stops_a_second_set_of_locales(project):
         #include <sstream>
         extern "C" int answer() {
           std::ostringstream text;
-          return std::use_facet<std::numpunct<char>>(text.getloc()).grouping().size();
+          text.imbue(std::locale("C"));
+          text << 1.5;
+          const std::locale locale = text.getloc();
+          return std::use_facet<std::numpunct<char>>(locale).grouping().size() + locale.name().size();
         }
     """,
         ".cpp",
