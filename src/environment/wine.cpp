@@ -46,6 +46,8 @@ WineRuntime::WineRuntime(const Environment& environment)
     : request_(environment.request()),
       wine_(find_wine().value_or("wine")),
       python_(windows_python(request_.provisioner, request_.build)) {
+  // micromamba puts pip there, as for Linux. Under wine it hides Lib from Python 3.9 and 3.10.
+  remove_tree(python_ / "lib");
   const std::string version = capture({{wine_.string(), "--version"}});
   pattern_ = request_.provisioner.leases().ensure(
       cache_entry("prefixes", "wine-" + store::short_key(wine_.string() + version)),
