@@ -38,6 +38,21 @@ def metadata() -> bytes:
     return "\n".join([*fields, "", ""]).encode() + (ROOT / "README.md").read_bytes()
 
 
+def version_of(program: str) -> tuple[int, ...]:
+    """Empty where it does not run, as PyPI's launchers do not inside an isolated build."""
+    try:
+        answer = subprocess.check_output([program, "--version"], stderr=subprocess.DEVNULL)
+    except (OSError, subprocess.CalledProcessError):
+        return ()
+    return tuple(map(int, re.findall(rb"\d+", answer)[:2]))
+
+
+def get_requires_for_build_wheel(config_settings: object = None) -> list[str]:
+    """The machine's own CMake spells the flags as in build/, so that ccache serves both."""
+    oldest = {"cmake": (3, 22), "ninja": (1, 10)}
+    return [name for name, version in oldest.items() if version_of(name) < version]
+
+
 def compile_program() -> bytes:
     # Beside build/, the sources have the same relative paths, so ccache serves both.
     parent = ROOT if os.access(ROOT, os.W_OK) else None

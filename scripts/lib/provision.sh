@@ -30,7 +30,8 @@ apt_install() {
   [ "$(id -u)" = 0 ] || apt=(sudo "${apt[@]}")
   say "installing $*"
   # One unreachable source fails the update, though the others may have all that is needed.
-  quietly "${apt[@]}" update || true
+  [ -n "${apt_updated:-}" ] || quietly "${apt[@]}" update || true
+  apt_updated=1
   quietly "${apt[@]}" install --yes --no-install-recommends "$@" || die "apt could not install $*"
 }
 
