@@ -1,0 +1,56 @@
+"""felloe installs as a wheel, and the program in it does its job from any folder."""
+
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from conftest import PROGRAM, ROOT
+
+pytestmark = pytest.mark.full
+
+
+@pytest.fixture
+def run(tmp_path):
+    """Runs a command with the main build's flags, so that ccache has every object."""
+    cache = (PROGRAM.parent / "CMakeCache.txt").read_text()
+    variables = {
+        **os.environ,
+        "CMAKE_ARGS": "-D" + re.search(r"^FELLOE_WERROR:.*", cache, re.MULTILINE)[0],
+        "FELLOE_CACHE_DIR": str(tmp_path / "cache"),
+    }
+
+    def run(*command):
+        done = subprocess.run(
+            command, cwd=tmp_path, env=variables, capture_output=True, text=True, check=False
+        )
+        assert done.returncode == 0, done.stdout + done.stderr
+        return done.stdout
+
+    return run
+
+
+def install(run, folder: Path, requirement):
+    run(sys.executable, "-m", "venv", folder)
+    run(folder / "bin/pip", "install", requirement)
+    program = folder / "bin/felloe"
+    assert run(program, "--version") == run(PROGRAM, "--version")
+    assert "INTERP" not in run("readelf", "--program-headers", program)
+    return program
+
+
+def test_pip_installs_from_git(run, tmp_path):
+    program = install(run, tmp_path / "venv", f"git+{ROOT.as_uri()}")
+    assert "cp313-manylinux_2_28" in run(program, "plan", ROOT / "examples/demo")
+
+
+def test_a_wheel_made_from_the_sdist_builds_the_demo(run, tmp_path):
+    run(sys.executable, "-m", "build", "--outdir", tmp_path / "dist", ROOT)
+    (wheel,) = (tmp_path / "dist").glob("felloe-*-py3-none-manylinux*.whl")
+    program = install(run, tmp_path / "venv", wheel)
+    run(program, "audit", wheel)
+    run(program, "build", ROOT / "examples/demo", "--python", "3.12", "-o", "out")
+    assert len(list(tmp_path.glob("out/flatyaml-1.0.0-cp312-cp312-*manylinux_2_28*.whl"))) == 1
