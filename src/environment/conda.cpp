@@ -242,7 +242,7 @@ std::optional<fs::path> find_utility(const Request& request, const Variables& va
 
 fs::path find_emulator(tools::Provisioner& provisioner, const std::string& architecture) {
   return provisioner.prefix({"qemu", {"qemu-execve-" + architecture}, "2.28"}) / "bin" /
-         ("qemu-" + architecture);
+         ("qemu-execve-" + architecture);
 }
 
 }  // namespace felloe::environment

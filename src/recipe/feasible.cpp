@@ -109,6 +109,10 @@ void check_gpu(const Build& build, const Settings& settings) {
   if (build.environment.kind != "conda" || accelerator.kind == "cpu" ||
       !build.environment.toolkit.empty())
     return;
+  if (parse_platform(build.platform).architecture != host_architecture()) {
+    settings.refuse({}, "GPU code is not cross-compiled",
+                    "exclude this pair, or build on a machine of that architecture");
+  }
   // A CUDA newer than our table may well be there.
   const Strings offered = offered_cuda_versions();
   const bool newer = accelerator.kind == "cuda" && wheel::Version::parse(accelerator.version) >
