@@ -154,6 +154,7 @@ need_test_tools() {
   need_python_tools in-toto-attestation 'securesystemslib[crypto]'
   need_programs wine /usr/lib/wine/wine64=wine64 osslsigncode lld-link=lld llvm-pdbutil=llvm
   need_python_tools pefile
+  need_python_tools check-jsonschema passlib pypiserver pyyaml twine
   need_programs gdb clang ld.lld=lld ld.mold=mold llvm-strip=llvm musl-gcc=musl-tools rpm \
     qemu-aarch64=qemu-user s390x-linux-gnu-ld=binutils-s390x-linux-gnu
   need_programs /usr/aarch64-linux-gnu/lib/libc.so.6=libc6-arm64-cross \

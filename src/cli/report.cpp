@@ -3,6 +3,7 @@
 #include "cli/command.hpp"
 #include "report/html.hpp"
 #include "report/markdown.hpp"
+#include "report/sarif.hpp"
 
 namespace felloe::cli {
 namespace {
@@ -16,14 +17,16 @@ class Report : public Subcommand {
         {"DIR", &folder_, "", "The output folder of `felloe build` (default: wheelhouse)"},
         {"-o,--output", &output_, "FILE", "Where the page goes (default: DIR/records/report.html)"},
         {"--markdown", &markdown_, "", "Make a Markdown summary; it is printed unless -o is given"},
+        {"--sarif", &sarif_, "", "Likewise, the findings of the scans as SARIF"},
     };
   }
 
   ExitCode run() override {
-    const report::RunSummary summary = report::summarize_run(folder_);
-    const std::string page = markdown_ ? report::to_markdown(summary) : report::to_html(summary);
-    const std::string output =
-        output_.value_or(markdown_ ? "-" : (fs::path(folder_) / "records/report.html").string());
+    const std::string page = sarif_      ? report::sarif_of_run(folder_)
+                             : markdown_ ? report::to_markdown(report::summarize_run(folder_))
+                                         : report::to_html(report::summarize_run(folder_));
+    const std::string output = output_.value_or(
+        markdown_ || sarif_ ? "-" : (fs::path(folder_) / "records/report.html").string());
     if (output != "-") write_file(output, page);
     print(output == "-" ? page : output + "\n");
     return ExitCode::success;
@@ -33,6 +36,7 @@ class Report : public Subcommand {
   std::string folder_ = "wheelhouse";
   std::optional<std::string> output_;
   bool markdown_ = false;
+  bool sarif_ = false;
 };
 
 const Registered<Report> registered;

@@ -8,6 +8,7 @@
 #include "base/log.hpp"
 #include "engine/scheduler.hpp"
 #include "recipe/build_json.hpp"
+#include "store/tree.hpp"
 #include "tools/pins.hpp"
 
 namespace felloe::pipeline {
@@ -56,6 +57,18 @@ Json tests_of(const Run& run, std::size_t build) {
     tests.push_back(test_record(run, other));
   }
   return tests;
+}
+
+// The folders of the symbol store that belong to the wheel: "buildid/ID", or "NAME.pdb/KEY".
+std::set<std::string> symbols_of(const Run& run, std::size_t build) {
+  const engine::Outcome* finish = run.outcome(build, "finish");
+  std::set<std::string> folders;
+  if (finish == nullptr || !finish->result.trees.contains("symbols")) return folders;
+  for (const auto& [path, entry] : store::load_tree(finish->result.trees.at("symbols"))) {
+    const Strings parts = split(path, "/");
+    if (parts.size() > 2) folders.insert(parts[0] + "/" + parts[1]);
+  }
+  return folders;
 }
 
 std::string time_text(double seconds) {
@@ -150,6 +163,7 @@ Json build_record(const Run& run, std::size_t build) {
               {"requirements", packages_of(run, build, false)},
               {"bundled", parsed_note(run, build, "finish", "bundled", Json::array())},
               {"gpu_targets", split_words(run.note(build, "finish", "gpu targets"))},
+              {"symbols", symbols_of(run, build)},
               {"scanned", !run.note(build, "scan", "findings").empty()},
               {"findings", parsed_note(run, build, "scan", "findings", Json::object())
                                .value("findings", Json::array())},
@@ -195,6 +209,7 @@ Json run_record(const Run& run) {
           {"run", run.id},
           {"felloe", felloe_version()},
           {"project", run.project},
+          {"recipe_folder", run.recipe_folder.string()},
           {"started", time_text(run.started)},
           {"seconds", ended - run.started},
           {"builds", builds},

@@ -9,6 +9,7 @@
 #include "base/log.hpp"
 #include "engine/scheduler.hpp"
 #include "pipeline/records.hpp"
+#include "report/ci_log.hpp"
 #include "report/log_excerpt.hpp"
 #include "report/summary.hpp"
 #include "report/table.hpp"
@@ -84,6 +85,22 @@ std::string describe_troubles(const Run& run) {
   return text;
 }
 
+std::string annotations(const Run& run) {
+  std::string text;
+  std::set<std::string> seen;
+  for (std::size_t i = 0; i < run.reports.size(); ++i) {
+    const BuildReport& report = run.reports[i];
+    const std::string& id = run.graph.builds[i].id;
+    if (report.result == "failed" || report.result == "withheld")
+      text += report::annotation("error", id, mask_secrets(report.reason));
+    for (const std::string& warning : warnings_of(run, i)) {
+      if (seen.insert(warning).second)
+        text += report::annotation("warning", id, mask_secrets(warning));
+    }
+  }
+  return text;
+}
+
 std::string closing_words(const Run& run, const fs::path& output) {
   std::string text;
   if (const auto count = count_results(run, "passed"))
@@ -124,7 +141,7 @@ std::string describe_failure(const Run& run, std::size_t job) {
 }
 
 ExitCode show_run(const Run& run, const fs::path& output, bool json) {
-  say(mask_secrets(describe_troubles(run)) + "\n");
+  say(mask_secrets(describe_troubles(run)) + annotations(run) + "\n");
   print(json ? pretty_json(run_record(run)) : result_table(run));
   if (!output.empty()) say(closing_words(run, output));
   if (!run.store.empty() || run.on_slurm) say(fmt::format("run: {}\n", run.id));

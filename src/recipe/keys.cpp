@@ -272,7 +272,7 @@ Keys release_keys(Slurm& s, Publish& p, Ci& c) {
       {"publish.index", &p.index, nothing,
        "A folder or `s3://` address that holds a static index for each channel."},
       {"publish.channel", &p.channel, nothing,
-       "The build's index there; by default named after its accelerator, as `cpu` or `cu129`."},
+       "The build's index there; by default its accelerator and further axes, as `cu129`."},
       {"publish.repository", &p.repository, nothing,
        "Upload with twine: an address, or a name such as `pypi`."},
       {"publish.branches", &p.branches, nothing,

@@ -5,6 +5,7 @@
 
 #include "base/file.hpp"
 #include "base/log.hpp"
+#include "report/ci_log.hpp"
 
 namespace felloe::report {
 namespace {
@@ -74,8 +75,7 @@ std::string last_line(const fs::path& log) {
 
 std::string indented(const Strings& lines) {
   std::string text;
-  for (const std::string& line : lines)
-    text += "  | " + replace_all(replace_all(line, "##[", "## ["), "##vso[", "## vso[") + "\n";
+  for (const std::string& line : lines) text += "  | " + defused(line) + "\n";
   return text;
 }
 

@@ -5,6 +5,7 @@
 #include "base/console.hpp"
 #include "base/file.hpp"
 #include "engine/scheduler.hpp"
+#include "report/ci_log.hpp"
 #include "report/log_excerpt.hpp"
 
 namespace felloe::report {
@@ -62,8 +63,11 @@ std::string Progress::describe(std::size_t index) const {
 void Progress::changed(std::size_t index) {
   std::string text = describe(index);
   const fs::path log = engine::log_of(options_.run_folder, jobs_[index]);
-  if (options_.logs && outcomes_[index].over() && fs::exists(log))
-    text += indented(split_lines(read_file(log)));
+  if ((options_.logs || in_ci_service()) && outcomes_[index].over() && fs::exists(log)) {
+    const std::string lines = read_file(log);
+    if (!lines.empty())
+      text += in_ci_service() ? folded(jobs_[index].name, lines) : indented(split_lines(lines));
+  }
   if (text.empty()) return;
   clear();
   say(text);
@@ -89,7 +93,8 @@ void Progress::tick() {
                               std::ranges::count_if(outcomes_, &engine::Outcome::over),
                               count_of(jobs_.size(), "job")));
   std::string text = drawn_lines_ == 0 ? "" : fmt::format("\x1b[{}F\x1b[J", drawn_lines_);
-  for (const std::string& line : lines) text += fit(line, width == 0 ? 200 : width - 1) + "\n";
+  for (const std::string& line : lines)
+    text += fit(defused(line), width == 0 ? 200 : width - 1) + "\n";
   say(text);
   if (width != 0) drawn_lines_ = lines.size();
 }

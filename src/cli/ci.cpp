@@ -1,0 +1,92 @@
+#include "pipeline/ci.hpp"
+
+#include "base/console.hpp"
+#include "base/log.hpp"
+#include "cli/project_options.hpp"
+
+namespace felloe::cli {
+namespace {
+
+class Ci : public Subcommand {
+ public:
+  About about() const override {
+    return {"ci", "Write a pipeline for GitHub Actions or Azure Pipelines"};
+  }
+
+  std::vector<Option> options() override {
+    std::vector<Option> all = project_options(
+        project_,
+        {{"-o,--output", &output_, "FILE", "Where it goes; by default it is printed"},
+         {"--check", &check_, "", "Write nothing, and fail unless that file is up to date"},
+         {"--store", &options_.store, "PLACE",
+          "A store that all machines reach, in place of artifacts"}});
+    all.insert(all.begin(), {"SERVICE", &options_.service, "", "github or azure", true});
+    return all;
+  }
+
+  ExitCode run() override {
+    if (!has({"github", "azure"}, options_.service)) {
+      throw Error("there is no pipeline for " + options_.service,
+                  "the choices are github and azure", ExitCode::usage);
+    }
+    if (check_ && !output_) throw Error("--check needs -o", "", ExitCode::usage);
+    project_.read_only = true;
+    const pipeline::Project project(project_);
+    describe_commands();
+    const std::string text = pipeline::ci_pipeline(project.builds(), options_);
+    if (check_ && read_file(*output_) != text)
+      throw Error(*output_ + " does not match the recipe", "run this again without --check");
+    if (output_ && !check_) write_file(*output_, text);
+    if (!output_) print(text);
+    return ExitCode::success;
+  }
+
+ private:
+  // The pipeline's commands run at the top of a checkout, wherever that is.
+  std::string in_checkout(const std::string& path) const {
+    if (!fs::exists(path)) return mask_secrets(path);
+    const fs::path named = fs::canonical(path);
+    const fs::path here = fs::current_path();
+    for (const fs::path& start : {fs::weakly_canonical(fs::absolute(project_.source)), here}) {
+      for (fs::path top = start; top != top.parent_path(); top = top.parent_path()) {
+        if (fs::exists(top / ".git") && is_inside(named, top)) return named.lexically_relative(top);
+      }
+    }
+    for (const fs::path& top : {here, fs::weakly_canonical(fs::absolute(project_.source))}) {
+      if (fs::is_directory(top) && is_inside(named, top)) return named.lexically_relative(top);
+    }
+    warn(path + " is outside the checkout, and must be there on every machine");
+    return named;
+  }
+
+  void describe_commands() {
+    Strings arguments{in_checkout(project_.source)};
+    const auto add = [&](const std::string& flag, const Strings& values) {
+      for (const std::string& value : values) extend(arguments, {flag, mask_secrets(value)});
+    };
+    if (project_.config) add("--config", {in_checkout(*project_.config)});
+    add("--python", project_.selection.pythons);
+    add("--platform", project_.selection.platforms);
+    add("--set", project_.settings);
+    if (project_.offline) arguments.emplace_back("--offline");
+    options_.build = {"felloe", "build"};
+    extend(options_.build, arguments);
+
+    add("--only", project_.selection.only);
+    add("--skip", project_.selection.skip);
+    options_.selected = !project_.selection.only.empty() || !project_.selection.skip.empty();
+    if (!options_.store.empty()) add("--store", {options_.store});
+    arguments.insert(arguments.begin(), {"felloe", "ci", options_.service});
+    options_.command = Command{arguments}.display();
+  }
+
+  pipeline::ProjectOptions project_;
+  pipeline::CiOptions options_;
+  std::optional<std::string> output_;
+  bool check_ = false;
+};
+
+const Registered<Ci> registered;
+
+}  // namespace
+}  // namespace felloe::cli

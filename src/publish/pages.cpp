@@ -1,0 +1,111 @@
+#include "publish/pages.hpp"
+
+#include <ctime>
+#include <set>
+
+#include "base/error.hpp"
+#include "base/json.hpp"
+#include "scan/spelling.hpp"
+#include "wheel/name.hpp"
+#include "wheel/version.hpp"
+
+namespace felloe::publish {
+namespace {
+
+constexpr std::string_view api_version = "1.1";
+
+std::string escaped(std::string text) {
+  for (const auto& [from, to] :
+       {std::pair("&", "&amp;"), {"<", "&lt;"}, {">", "&gt;"}, {"\"", "&quot;"}}) {
+    text = replace_all(text, from, to);
+  }
+  return text;
+}
+
+std::string html_page(const std::string& title, const std::string& links) {
+  return fmt::format(R"(<!DOCTYPE html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta name="pypi:repository-version" content="{0}">
+<title>{1}</title>
+</head>
+<body>
+<h1>{1}</h1>
+{2}</body>
+</html>
+)",
+                     api_version, escaped(title), links);
+}
+
+Json json_page() {
+  Json page;
+  page["meta"]["api-version"] = api_version;
+  return page;
+}
+
+}  // namespace
+
+Page root_page(const Strings& projects) {
+  Json json = json_page();
+  json["projects"] = Json::array();
+  std::string links;
+  for (const std::string& project : projects) {
+    json["projects"].emplace_back()["name"] = project;
+    links += fmt::format("<a href=\"{0}/\">{0}</a><br>\n", escaped(project));
+  }
+  return {html_page("Projects", links), pretty_json(json)};
+}
+
+Page project_page(const std::string& project, const IndexedFiles& files) {
+  Json json = json_page();
+  json["name"] = project;
+  json["versions"] = json["files"] = Json::array();
+  std::set<wheel::Version> versions;
+  std::string links;
+  for (const auto& [name, file] : files) {
+    versions.insert(wheel::Version::parse(wheel::WheelName::parse(name).version));
+    const std::string url = scan::percent_encoded(name);  // S3 reads a plain + as a space
+    Json& entry = json["files"].emplace_back();
+    entry["filename"] = name;
+    entry["url"] = url;
+    entry["hashes"]["sha256"] = file.sha256;
+    entry["size"] = file.size;
+    entry["core-metadata"]["sha256"] = file.metadata_sha256;
+    entry["upload-time"] = file.upload_time;
+    links += fmt::format(R"(<a href="{}#sha256={}")", url, escaped(file.sha256));
+    if (!file.requires_python.empty()) {
+      entry["requires-python"] = file.requires_python;
+      links += fmt::format(R"( data-requires-python="{}")", escaped(file.requires_python));
+    }
+    for (const char* attribute : {"data-core-metadata", "data-dist-info-metadata"})
+      links += fmt::format(R"( {}="sha256={}")", attribute, escaped(file.metadata_sha256));
+    links += fmt::format(">{}</a><br>\n", escaped(name));
+  }
+  for (const wheel::Version& version : versions) json["versions"].push_back(version.text());
+  return {html_page("Links for " + project, links), pretty_json(json)};
+}
+
+IndexedFiles read_project_page(std::string_view json) {
+  try {
+    const Json page = parse_json(json, "index.json");
+    IndexedFiles files;
+    for (const Json& entry : page.at("files")) {
+      files[entry.at("filename")] = {
+          entry.at("hashes").at("sha256"), entry.at("size"), entry.value("requires-python", ""),
+          entry.at("core-metadata").at("sha256"), entry.at("upload-time")};
+    }
+    return files;
+  } catch (const std::exception&) {
+    return {};
+  }
+}
+
+std::string time_text_now() {
+  const std::time_t now = std::time(nullptr);
+  std::string text(32, '\0');
+  text.resize(std::strftime(text.data(), text.size(), "%Y-%m-%dT%H:%M:%SZ", std::gmtime(&now)));
+  return text;
+}
+
+}  // namespace felloe::publish

@@ -1,0 +1,184 @@
+#include "publish/publication.hpp"
+
+#include "base/console.hpp"
+#include "base/embedded.hpp"
+#include "base/error.hpp"
+#include "base/file.hpp"
+#include "base/json.hpp"
+#include "base/log.hpp"
+#include "publish/pages.hpp"
+#include "publish/symbol_server.hpp"
+#include "recipe/values.hpp"
+
+namespace felloe::publish {
+namespace {
+
+void check_objections(const Release& release, const std::optional<std::string>& reason) {
+  if (reason && trim(*reason).empty())
+    throw Error("--override needs a reason", "it goes into the record", ExitCode::usage);
+  if (release.objections.empty()) return;
+  if (!reason || release.wheels.empty()) {
+    throw Error(mask_secrets(fmt::format("the run {} cannot be published\n  {}", release.run,
+                                         join(release.objections, "\n  "))),
+                release.wheels.empty()
+                    ? "it has no wheel"
+                    : "`felloe test` runs pending tests, --skip leaves builds out, and --override "
+                      "REASON publishes the wheels that there are");
+  }
+  for (const std::string& objection : release.objections) warn("overridden: " + objection);
+}
+
+void check_index_rules(const Release& release, const std::vector<scan::Exclusion>& exclusions) {
+  const scan::ScanOptions options{.fail_on = {"never", "index"}, .exclusions = exclusions};
+  scan::check_options(options);
+  Strings faults;
+  for (const Candidate& wheel : release.wheels) {
+    if (wheel.to.repository.empty()) continue;
+    for (const scan::Finding& finding : scan::scan_wheel(wheel.file.path, options).findings) {
+      if (finding.blocking && !wheel.accepted.contains(finding.fingerprint))
+        faults.push_back(
+            fmt::format("{}: {}: {}", wheel.file.name(), finding.rule, finding.message));
+    }
+  }
+  if (faults.empty()) return;
+  throw Error("the index rules do not pass, so nothing is published\n  " + join(faults, "\n  "),
+              "where a private index takes this, accept it with --exclude 'RULE:*:REASON' or in "
+              "scan.exclude");
+}
+
+std::string index_root(const recipe::Publish& to) {
+  const Strings parts = split(to.channel, "/");
+  if (has(parts, "") || has(parts, ".."))
+    throw Error(fmt::format("\"{}\" cannot be a channel", to.channel), "", ExitCode::usage);
+  if (to.channel == ".") return to.index;
+  return to.index + (to.index.ends_with('/') ? "" : "/") + to.channel;
+}
+
+class Publisher {
+ public:
+  Publisher(const Release& release, const PublicationOptions& options) : options_(options) {
+    record_["format"] = 1;
+    record_["run"] = release.run;
+    record_["felloe"] = felloe_version();
+    record_["time"] = time_text_now();
+    for (const char* name : {"USER", "BUILD_REQUESTEDFOR", "GITHUB_ACTOR"}) {
+      if (const auto user = variable(name)) record_["user"] = *user;
+    }
+    record_["state"] = "planned";
+    record_["override"] = nullptr;
+    if (options.override_reason) {
+      record_["override"]["reason"] = *options.override_reason;
+      record_["override"]["objections"] = release.objections;
+    }
+    for (const scan::Exclusion& exclusion : options.exclusions)
+      record_["exclusions"].push_back(
+          join({exclusion.rule, exclusion.path, exclusion.reason}, ":"));
+    for (const Candidate& wheel : release.wheels) plan(wheel);
+  }
+
+  Publication run() {
+    if (!options_.dry_run) {
+      keep("started");
+      for (const auto& [place, server] : symbols_) server.send();
+      for (const auto* kind : {&indexes_, &repositories_}) {
+        for (const auto& [place, destination] : *kind) {
+          log_line("publishing to " + place);
+          destination->send();
+        }
+      }
+      keep("done");
+    }
+    for (const auto& [place, server] : symbols_) {
+      const Strings expired = server.prune(options_.dry_run);
+      if (expired.empty()) continue;
+      text_ += fmt::format("{} the expired symbols of {} from {}\n",
+                           options_.dry_run ? "would remove" : "removed",
+                           count_of(expired.size(), "binary", "binaries"), place);
+    }
+    return {text_, mask_secrets(pretty_json(record_))};
+  }
+
+ private:
+  void plan(const Candidate& wheel) {
+    const recipe::Publish& to = wheel.to;
+    Json& entry = record_["wheels"].emplace_back();
+    entry["name"] = wheel.file.name();
+    entry["sha256"] = wheel.file.sha256;
+    entry["builds"] = wheel.builds;
+    entry["commit"] = wheel.commit;
+    entry["branch"] = wheel.branch;
+    const auto add = [&](const char* kind, Destination& destination) {
+      const bool present = destination.plan(wheel.file);
+      entry[kind]["place"] = destination.place();
+      entry[kind]["was_there"] = present;
+      text_ += describe_step(present, options_.dry_run, wheel.file.name(), destination.place());
+    };
+    if (!to.index.empty()) {
+      auto& index = indexes_[index_root(to)];
+      if (!index) index = open_static_index(index_root(to));
+      add("index", *index);
+    }
+    if (!to.repository.empty()) {
+      auto& repository = repositories_[to.repository];
+      if (!repository) repository = open_repository(to.repository, options_.repository);
+      add("repository", *repository);
+    }
+    if (to.index.empty() && to.repository.empty())
+      warn(wheel.file.name() + " has neither an index nor a repository");
+    if (!to.symbols.empty() && !wheel.symbols.empty() && plan_symbols(wheel))
+      entry["symbols"]["place"] = to.symbols;
+  }
+
+  bool plan_symbols(const Candidate& wheel) {
+    const recipe::Publish& to = wheel.to;
+    if (!to.symbol_branches.empty() && !glob_match_any(to.symbol_branches, wheel.branch)) {
+      text_ += fmt::format("the symbols of {} stay: its branch is not in publish.symbol-branches\n",
+                           wheel.file.name());
+      return false;
+    }
+    std::optional<double> seconds;
+    if (!to.retention.empty()) seconds = recipe::parse_duration(to.retention);
+    SymbolServer& server = symbols_.try_emplace(to.symbols, to.symbols).first->second;
+    for (const std::string& entry : wheel.symbols) server.plan(wheel.symbol_store, entry, seconds);
+    text_ +=
+        describe_step(false, options_.dry_run, "the symbols of " + wheel.file.name(), to.symbols);
+    return true;
+  }
+
+  void keep(const char* state) {
+    record_["state"] = state;
+    options_.keep(name_, mask_secrets(pretty_json(record_)));
+  }
+
+  const PublicationOptions& options_;
+  std::string name_ =
+      fmt::format("{}-{}.json", replace_all(time_text_now(), ":", ""), unique_name());
+  std::map<std::string, std::unique_ptr<Destination>> indexes_, repositories_;
+  std::map<std::string, SymbolServer> symbols_;
+  Json record_;
+  std::string text_;
+};
+
+}  // namespace
+
+Publication publish_release(const Release& release, const PublicationOptions& options) {
+  check_objections(release, options.override_reason);
+  bool goes_anywhere = false;
+  for (const Candidate& wheel : release.wheels)
+    goes_anywhere |= !(wheel.to.index + wheel.to.repository + wheel.to.symbols).empty();
+  if (!goes_anywhere) {
+    throw Error("there is no place to publish to",
+                "give --index or --repository, or build with publish.index or publish.repository",
+                ExitCode::usage);
+  }
+  check_index_rules(release, options.exclusions);
+  return Publisher(release, options).run();
+}
+
+std::string describe_step(bool present, bool dry_run, const std::string& name,
+                          const std::string& place) {
+  if (present) return fmt::format("{} is already in {}\n", name, place);
+  return fmt::format("{} {} to {}\n", dry_run ? "would publish" : "published", name, place);
+}
+
+}  // namespace felloe::publish

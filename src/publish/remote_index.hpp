@@ -1,0 +1,40 @@
+// Asks a package index what it holds. Some servers let an upload replace a file, and twine cannot
+// tell a repeated upload from one with other bytes.
+#pragma once
+
+#include <map>
+#include <optional>
+
+#include "base/format.hpp"
+#include "base/text.hpp"
+
+namespace felloe::publish {
+
+// What twine will use, from its variables and ~/.pypirc.
+struct Account {
+  std::string upload_url;  // empty for twine's own pypi and testpypi
+  std::string user, password, certificate_authority, client_certificate;
+
+  static Account of(const std::string& repository);
+};
+
+class RemoteIndex {
+ public:
+  // Without `simple_url`, the usual places beside the upload address are tried.
+  RemoteIndex(Account account, const std::string& simple_url);
+
+  // The SHA-256 of the wheel that has this file name there.
+  std::optional<std::string> hash_of(const std::string& file_name);
+  void forget() { links_.clear(); }
+
+ private:
+  // False where there is no such file.
+  bool get(const std::string& url, const fs::path& file, bool follow) const;
+  const Strings& links(const std::string& project);
+
+  Account account_;
+  Strings roots_;
+  std::map<std::string, Strings> links_;  // absolute, by project
+};
+
+}  // namespace felloe::publish
