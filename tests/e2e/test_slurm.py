@@ -5,9 +5,11 @@ import os
 import signal
 import sys
 
+import pytest
+
 from projects import expects
 from rigs import conda_prefix, run
-from rigs.servers import wait_for
+from rigs.servers import start_cluster, wait_for
 
 SLURM = ("--executor", "slurm")
 
@@ -128,3 +130,10 @@ def test_from_source_to_pip_install_unless_the_gpu_test_fails(project, slurm, tm
     )
     python = conda_prefix("python=3.12") / "bin/python"
     assert run(python, "-c", "import demo; print(demo.answer())", cwd=tmp_path / "site") == "42\n"
+
+
+@pytest.mark.full
+def test_a_site_that_refuses_more_jobs_gets_them_later(project):
+    with start_cluster("MaxJobCount=3\nMinJobAge=2\n") as cluster:
+        project.build(*SLURM, env=cluster.env)
+    assert list(project.results().values()) == ["passed"]

@@ -156,8 +156,8 @@ class Cluster:
         return set(shown.stdout.split())
 
 
-@pytest.fixture(scope="session")
-def slurm():
+@contextlib.contextmanager
+def start_cluster(more_settings=""):
     """The partitions `cpu`, `gpu` (whose one GPU is a stand-in device file) and `short`."""
     with tempfile.TemporaryDirectory() as name, contextlib.ExitStack() as stack:
         folder, host = Path(name), socket.gethostname().partition(".")[0]
@@ -166,7 +166,7 @@ def slurm():
         settings = SLURM_CONF.format(
             folder=folder, host=host, user=getpass.getuser(), ports=free_ports(3)
         )
-        cluster.env["SLURM_CONF"].write_text(settings)
+        cluster.env["SLURM_CONF"].write_text(settings + more_settings)
         (folder / "gres.conf").write_text("NodeName=gpu1 Name=gpu File=/dev/zero\n")
         (folder / "munge.key").touch(0o600)
         (folder / "munge.key").write_bytes(os.urandom(128))
@@ -186,3 +186,9 @@ def slurm():
         yield cluster
         cluster("scancel", "--user", getpass.getuser())
         wait_for(lambda: not cluster.queue(), 60)
+
+
+@pytest.fixture(scope="module")
+def slurm():
+    with start_cluster() as cluster:
+        yield cluster
