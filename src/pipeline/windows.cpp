@@ -25,7 +25,7 @@ class Leftovers {
   void search(const fs::path& folder) {
     std::error_code absent;
     for (const auto& entry : fs::directory_iterator(folder, absent)) {
-      const fs::path path = entry.path();
+      const fs::path& path = entry.path();
       const std::string name = to_lower(path.filename().string());
       if (entry.is_directory() && !entry.is_symlink()) {
         if (!has({"venv", ".git"}, name) && !name.starts_with("windows-numpy")) search(path);

@@ -28,7 +28,7 @@ class Checker {
       for (const Edge& edge : image.edges) check_edge(image, edge);
     }
     std::ranges::sort(openmp);
-    openmp.erase(std::ranges::unique(openmp).begin(), openmp.end());
+    openmp.erase(std::unique(openmp.begin(), openmp.end()), openmp.end());
     if (openmp.size() > 1) {
       add("openmp", Level::warning, "",
           fmt::format("it has {} OpenMP runtimes, which compete for the cores and can crash: {}",

@@ -127,7 +127,7 @@ const std::map<std::string, fs::path>& Graph::listing(const fs::path& folder) {
   if (!first) return entry->second;
   std::error_code absent;
   for (const auto& child : fs::directory_iterator(folder, absent)) {
-    const fs::path path = child.path();
+    const fs::path& path = child.path();
     fs::path& known = entry->second[to_lower(path.filename().string())];
     if (known.empty() || path < known) known = path;
   }

@@ -60,7 +60,7 @@ std::optional<Checkout> read_checkout(const fs::path& folder, const std::string&
   const fs::path top = ask(folder, {"rev-parse", "--show-toplevel"}).value_or(".");
   const std::string up = ask(folder, {"rev-parse", "--show-cdup"}).value_or("");
   const auto names = [&](const Strings& arguments) {
-    return split(ask(top, arguments).value_or(""), std::string_view("", 1));
+    return split(ask(top, arguments).value_or(""), std::string(1, '\0'));
   };
   Checkout checkout{plain_path(recorded + "/" + up), *commit,
                     ask(top, {"remote", "get-url", "origin"}).value_or(top.string()),
