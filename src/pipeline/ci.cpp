@@ -166,10 +166,10 @@ class Writer {
       matrix.push_back(matrix_entry(group));
     }
     Names names;
-    if (std::ranges::any_of(builds, [](const Build* build) {
-          return !(build->sign.key + build->authenticode.key).empty();
-        }))
-      names.insert("FELLOE_KEY_PASSPHRASE");
+    for (const Build* build : builds) {
+      if (!build->sign.key.empty()) names.insert("FELLOE_KEY_PASSPHRASE");
+      if (!build->authenticode.key.empty()) names.insert("FELLOE_AUTHENTICODE_PASSPHRASE");
+    }
     add_job("build", builds, builds[0]->ci.runner, matrix, names);
   }
 

@@ -28,6 +28,7 @@ environment.secrets = ["LICENCE_KEY", "VENDOR_*"]
 ci.runner = ["big: 'one' #1", "${{ github.token }}"]
 ci.install = ["echo '${{ secrets.OTHER }} @job@'", "if true; then\\n  echo yes\\nfi"]
 ci.environment = "it's: live"
+sign.key = "key.pem"
 publish.repository = "https://index.example.org/"
 publish.symbols = "s3://symbols/all"
 publish.branches = ["it's", "v[0-9]*-lts"]
@@ -70,6 +71,7 @@ def test_the_files_pass_the_services_checks(project, tmp_path, service):
     assert "${{ secrets.OTHER" not in awkward and "'${{' }} secrets.OTHER }} @job@" in awkward
     assert "${{ c" not in awkward.partition("\n")[2] and "$(b)" not in awkward.partition("\n")[2]
     assert str(tmp_path) not in awkward
+    assert "LICENCE_KEY: $" in awkward and "FELLOE_KEY_PASSPHRASE: $" in awkward
     assert "artifact@" not in files[3].read_text().lower()
 
 
@@ -197,3 +199,13 @@ def test_logs_fold_and_failures_are_annotated(project, env, marks):
     assert all(any(line.startswith(mark) for line in lines) for mark in marks)
     forged = [line for line in lines if "forged" in line]
     assert forged and all(line.startswith("  | ") and "##vso" not in line for line in forged)
+
+
+def test_sarif_has_what_failed_a_scan(project):
+    project.recipe('scan.fail-on = "BA4002"')
+    project.build(code=1)
+    sarif = json.loads(project.felloe("report", project.out, "--sarif").stdout)
+    results = sarif["runs"][0]["results"]
+    assert {result["ruleId"] for result in results if result["properties"]["blocking"]} == {
+        "BA4002"
+    }
