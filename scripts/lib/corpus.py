@@ -55,7 +55,8 @@ def judge(wheel: Path, output: Path) -> tuple[list[str], bool]:
     return cells, glibc_of(verdict) <= glibc_of(wheel.name)
 
 
-def build(requirement: str, pythons: str, work: Path) -> tuple[list[list[str]], bool]:
+def build(line: str, pythons: str, work: Path) -> tuple[list[list[str]], bool]:
+    requirement, *options = line.split()
     name, version = requirement.split("==")
     sdist = sdists.download(requirement, work / "sdists")
     recipe = shutil.copy(CORPUS / f"{name}.toml", work)
@@ -63,7 +64,18 @@ def build(requirement: str, pythons: str, work: Path) -> tuple[list[list[str]], 
     shutil.rmtree(output, ignore_errors=True)
     start = time.monotonic()
     built = as_ordinary_user(
-        [work / "felloe", "build", sdist, "--config", recipe, "--python", pythons, "-o", output],
+        [
+            work / "felloe",
+            "build",
+            sdist,
+            "--config",
+            recipe,
+            "--python",
+            pythons,
+            "-o",
+            output,
+            *options,
+        ],
         work,
     )
     print(f"{name} took {time.monotonic() - start:.0f} s\n", file=sys.stderr)
