@@ -48,7 +48,10 @@ class Bench:
                 shutil.rmtree(self.work / name, ignore_errors=True)
 
         watch: Command = ["time", "--format=%M", "--output", self.work / "resident"]
-        cost = median([*watch, *tool, "repair", "-w", self.work / "out", wheel], runs, prepare)
+        command: Command = [*tool, "repair", "-w", self.work / "out", wheel]
+        cost = median([*watch, *command], 1, prepare)
+        if runs > 1:  # `time` itself would take as long as felloe does on the smallest
+            cost = median(command, runs, prepare)
         (output,) = (self.work / "out").iterdir()
         return Result(cost, 1024 * int((self.work / "resident").read_text()), output.stat().st_size)
 
