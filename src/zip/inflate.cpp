@@ -4,8 +4,12 @@
 
 #include <algorithm>
 #include <array>
-#include <future>
+#include <condition_variable>
 #include <memory>
+#include <mutex>
+#include <optional>
+#include <system_error>
+#include <thread>
 #include <utility>
 
 #include "base/error.hpp"
@@ -90,29 +94,77 @@ void inflate_whole(const Entry& entry, const Consumer& consume) {
   entry.data.release(stream);
 }
 
+// Gives pieces to a consumer, one at a time, on a thread of its own where it can have one. The
+// thread lasts, because a busy system leaves a short-lived one on the core that started it.
+class Hand {
+ public:
+  Hand(const Consumer& consume, bool apart) : consume_(consume) {
+    try {
+      if (apart) thread_ = std::jthread([this](const std::stop_token& stop) { serve(stop); });
+    } catch (const std::system_error&) {
+      // At a limit on threads, the caller does the work.
+    }
+  }
+
+  // Returns once the piece before this one is consumed.
+  void give(ByteView piece) {
+    if (!thread_.joinable()) return consume_(piece);
+    wait();
+    const std::lock_guard lock(mutex_);
+    piece_ = piece;
+    changed_.notify_all();
+  }
+
+  void wait() {
+    std::unique_lock lock(mutex_);
+    changed_.wait(lock, [&] { return !piece_; });
+    if (failure_) std::rethrow_exception(failure_);
+  }
+
+ private:
+  void serve(const std::stop_token& stop) {
+    std::unique_lock lock(mutex_);
+    while (changed_.wait(lock, stop, [&] { return piece_.has_value(); })) {
+      lock.unlock();
+      try {
+        consume_(*piece_);
+      } catch (...) {
+        failure_ = std::current_exception();
+      }
+      lock.lock();
+      piece_.reset();
+      changed_.notify_all();
+    }
+  }
+
+  const Consumer& consume_;
+  std::mutex mutex_;
+  std::condition_variable_any changed_;
+  std::optional<ByteView> piece_;
+  std::exception_ptr failure_;
+  std::jthread thread_;
+};
+
 // One piece is consumed on other threads while the next is inflated.
 Marks inflate_in_pieces(const Entry& entry, const Consumer& consume, const Consumer& also) {
   const bool overlap = entry.size >= smallest_overlapped && thread_count() > 1;
-  const auto launch = overlap ? std::launch::async | std::launch::deferred : std::launch::deferred;
   const ByteView stream = entry.data.bytes;
   Inflater inflater(stream, piece_size);
-  std::vector<std::future<void>> pending;
-  const auto wait = [&] {
-    for (std::future<void>& work : std::exchange(pending, {})) work.get();
-  };
+  Hand first(consume, overlap);
+  Hand second(also, overlap);
   std::uint64_t released = 0;
   while (!inflater.ended()) {
     const ByteView piece = inflater.read();
     if (inflater.produced() > entry.size) fail_as_damaged();
-    wait();
-    pending.push_back(std::async(launch, std::cref(consume), piece));
-    pending.push_back(std::async(launch, std::cref(also), piece));
+    first.give(piece);
+    second.give(piece);
     if (inflater.consumed() - released >= piece_size) {
       entry.data.release(stream.sub(released, inflater.consumed() - released));
       released = inflater.consumed();
     }
   }
-  wait();
+  first.wait();
+  second.wait();
   if (inflater.produced() != entry.size || inflater.consumed() != stream.size()) fail_as_damaged();
   return inflater.marks();
 }
