@@ -35,6 +35,7 @@ def language(path: Path) -> str:
             ".py": "python",
             ".pyi": "python",
             ".sh": "shell",
+            ".bash": "shell",
         }.get(path.suffix, "")
     first_line = path.read_bytes().partition(b"\n")[0]
     if not first_line.startswith(b"#!"):

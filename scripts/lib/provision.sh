@@ -147,7 +147,7 @@ need_felloe() {
 
 # Everything that the end-to-end tests run.
 need_test_tools() {
-  need_programs git gcc g++ make readelf=binutils pkg-config unzip python3
+  need_programs git gcc g++ make readelf=binutils pkg-config unzip python3 fish zsh
   need_programs openssl podman runc /usr/share/lmod/lmod/libexec/lmod=lmod
   need_packages python3-dev python3-venv
   need_python_tools auditwheel build jsonschema patchelf pytest uv

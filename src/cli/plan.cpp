@@ -3,7 +3,6 @@
 #include "base/console.hpp"
 #include "base/json.hpp"
 #include "cli/project_options.hpp"
-#include "recipe/keys.hpp"
 
 namespace felloe::cli {
 namespace {
@@ -29,19 +28,7 @@ class Plan : public Subcommand {
   bool json_ = false;
 };
 
-class Keys : public Subcommand {
- public:
-  About about() const override { return {"keys", "List the keys of a recipe"}; }
-  std::vector<Option> options() override { return {}; }
-
-  ExitCode run() override {
-    print(recipe::keys_as_markdown());
-    return ExitCode::success;
-  }
-};
-
 const Registered<Plan> registered;
-const Registered<Keys> registered_keys;
 
 }  // namespace
 }  // namespace felloe::cli

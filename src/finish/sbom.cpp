@@ -92,18 +92,32 @@ std::vector<Library> find_libraries(const wheel::Wheel& wheel, const SbomOptions
   return libraries;
 }
 
-Package package_of(const Library& library, const SbomOptions& options) {
-  if (const DeclaredLibrary* declared = declaration_of(library.member, options)) {
-    Package package = declared->package;
-    package.origin = "declared";
-    if (package.name.empty()) package.name = plain_name(library.member);
-    for (const fs::path& file : declared->licence_files) {
-      package.texts.push_back({file.filename(), read_file(file)});
-    }
-    if (package.licence.empty() && !package.texts.empty())
-      package.licence = "See " + package.texts[0].name;
-    return package;
+Package declared_package(const DeclaredLibrary& declared, const std::string& member) {
+  Package package = declared.package;
+  package.origin = "declared";
+  if (package.name.empty()) package.name = plain_name(member);
+  for (const fs::path& file : declared.licence_files) {
+    package.texts.push_back({file.filename(), read_file(file)});
   }
+  if (package.licence.empty() && !package.texts.empty())
+    package.licence = "See " + package.texts[0].name;
+  return package;
+}
+
+// Later declarations with the same globs as a file's own are code that is linked into it.
+std::vector<Package> parts_of(const std::string& member, const SbomOptions& options) {
+  const DeclaredLibrary* whole = declaration_of(member, options);
+  std::vector<Package> parts;
+  for (const DeclaredLibrary& declared : options.declared) {
+    if (whole != nullptr && &declared != whole && declared.files == whole->files)
+      parts.push_back(declared_package(declared, member));
+  }
+  return parts;
+}
+
+Package package_of(const Library& library, const SbomOptions& options) {
+  if (const DeclaredLibrary* declared = declaration_of(library.member, options))
+    return declared_package(*declared, library.member);
   if (library.source.empty()) return {plain_name(library.member)};
   if (auto package = conda_owner(library.source)) return *package;
   return system_owner(library.source, options.sysroot)
@@ -144,11 +158,8 @@ void put(wheel::Wheel& wheel, const std::string& member, std::string_view text) 
 }
 
 // Adds its licence texts to the wheel.
-Json library_component(wheel::Wheel& wheel, const Library& library) {
-  const Package& package = library.package;
-  Json json = component(package, "library", library.member);
-  json["hashes"][0] = {{"alg", "SHA-256"}, {"content", library.digest.hex()}};
-  json["evidence"]["occurrences"][0]["location"] = library.member;
+Json package_component(wheel::Wheel& wheel, const Package& package, const std::string& reference) {
+  Json json = component(package, "library", reference);
   add_property(json, "origin", package.origin.empty() ? "unknown" : package.origin);
   // No dot, so that a search for *.so* does not find the folder.
   const std::string folder =
@@ -160,6 +171,18 @@ Json library_component(wheel::Wheel& wheel, const Library& library) {
     if (!written.emplace(path, text).second) continue;
     put(wheel, wheel.dist_info() + "/" + path, text);
     add_property(json, "license-file", path);
+  }
+  return json;
+}
+
+Json library_component(wheel::Wheel& wheel, const Library& library, const SbomOptions& options) {
+  Json json = package_component(wheel, library.package, library.member);
+  json["hashes"][0] = {{"alg", "SHA-256"}, {"content", library.digest.hex()}};
+  json["evidence"]["occurrences"][0]["location"] = library.member;
+  for (const Package& part : parts_of(library.member, options)) {
+    Json& parts = json["components"];
+    const std::string reference = fmt::format("{}#{}", library.member, parts.size() + 1);
+    parts.push_back(package_component(wheel, part, reference));
   }
   return json;
 }
@@ -260,7 +283,7 @@ SbomResult add_sbom(wheel::Wheel& wheel, const SbomOptions& options) {
         (known->second.contains("purl") || known->second.contains("licenses"))) {
       continue;
     }
-    components[library.member] = library_component(wheel, library);
+    components[library.member] = library_component(wheel, library, options);
     if (package.licence.empty()) {
       result.warnings.push_back(
           fmt::format("the licence of {} is unknown; declare it", library.member));
@@ -272,7 +295,8 @@ SbomResult add_sbom(wheel::Wheel& wheel, const SbomOptions& options) {
   }
   for (const DeclaredLibrary& declared : options.declared) {
     const auto uses = [&](const Library& library) {
-      return declaration_of(library.member, options) == &declared;
+      const DeclaredLibrary* own = declaration_of(library.member, options);
+      return own != nullptr && own->files == declared.files;
     };
     if (std::ranges::none_of(libraries, uses)) {
       result.warnings.push_back(join(declared.files, ", ") +

@@ -1,14 +1,12 @@
 """Signing Windows binaries. osslsigncode and wine's loader are the judges."""
 
-import hashlib
-import http.server
 import json
-import threading
 
 import pytest
 
 from archives import make_wheel, read_checked
 from rigs import run
+from rigs.timestamps import timestamp_server
 from rigs.windows import Linker, certificate, windows_python
 
 TAG = "cp312-cp312-win_amd64"
@@ -19,7 +17,6 @@ def keys(tmp_path_factory):
     folder = tmp_path_factory.mktemp("keys")
     for name in ("ours", "other"):
         certificate(folder, name)
-    certificate(folder, "clock", usage="critical,timeStamping")
     certificate(folder, "server", usage="serverAuth")
     return folder
 
@@ -139,32 +136,9 @@ def test_a_command_gets_all_files_at_once_and_is_not_believed(sign, keys, tmp_pa
 
 
 def test_a_timestamp_server_countersigns(sign, keys, tmp_path):
-    (tmp_path / "tsa.cnf").write_text(
-        f"[tsa]\ndefault_tsa = own\n[own]\nserial = {tmp_path}/serial\nsigner_digest = sha256\n"
-        f"signer_cert = {keys}/clock.pem\nsigner_key = {keys}/clock.key\n"
-        "default_policy = 1.2.3\ndigests = sha256\n"
-    )
-
-    class Clock(http.server.BaseHTTPRequestHandler):
-        def do_POST(self):
-            query = self.rfile.read(int(self.headers["Content-Length"]))
-            path = tmp_path / hashlib.sha256(query).hexdigest()
-            path.write_bytes(query)
-            reply = ["-config", tmp_path / "tsa.cnf", "-queryfile", path, "-out", f"{path}.r"]
-            run("openssl", "ts", "-reply", *reply)
-            answer = path.with_suffix(".r").read_bytes()
-            self.send_response(200)
-            self.send_header("Content-Type", "application/timestamp-reply")
-            self.send_header("Content-Length", str(len(answer)))
-            self.end_headers()
-            self.wfile.write(answer)
-
-    with http.server.HTTPServer(("127.0.0.1", 0), Clock) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        url = f"http://127.0.0.1:{server.server_port}/"
+    with timestamp_server(tmp_path) as url:
         wheel = sign(*key(keys), "--timestamp-url", url, env={"no_proxy": "127.0.0.1"})
-        server.shutdown()
-    trust = ["-CAfile", keys / "ours.pem", "-TSA-CAfile", keys / "clock.pem"]
+    trust = ["-CAfile", keys / "ours.pem", "-TSA-CAfile", tmp_path / "clock.pem"]
     verdict = judge(read_checked(wheel)["demo/m.pyd"], tmp_path, *trust)
     assert "Timestamp Server Signature verification: ok" in verdict
     assert "no timestamp" not in sign.done.stderr

@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from conftest import PROGRAM, ROOT
+from rigs.indexes import install as install_from
 
 pytestmark = pytest.mark.full
 
@@ -54,3 +55,16 @@ def test_a_wheel_made_from_the_sdist_builds_the_demo(run, tmp_path):
     run(program, "audit", wheel)
     run(program, "build", ROOT / "examples/demo", "--python", "3.12", "-o", "out")
     assert len(list(tmp_path.glob("out/flatyaml-1.0.0-cp312-cp312-*manylinux_2_28*.whl"))) == 1
+
+
+def test_felloe_releases_itself(warm, tmp_path):
+    warm("build", ROOT, "-o", tmp_path / "out")
+    warm("publish", tmp_path / "out", "--index", tmp_path)
+    program = install_from("pip", (tmp_path / "cpu").as_uri(), "felloe", tmp_path / "site")
+    assert "felloe" in subprocess.check_output([program / "bin/felloe", "--version"], text=True)
+    assert list(tmp_path.glob("out/symbols/buildid/*/source/**/main.cpp"))
+
+
+def test_the_demo_script(run):
+    run(ROOT / "scripts/demo", "--python", "3.12")
+    assert list(ROOT.glob("build/demo/flatyaml-1.0.0-cp312-*.whl"))

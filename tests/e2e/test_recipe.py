@@ -178,7 +178,3 @@ def test_a_source_that_is_no_project_is_refused(felloe, tmp_path):
     assert "neither a folder nor an sdist" in felloe("plan", tmp_path / "absent", code=2).stderr
     (tmp_path / "x.tar.gz").write_text("not an archive")
     assert "x.tar.gz cannot be unpacked" in felloe("plan", tmp_path / "x.tar.gz", code=1).stderr
-
-
-def test_the_reference_page_is_current(felloe):
-    assert felloe("keys").stdout == (Path(__file__).parents[2] / "docs/recipe-keys.md").read_text()

@@ -147,6 +147,17 @@ def test_a_library_of_unknown_licence_is_a_finding_until_it_is_declared(draft):
     assert "no key 'licence'" in draft.refusal("--declare", "files=x;licence=MIT", code=2)
 
 
+def test_a_binary_with_several_libraries_linked_into_it(draft):
+    draft.library("demo/core.so", function("answer", 42))
+    terms = draft.write(draft.outside / "COPYING", "The terms of one")
+    fields = ["name=own;license=MIT", f"name=one;license-file={terms}", "name=two;license=Zlib"]
+    draft.repair(*(f"--declare=files=core.so;{each}" for each in fields))
+    (own,) = checked(draft.members)
+    assert [own["name"], *(part["name"] for part in own["components"])] == ["own", "one", "two"]
+    assert draft.members[f"{INFO}/licenses/bundled/declared-one/COPYING"] == b"The terms of one"
+    assert "matches no library" not in draft.said
+
+
 def test_alone_on_a_wheel_that_auditwheel_repaired(draft):
     draft.core(draft.dep(), "-l:libgomp.so.1")
     run(

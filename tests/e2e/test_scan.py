@@ -235,7 +235,7 @@ def test_sarif_is_valid(felloe, scanner, tmp_path):
 def test_the_page_gives_every_rule_with_its_fix(felloe, tmp_path):
     felloe("scan", make_wheel(tmp_path), "--sarif", tmp_path / "out")
     (run,) = json.loads((tmp_path / "out").read_text())["runs"]
-    page = (ROOT / "docs/scan.md").read_text().replace("`", "")
+    page = (ROOT / "docs/rules.md").read_text().replace("`", "").replace("\\", "")
     listed = felloe("scan", "--list-rules").stdout
     for rule in run["tool"]["driver"]["rules"]:
         level, fix = rule["defaultConfiguration"]["level"], rule["help"]["text"].format()
