@@ -9,7 +9,9 @@
 namespace felloe::recipe {
 namespace {
 
-constexpr std::size_t most_cells = 100'000;
+constexpr std::size_t most_cells = 10'000;
+constexpr std::size_t most_axes = 32;
+constexpr std::size_t longest_value = 1'000;
 
 const Variables& axis_keys() {
   static const Variables keys{{"python", ""},
@@ -33,6 +35,8 @@ std::string safe_label(std::string text) {
 }
 
 AxisValue parse_value(const std::string& axis, const std::string& text) {
+  if (axis.size() + text.size() > longest_value)
+ fail("an axis passes the limit of {} bytes for its name and a value", longest_value);
   if (axis == "python") return {axis, parse_python(text), python_tag(parse_python(text))};
   if (axis == "platform") return {axis, parse_platform(text).tag, parse_platform(text).spelled};
   if (axis == "accelerator") parse_accelerator(text);
@@ -144,6 +148,7 @@ void Matrix::set_axis(const std::string& name, const Node& node) {
         value.origin = item.origin;
         if (std::ranges::count(values, value.value, &AxisValue::value) == 0)
           values.push_back(std::move(value));
+ if (values.size() > most_cells) fail("the matrix has over {} builds", most_cells);
       } catch (const Error& error) {
         item.refuse(error.what(), error.hint());
       }
@@ -152,6 +157,7 @@ void Matrix::set_axis(const std::string& name, const Node& node) {
   if (values.empty()) node.refuse(fmt::format("matrix.{} has no values", name));
   const auto known = std::ranges::find(axes_, name, [](const auto& axis) { return axis.first; });
   (known != axes_.end() ? *known : axes_.emplace_back()) = {name, values};
+  if (axes_.size() > most_axes) node.refuse(fmt::format("the matrix has over {} axes", most_axes));
 }
 
 std::vector<Cell> Matrix::cells() const {

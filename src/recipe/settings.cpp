@@ -6,6 +6,20 @@
 namespace felloe::recipe {
 namespace {
 
+// `...` and placeholders repeat what is written, so a short recipe could fill any memory.
+constexpr std::size_t largest_value = 1'000'000;
+constexpr std::size_t most_placeholders = 1'000;
+
+std::size_t size_of(const std::string& text) {
+  return sizeof text + text.size();
+}
+
+std::size_t size_of(const Options& record) {
+  std::size_t size = sizeof record;
+  for (const auto& [name, values] : record) size += size_of(name) + size_of(join(values, std::string(sizeof name, ' ')));
+  return size;
+}
+
 // Reads the value of one key.
 class Reader {
  public:
@@ -24,7 +38,7 @@ class Reader {
     Strings list;
     for (const Node& item : node.is_scalar() ? std::vector{node} : node.items) {
       if (item.text == "...") {
-        extend(list, field);
+        repeat(item, field, list);
       } else if (key_.form == Form::gpu_target && item.is_scalar()) {
         for (const std::string& word :
              split_words(replace_all(replace_all(filled(item), ",", " "), ";", " "))) {
@@ -64,7 +78,7 @@ class Reader {
     std::vector<Options> list;
     for (const Node& item : node.kind == Node::Kind::list ? node.items : std::vector{node}) {
       if (item.text == "...") {
-        list.insert(list.end(), field.begin(), field.end());
+        repeat(item, field, list);
       } else {
         list.push_back(record(item));
       }
@@ -73,6 +87,15 @@ class Reader {
   }
 
  private:
+  template <typename Item>
+  void repeat(const Node& node, const std::vector<Item>& earlier, std::vector<Item>& list) const {
+    list.insert(list.end(), earlier.begin(), earlier.end());
+    std::size_t size = 0;
+    for (const Item& item : list) size += size_of(item);
+    if (size > largest_value)
+      node.refuse(fmt::format("{} passes the limit of {} bytes", key_.name, largest_value));
+  }
+
   Options record(const Node& node) const {
     const Strings known = split_words(replace_all(key_.choices, "!", ""));
     if (node.kind != Node::Kind::table)
@@ -105,6 +128,8 @@ class Reader {
       node.refuse(fmt::format("{} holds a NUL character", key_.name));
     const Strings used = placeholders_in(node.text);
     if (used.empty()) return node.text;
+    if (used.size() > most_placeholders)
+ node.refuse(fmt::format("{} passes the limit of {} placeholders", key_.name, most_placeholders));
     Strings known = path_placeholders();
     for (const auto& [name, value] : axes_) known.push_back(name);
     for (const std::string& name : used) {

@@ -6,12 +6,16 @@
 #include "base/error.hpp"
 #include "base/paged.hpp"
 #include "scan/expand.hpp"
+#include "binary/limit.hpp"
 
 namespace felloe::scan {
 namespace {
 
 constexpr std::uint64_t compressed_flag = 0x800;
 constexpr std::uint64_t largest_section = 16'000'000'000;
+constexpr Limit unit_limit{1'000'000, "compile units"};
+constexpr Limit path_limit{1'000'000, "paths in a line table"};
+constexpr std::uint64_t most_name_bytes = 200'000'000;
 constexpr std::uint64_t compile_unit_tag = 0x11, skeleton_unit_tag = 0x4a;
 constexpr std::uint64_t name_attribute = 0x03, producer_attribute = 0x25, offsets_attribute = 0x72;
 constexpr std::uint64_t lines_attribute = 0x10, folder_attribute = 0x1b;
@@ -98,7 +102,7 @@ class UnitReader {
   }
 
   // After read(): adds the files in the header of the unit's line table.
-  void list_sources(std::set<std::string>& files) {
+  void list_sources(std::set<std::string>& files, NameBudget& budget) {
     if (!lines_) return;
     unit_ = sections_.lines.from(*lines_);
     in_ = Cursor(unit_, sections_.endian);
@@ -113,7 +117,9 @@ class UnitReader {
     Strings folders(version_ >= 5 ? 0 : 1);
     for (const auto& [name, index] : read_paths(0)) folders.push_back(name);
     for (const auto& [name, index] : read_paths(3)) {
-      if (index < folders.size()) files.insert(below(folder_, below(folders[index], name)));
+      if (index >= folders.size()) continue;
+      const auto [file, added] = files.insert(below(folder_, below(folders[index], name)));
+      if (added) budget.spend(*file);
     }
   }
 
@@ -134,15 +140,17 @@ class UnitReader {
       for (unsigned i = 0; i < numbers; ++i) columns.emplace_back(folder_column + i, leb_form);
     }
     std::vector<std::pair<std::string, std::uint64_t>> paths;
+    NameBudget budget(most_name_bytes);
     while (paths.size() < count) {
       if (version_ < 5 && unit_.read<std::uint8_t>(in_.offset()) == 0) {
         in_.take(1);
         break;
       }
       auto& [name, folder] = paths.emplace_back();
+      path_limit.check(paths.size());
       for (const auto& [column, form] : columns) {
         const Value value = read_value(form);
-        if (column == path_column) name = value.text.substr(0, 4096);
+        if (column == path_column) name = budget.spend(value.text).substr(0, 4096);
         if (column == folder_column) folder = value.number;
       }
     }
@@ -249,14 +257,20 @@ std::vector<CompileUnit> read_units(const elf::File& file, std::set<std::string>
                           section(".debug_str_offsets"),
                           sources != nullptr ? section(".debug_line") : ByteView()};
   std::vector<CompileUnit> units;
+  NameBudget budget(most_name_bytes);
   for (Cursor in(sections.info, sections.endian); in.remaining() >= 4;) {
     std::uint64_t length = in.read<std::uint32_t>();
     const bool wide = length == 0xffffffff;
     if (wide) length = in.read<std::uint64_t>();
     if (length == 0) continue;
     UnitReader reader(sections, in.take(length), wide ? 8 : 4);
-    if (auto unit = reader.read()) units.push_back(std::move(*unit));
-    if (sources != nullptr) reader.list_sources(*sources);
+    if (auto unit = reader.read()) {
+ budget.spend(unit->name);
+ budget.spend(unit->producer);
+ units.push_back(std::move(*unit));
+ unit_limit.check(units.size());
+}
+    if (sources != nullptr) reader.list_sources(*sources, budget);
   }
   return units;
 }

@@ -4,8 +4,11 @@
 
 #include "base/error.hpp"
 #include "wheel/name.hpp"
+#include "binary/limit.hpp"
 
 namespace felloe::wheel {
+
+constexpr Limit header_limit{100'000, "metadata fields"};
 
 Metadata Metadata::parse(std::string_view text) {
   Metadata metadata;
@@ -16,6 +19,7 @@ Metadata Metadata::parse(std::string_view text) {
       metadata.headers_.back().lines += line;
     } else if (key_end != std::string_view::npos && line[key_end] == ':') {
       metadata.headers_.push_back({to_lower(line.substr(0, key_end)), std::string(line)});
+      header_limit.check(metadata.headers_.size());
     } else {
       break;
     }
@@ -36,7 +40,8 @@ Strings Metadata::get_all(std::string_view key) const {
   Strings values;
   for (const Header& header : headers_) {
     if (header.key != lower) continue;
-    values.emplace_back(trim(join(split_lines(header.lines.substr(key.size() + 1)), "")));
+    const std::string unfolded = replace_all(replace_all(header.lines, "\r\n", "\n"), "\n", "");
+    values.emplace_back(trim(std::string_view(unfolded).substr(key.size() + 1)));
   }
   return values;
 }

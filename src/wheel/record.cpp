@@ -19,6 +19,7 @@ std::string take_field(std::string_view& text) {
     const std::size_t close = text.find('"', 1);
     if (close > longest_field) fail("a quotation mark is never closed");
     field += text.substr(first ? 1 : 0, first ? close - 1 : close);
+    if (field.size() > longest_field) fail("a field is longer than any name");
     text.remove_prefix(close + 1);
   }
   const auto end =
@@ -32,8 +33,8 @@ std::string take_field(std::string_view& text) {
 
 RecordRow parse_row(std::string_view& text) {
   Strings fields{take_field(text)};
-  while (text.starts_with(',')) {
-    if (fields.size() > longest_field) fail("it has too many fields");
+  for (const std::size_t before = text.size(); text.starts_with(',');) {
+    if (before - text.size() > 2 * longest_field) fail("it has too many fields");
     text.remove_prefix(1);
     fields.push_back(take_field(text));
   }

@@ -5,6 +5,7 @@
 #include "base/error.hpp"
 #include "wheel/name.hpp"
 #include "wheel/version.hpp"
+#include "binary/limit.hpp"
 
 namespace felloe::wheel {
 namespace {
@@ -16,6 +17,9 @@ constexpr std::string_view marker_variables =
     // The spellings of PEP 345, which installers still take.
     "os.name platform.machine platform.python_implementation platform.version "
     "python_implementation sys.platform";
+
+// Markers are checked without recursion, so this is the only bound on their brackets.
+constexpr Limit length_limit{65'536, "bytes"};
 
 bool is_quoted(std::string_view token) {
   return token.starts_with('"') || token.starts_with('\'');
@@ -115,6 +119,7 @@ Requirement parse_parts(std::string_view text) {
 }  // namespace
 
 Requirement Requirement::parse(std::string_view text) {
+  within(fmt::format("the requirement '{}...'", text.substr(0, 60)), [&] { length_limit.check(text.size()); });
   return within(fmt::format("the requirement '{}'", text), [&] { return parse_parts(trim(text)); });
 }
 

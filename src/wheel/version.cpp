@@ -4,12 +4,15 @@
 #include <tuple>
 
 #include "base/error.hpp"
+#include "binary/limit.hpp"
 
 namespace felloe::wheel {
 namespace {
 
 constexpr std::string_view digits = "0123456789";
 constexpr std::string_view separators = "-_.";
+constexpr std::size_t longest_version = 1000;  // it must fit in the name of a file
+constexpr Limit specifier_limit{65'536, "bytes in a version specifier"};
 
 // Takes the parts of a lower-case public version from its front.
 struct Scanner {
@@ -98,6 +101,7 @@ std::optional<Strings> parse_local_label(std::string_view label) {
 }
 
 std::optional<Version> Version::try_parse(std::string_view text) {
+  if (trim(text).size() > longest_version) return std::nullopt;
   const std::string lower = to_lower(trim(text));
   Version version;
   Scanner in{lower};
@@ -124,7 +128,7 @@ std::optional<Version> Version::try_parse(std::string_view text) {
 
 Version Version::parse(std::string_view text) {
   if (auto version = try_parse(text)) return std::move(*version);
-  fail("'{}' is not a valid version, such as 1.2, 1.2rc1 or 1.2.dev3+cpu", text);
+  fail("'{}' is not a valid version, such as 1.2, 1.2rc1 or 1.2.dev3+cpu", text.substr(0, longest_version));
 }
 
 std::string Version::text() const {
@@ -198,6 +202,7 @@ bool SpecifierSet::Clause::admits(const Version& candidate) const {
 }
 
 SpecifierSet SpecifierSet::parse(std::string_view text) {
+  specifier_limit.check(text.size());
   SpecifierSet set;
   for (const std::string& part : split(text, ",")) {
     if (trim(part).empty()) continue;

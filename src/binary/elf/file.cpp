@@ -5,12 +5,17 @@
 #include <bit>
 
 #include "base/error.hpp"
+#include "binary/limit.hpp"
 
 namespace felloe::elf {
 namespace {
 
-// A version index has 15 bits, so a longer chain of records repeats itself.
-constexpr std::size_t most_versions = 0x8000;
+constexpr Limit section_limit{1'000'000, "sections"};
+constexpr Limit segment_limit{1'000, "program headers"};
+constexpr Limit dynamic_limit{10'000, "dynamic entries"};
+constexpr Limit version_limit{10'000, "symbol versions"};
+constexpr Limit search_path_limit{1'000'000, "bytes in a search path"};
+constexpr std::uint64_t most_section_name_bytes = 1'000'000'000;
 constexpr std::uint64_t highest_address = std::uint64_t{1} << 62;
 // The kernel opens no longer path; the bound keeps many entries on one long string from adding up.
 constexpr std::size_t longest_name = 4096;
@@ -19,6 +24,12 @@ std::string name_at(ByteView strings, std::uint64_t offset) {
   const std::string_view name = strings.c_string(offset);
   if (name.size() > longest_name) fail("malformed: a name has {} characters", name.size());
   return std::string(name);
+}
+
+std::string search_path_at(ByteView strings, std::uint64_t offset) {
+  const std::string_view path = strings.c_string(offset);
+  search_path_limit.check(path.size());
+  return std::string(path);
 }
 
 }  // namespace
@@ -91,13 +102,15 @@ void File::read_sections() {
   const std::uint64_t count = header().section_count != 0 ? header().section_count : first.size;
   names_index_ = header().names_index != 0xffff ? header().names_index : first.link;
   if (count > image_.size() / size || names_index_ == 0 || names_index_ >= count) return;
+  section_limit.check(count);
   const ByteView table = image_.sub(header().sections_offset, count * size);
   for (std::uint64_t i = 0; i < count; ++i) {
     sections_.push_back(decode<Section>(table.from(i * size), encoding()));
   }
   const ByteView names = image_.sub(sections_[names_index_].offset, sections_[names_index_].size);
+  NameBudget budget(most_section_name_bytes);
   for (Section& section : sections_) {
-    section.name = names.c_string(section.name_offset);
+    section.name = budget.spend(names.c_string(section.name_offset));
     const bool has_bytes = section.type != 0 && section.type != sht::nobits;
     if (has_bytes && !image_.contains(section.offset, section.size)) fail("past the end");
   }
@@ -108,6 +121,7 @@ void File::read_segments() {
   if (header().segment_count == 0 || header().segment_size != size) {
     fail("malformed: there are no usable program headers");
   }
+  segment_limit.check(header().segment_count);
   const ByteView table = image_.sub(header().segments_offset, header().segment_count * size);
   for (std::uint64_t offset = 0; offset < table.size(); offset += size) {
     segments_.push_back(decode<Segment>(table.from(offset), encoding()));
@@ -153,6 +167,7 @@ void File::read_dynamic() {
     const auto entry = decode<DynamicEntry>(table.from(offset), encoding());
     if (entry.tag == dt::null) break;
     dynamic_.push_back(entry);
+    dynamic_limit.check(dynamic_.size());
   }
   if (const auto address = dynamic_value(dt::strtab)) {
     strings_ = loaded(*address, dynamic_value(dt::strsz).value_or(0));
@@ -164,8 +179,8 @@ void File::read_linking() {
     linking_.interpreter = name_at(image_.sub(place->offset, place->file_size), 0);
   }
   if (const auto at = dynamic_value(dt::soname)) linking_.soname = name_at(strings_, *at);
-  if (const auto at = dynamic_value(dt::rpath)) linking_.rpath = strings_.c_string(*at);
-  if (const auto at = dynamic_value(dt::runpath)) linking_.runpath = strings_.c_string(*at);
+  if (const auto at = dynamic_value(dt::rpath)) linking_.rpath = search_path_at(strings_, *at);
+  if (const auto at = dynamic_value(dt::runpath)) linking_.runpath = search_path_at(strings_, *at);
   for (const auto& [tag, value] : dynamic_) {
     if (tag != dt::needed && tag != dt::filter && tag != dt::auxiliary) continue;
     linking_.needed.push_back(name_at(strings_, value));
@@ -189,7 +204,7 @@ NeedTable File::need_table() const {
   if (!start) return table;
   std::size_t count = 0;
   const auto record_at = [&](std::uint64_t address) {
-    if (++count > 2 * most_versions) fail("malformed: the version needs have no end");
+    version_limit.check(++count);
     table.extent = std::max(table.extent, address - *start + need_record_size);
     return loaded(address, need_record_size);
   };
@@ -208,13 +223,14 @@ NeedTable File::need_table() const {
 
 std::vector<DefinedVersion> File::defined_versions() const {
   std::vector<DefinedVersion> versions;
+  NameBudget budget(version_limit.most * longest_name);
   const Endian endian = encoding().endian;
   for (auto address = dynamic_value(dt::verdef); address;) {
-    if (versions.size() > most_versions) fail("malformed: the version definitions have no end");
+    version_limit.check(versions.size() + 1);
     const ByteView record = loaded(*address, 20);
     const ByteView name = loaded(*address + record.read<std::uint32_t>(12, endian), 4);
     versions.push_back(
-        {strings_.c_string(name.read<std::uint32_t>(0, endian)),
+        {budget.spend(strings_.c_string(name.read<std::uint32_t>(0, endian))),
          static_cast<std::uint16_t>(record.read<std::uint16_t>(4, endian) & 0x7fff)});
     const auto next = record.read<std::uint32_t>(16, endian);
     if (next == 0) break;

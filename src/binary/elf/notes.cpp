@@ -10,9 +10,12 @@ namespace {
 
 constexpr std::uint32_t build_id_note = 3, property_note = 5, x86_isa_needed = 0xc0008002;
 
+constexpr std::size_t most_searched = 1'000'000;  // of each segment; linkers put these notes first
+
 void add_gnu_notes(std::vector<ByteView>& found, ByteView notes, std::uint64_t declared_align,
                    Endian endian, std::uint32_t type) {
   const std::uint64_t align = declared_align == 8 ? 8 : 4;
+  notes = notes.sub(0, std::min(notes.size(), most_searched));
   for (std::uint64_t at = 0; notes.contains(at, 12);) {
     const std::uint64_t name_size = notes.read<std::uint32_t>(at, endian);
     const std::uint64_t size = notes.read<std::uint32_t>(at + 4, endian);

@@ -3,9 +3,13 @@
 #include <algorithm>
 
 #include "base/error.hpp"
+#include "binary/limit.hpp"
 
 namespace felloe::elf {
 namespace {
+
+constexpr Limit symbol_limit{5'000'000, "dynamic symbols"};
+constexpr std::uint64_t most_name_bytes = 1'000'000'000;
 
 std::uint32_t word_at(const File& file, std::uint64_t address) {
   return file.loaded(address, 4).read<std::uint32_t>(0, file.encoding().endian);
@@ -29,7 +33,7 @@ std::uint64_t count_from_gnu_hash(const File& file, std::uint64_t address) {
         std::max<std::uint64_t>(last, buckets.read<std::uint32_t>(offset, file.encoding().endian));
   }
   if (last == 0 || last < first) return 0;
-  while ((word_at(file, start + buckets.size() + (last - first) * 4) & 1) == 0) ++last;
+  while ((word_at(file, start + buckets.size() + (last - first) * 4) & 1) == 0) symbol_limit.check(++last);
   return last + 1;
 }
 
@@ -89,7 +93,7 @@ std::uint64_t symbol_count(const File& file) {
     }
   }
   if (count == 0) count = count_from_relocations(file);
-  if (count > file.image().size()) fail("malformed: there cannot be {} symbols", count);
+  symbol_limit.check(count);
   return count;
 }
 
@@ -105,12 +109,13 @@ std::vector<Symbol> dynamic_symbols(const File& file) {
 
   std::vector<Symbol> symbols;
   symbols.reserve(count - 1);
+  NameBudget budget(most_name_bytes);
   for (std::uint64_t i = 1; i < count; ++i) {
     const auto record = decode<SymbolRecord>(table.from(i * encoding.symbol_size()), encoding);
     const std::uint16_t mark = versym ? indexes.read<std::uint16_t>(i * 2, encoding.endian) : 0;
     const std::size_t index = mark & 0x7fff;
     const VersionName version = index < versions.size() ? versions[index] : VersionName{};
-    symbols.push_back({.name = file.strings().c_string(record.name_offset),
+    symbols.push_back({.name = budget.spend(file.strings().c_string(record.name_offset)),
                        .version = version.version,
                        .version_file = version.file,
                        .value = record.value,

@@ -6,12 +6,13 @@
 #include "base/error.hpp"
 #include "binary/gpu/fatbin.hpp"
 #include "binary/gpu/offload_bundle.hpp"
+#include "binary/limit.hpp"
 
 namespace felloe::gpu {
 namespace {
 
 // Real code has a few dozen. The limit keeps the cost of a section in step with its size.
-constexpr std::size_t most_targets = 1000;
+constexpr Limit target_limit{1000, "GPU targets"};
 
 // Numbers without leading zeros compare by length first: sm_90a is before sm_100, and gfx90a,
 // whose number is hexadecimal, before gfx1030.
@@ -66,7 +67,7 @@ void Code::add(const Target& target) {
     place->images += target.images;
     return;
   }
-  if (targets.size() >= most_targets) fail("there are over {} GPU targets", most_targets);
+  target_limit.check(targets.size() + 1);
   targets.insert(place, target);
 }
 

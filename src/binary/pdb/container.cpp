@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/error.hpp"
+#include "binary/limit.hpp"
 
 namespace felloe::pdb {
 namespace {
@@ -11,6 +12,7 @@ using std::uint32_t;
 using std::uint64_t;
 
 constexpr uint32_t absent = 0xffffffff;
+constexpr Limit stream_limit{100'000, "streams"};  // records name them with 16 bits
 // The fields of the first block.
 constexpr uint64_t size_field = 32, free_map_field = 36, count_field = 40, directory_field = 44,
                    directory_map_field = 52;
@@ -41,8 +43,14 @@ Container::Container(ByteView bytes) : bytes_(bytes) {
   Cursor directory_blocks(map);
   const Bytes directory = gather(read_blocks(directory_blocks, static_cast<uint32_t>(size)));
   Cursor entries(directory);
-  Cursor sizes(entries.take(uint64_t{4} * entries.read<uint32_t>()));
-  while (sizes.remaining() != 0) streams_.push_back(read_blocks(entries, sizes.read<uint32_t>()));
+  const uint64_t count = entries.read<uint32_t>();
+  stream_limit.check(count);
+  uint64_t used = 0;
+  for (Cursor sizes(entries.take(4 * count)); sizes.remaining() != 0;) {
+    streams_.push_back(read_blocks(entries, sizes.read<uint32_t>()));
+    used += streams_.back().blocks.size() * block_size_;
+    if (used > bytes.size()) fail("its streams are larger than the file");
+  }
 }
 
 Container::Stream Container::read_blocks(Cursor& numbers, uint32_t size) const {

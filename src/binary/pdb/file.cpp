@@ -4,6 +4,7 @@
 #include <set>
 
 #include "base/error.hpp"
+#include "binary/limit.hpp"
 
 namespace felloe::pdb {
 namespace {
@@ -14,6 +15,7 @@ using std::uint64_t;
 
 constexpr uint32_t info_stream = 1, debug_info_stream = 3, id_stream = 4;
 constexpr uint64_t info_header = 28;
+constexpr uint64_t most_name_bytes = 200'000'000;
 enum Part { module_list, contributions, section_map, source_list };
 
 ByteView part_of(ByteView debug_info, Part part) {
@@ -43,11 +45,11 @@ class Ids {
   }
 
   // The last piece of it, where a compiler has cut it up.
-  std::string command_line(uint32_t build_info) const {
+  std::string_view command_line(uint32_t build_info) const {
     const ByteView arguments = find(build_info, 0x1603);
     if (arguments.empty() || arguments.read<uint16_t>(0) < 5) return {};
     const ByteView text = find(arguments.read<uint32_t>(18), 0x1605);
-    return text.empty() ? "" : std::string(text.c_string(4));
+    return text.empty() ? std::string_view() : text.c_string(4);
   }
 
  private:
@@ -62,7 +64,7 @@ class Ids {
 };
 
 // Whether it is C or C++ and has functions.
-bool read_symbols(ByteView symbols, const Ids& ids, Module& module) {
+bool read_symbols(ByteView symbols, const Ids& ids, NameBudget& budget, Module& module) {
   constexpr uint16_t compile2 = 0x1116, compile3 = 0x113c, build_info = 0x114c, frame = 0x1012;
   bool c_family = false;
   bool functions = false;
@@ -75,7 +77,7 @@ bool read_symbols(ByteView symbols, const Ids& ids, Module& module) {
       for (uint64_t i = 0; i < parts; ++i) module.version[i] = body.read<uint16_t>(6 + 2 * i);
       module.compiler = body.c_string(6 + 4 * parts);
     }
-    if (kind == build_info) module.command_line = ids.command_line(body.read<uint32_t>(0));
+    if (kind == build_info) module.command_line = budget.spend(ids.command_line(body.read<uint32_t>(0)));
     if (kind == frame) module.stack_checks |= (body.read<uint32_t>(22) & 0x100) != 0;
     functions |= kind == 0x110f || kind == 0x1110 || kind == 0x1146 || kind == 0x1147;
   });
@@ -134,6 +136,7 @@ std::vector<Module> File::modules() const {
   const ByteView list = part_of(debug_info_, module_list);
   std::vector<Module> modules;
   std::set<uint16_t> seen;
+  NameBudget budget(most_name_bytes);
   for (uint64_t at = 0; at < list.size();) {
     Module module{std::string(list.c_string(at + 64))};
     const auto stream = list.read<uint16_t>(at + 34);
@@ -142,7 +145,7 @@ std::vector<Module> File::modules() const {
     at = (at + list.c_string(at).size() + 1 + 3) / 4 * 4;
     if (stream == 0xffff || size < 4 || !seen.insert(stream).second) continue;
     const Bytes symbols = container_.read(stream);
-    if (read_symbols(ByteView(symbols).sub(4, size - 4), ids, module)) {
+    if (read_symbols(ByteView(symbols).sub(4, size - 4), ids, budget, module)) {
       modules.push_back(std::move(module));
     }
   }
@@ -158,8 +161,13 @@ Strings File::source_files() const {
   for (uint64_t i = 0; i < modules; ++i) count += list.read<uint16_t>(4 + 2 * (modules + i));
   Cursor offsets(list.sub(4 + 4 * modules, 4 * count));
   const ByteView names = list.from(4 + 4 * modules + 4 * count);
+  std::set<uint32_t> places;
   std::set<std::string_view> files;
-  while (offsets.remaining() != 0) files.insert(names.c_string(offsets.read<uint32_t>()));
+  NameBudget budget(most_name_bytes);
+  while (offsets.remaining() != 0) {
+    const auto place = offsets.read<uint32_t>();
+    if (places.insert(place).second) files.insert(budget.spend(names.c_string(place)));
+  }
   return {files.begin(), files.end()};
 }
 
@@ -173,8 +181,10 @@ Edit File::plan_named_stream(const std::string& name, ByteView content) const {
   cursor.take(4);
   for (int bit_set = 0; bit_set < 2; ++bit_set) cursor.take(uint64_t{4} * cursor.read<uint32_t>());
   std::map<std::string, uint32_t> streams;
+  if (count > container_.count()) fail("it names more streams than it has");
+  NameBudget budget(most_name_bytes);
   for (uint32_t i = 0; i < count; ++i) {
-    const std::string known(names.c_string(cursor.read<uint32_t>()));
+    const std::string known(budget.spend(names.c_string(cursor.read<uint32_t>())));
     streams[known] = cursor.read<uint32_t>();
   }
   const uint32_t number = streams.emplace(name, container_.count()).first->second;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/error.hpp"
+#include "binary/limit.hpp"
 
 namespace felloe::pe {
 namespace {
@@ -12,7 +13,7 @@ using std::uint32_t;
 using std::uint64_t;
 
 constexpr uint64_t header_pointer = 0x3c;
-constexpr std::size_t most_imports = 4096;
+constexpr Limit import_limit{4096, "imported DLLs"};
 constexpr std::size_t longest_name = 1024;
 
 // "/4" stands for a name in the string table, which follows the symbols.
@@ -110,10 +111,11 @@ void File::read_sections() {
 // As the loader does, this goes by the empty last entry and not by the table's size.
 void File::read_imports() {
   const auto add = [&](Import import, uint64_t name) {
-    import.name = at(name - import.bias).c_string(0);
-    if (import.name.empty() || import.name.size() > longest_name) fail("a DLL has no usable name");
-    if (imports_.size() == most_imports) fail("there are over {}", most_imports);
+    const std::string_view text = at(name - import.bias).c_string(0);
+    if (text.empty() || text.size() > longest_name) fail("a DLL has no usable name");
+    import.name = text;
     imports_.push_back(std::move(import));
+    import_limit.check(imports_.size());
   };
   for (uint64_t address = table(Table::imports).address; address != 0; address += 20) {
     const ByteView entry = at(address);

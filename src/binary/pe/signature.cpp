@@ -9,6 +9,7 @@
 
 #include "base/error.hpp"
 #include "base/file.hpp"
+#include "binary/limit.hpp"
 
 namespace felloe::pe {
 namespace {
@@ -23,6 +24,7 @@ using Pkcs7 = Owned<PKCS7, PKCS7_free>;
 using Store = Owned<X509_STORE, X509_STORE_free>;
 using Hash = Owned<EVP_MD_CTX, EVP_MD_CTX_free>;
 
+constexpr Limit size_limit{16'000'000, "bytes in a signature"};
 constexpr const char* nested_signature = "1.3.6.1.4.1.311.2.4.1";
 constexpr const char* rfc3161_timestamp = "1.3.6.1.4.1.311.3.3.1";
 constexpr const char* countersignature = "1.2.840.113549.1.9.6";
@@ -202,6 +204,7 @@ std::optional<Signature> read_signature(const File& file, const std::vector<fs::
     if (length < 8 || length > table.size() || table.read<std::uint16_t>(6) != 2) {
       fail("it is malformed");
     }
+    size_limit.check(length);
     return check(file, table.sub(8, length - 8), store.get(), true);
   } catch (const Error& error) {
     return Signature{.fault = error.what()};

@@ -5,6 +5,7 @@
 
 #include "base/error.hpp"
 #include "base/hash.hpp"
+#include "binary/limit.hpp"
 
 namespace felloe::pe {
 
@@ -12,15 +13,23 @@ using std::uint16_t;
 using std::uint32_t;
 using std::uint64_t;
 
+// An ordinal has 16 bits, so no DLL has more functions than 65,536.
+constexpr Limit function_limit{100'000, "functions in one table"};
+constexpr Limit debug_limit{1'000, "debug entries"};
+constexpr uint64_t most_name_bytes = 64'000'000;
+constexpr std::size_t longest_path = 100'000;  // more than Windows can open
+
 std::vector<std::string_view> imported_names(const File& file, const Import& import) {
   std::vector<std::string_view> names;
   if (import.symbols == 0) return names;
   const bool wide = file.header().wide;
-  for (Cursor cursor(file.at(import.symbols));;) {
+  NameBudget budget(most_name_bytes);
+  Cursor cursor(file.at(import.symbols));
+  for (uint64_t count = 0;; function_limit.check(++count)) {
     const uint64_t entry = wide ? cursor.read<uint64_t>() : cursor.read<uint32_t>();
     if (entry == 0) return names;
     const bool ordinal = (entry >> (wide ? 63 : 31)) != 0;
-    if (!ordinal) names.push_back(file.at(entry - import.bias).c_string(2));
+    if (!ordinal) names.push_back(budget.spend(file.at(entry - import.bias).c_string(2)));
   }
 }
 
@@ -30,18 +39,20 @@ Exports exports(const File& file) {
   const ByteView directory = file.at(range.address);
   const auto addresses = [&](uint64_t count_field, uint64_t table_field) {
     const uint64_t count = directory.read<uint32_t>(count_field);
+    function_limit.check(count);
     if (count == 0) return Cursor({});
     return Cursor(file.at(directory.read<uint32_t>(table_field)).sub(0, count * 4));
   };
   Exports found;
+  NameBudget budget(most_name_bytes);
   for (Cursor names = addresses(24, 32); names.remaining() != 0;) {
-    found.names.push_back(file.at(names.read<uint32_t>()).c_string(0));
+    found.names.push_back(budget.spend(file.at(names.read<uint32_t>()).c_string(0)));
   }
   std::set<std::string> targets;
   for (Cursor functions = addresses(20, 28); functions.remaining() != 0;) {
     const auto address = functions.read<uint32_t>();
     if (address < range.address || address - range.address >= range.size) continue;
-    const std::string_view target = file.at(address).c_string(0);  // "other.function"
+    const std::string_view target = budget.spend(file.at(address).c_string(0));  // "other.function"
     const std::size_t dot = target.rfind('.');
     if (dot != target.npos && dot != 0) targets.emplace(target.substr(0, dot));
   }
@@ -78,6 +89,7 @@ std::vector<DebugEntry> debug_entries(const File& file) {
   const Range range = file.table(Table::debug);
   std::vector<DebugEntry> entries;
   for (uint64_t done = 0; !range.empty() && done + entry_size <= range.size; done += entry_size) {
+    debug_limit.check(entries.size() + 1);
     const ByteView entry = file.at(range.address).sub(done, entry_size);
     entries.push_back({entry.read<uint32_t>(12), entry.read<uint32_t>(16), entry.read<uint32_t>(24),
                        file.offset_of(range.address) + done});
@@ -100,7 +112,7 @@ std::optional<CodeView> code_view(const File& file) {
     if (entry.type != 2 || entry.size < 25) continue;
     const ByteView record = file.bytes().sub(entry.offset, entry.size);
     if (!record.text().starts_with("RSDS")) continue;
-    const std::string_view path = record.from(24).text();
+    const std::string_view path = record.from(24).text().substr(0, longest_path);
     CodeView view{{.age = record.read<uint32_t>(20)}, std::string(path.substr(0, path.find('\0')))};
     std::ranges::copy(record.sub(4, 16), view.id.guid.begin());
     // GNU ld stores a build id as such a record, with no name.

@@ -1,0 +1,37 @@
+// A felloe.toml or a pyproject.toml, and after each form feed the text of a --set. It is resolved
+// to builds, which must survive the trip to a job.
+#include "base/file.hpp"
+#include "recipe/build_json.hpp"
+#include "recipe/placeholders.hpp"
+#include "recipe/resolve.hpp"
+#include "target.hpp"
+
+namespace felloe::fuzz {
+
+void run(ByteView input) {
+  using namespace recipe;
+  Strings settings = split(input.text(), "\f");
+  if (settings.empty()) return;
+  const std::string text = settings.front();
+  settings.erase(settings.begin());
+  const bool own = !contains(text, "tool.");
+  remove_tree(scratch_folder() / (own ? "pyproject.toml" : "felloe.toml"));
+  write_file(scratch_folder() / (own ? "felloe.toml" : "pyproject.toml"), text);
+  const Recipe recipe = load_recipe(scratch_folder(), std::nullopt, settings);
+  if (!own) accepts([&] { pyproject_without_recipe(text), read_build_system(scratch_folder()); });
+
+  // A large matrix is as slow as so many small ones, and finds no more.
+  const ProjectFacts facts{.version = "2.4rc1", .requires_python = ">=3.12", .branch = "main"};
+  int questions = 0;
+  const auto ask = [&](const Source&) -> const ProjectFacts& {
+    if (++questions > 40) fail("that is enough");
+    return facts;
+  };
+  const Build build = resolve(recipe, {}, {ask, [](const Build&) { return "3.12"; }}).back();
+  const std::string sent = encode(build);
+  must("a job reads its build", [&] { return decode(sent); });
+  for (const std::string& command : build.test.command)
+    fill_last(command, {{"project", "a 'b'"}}, {{"HOME", "c"}}, Syntax::shell);
+}
+
+}  // namespace felloe::fuzz
