@@ -11,7 +11,7 @@ endfunction()
 
 function(felloe_require_library name header)
   felloe_require_header(${name} ${header})
-  if(FELLOE_STATIC)
+  if(FELLOE_STATIC AND NOT WIN32)
     set(CMAKE_FIND_LIBRARY_SUFFIXES .a)
   endif()
   find_library(${name}_LIBRARY ${name} REQUIRED)
@@ -32,7 +32,7 @@ felloe_require_library(zstd zstd.h)
 find_package(Threads REQUIRED)
 target_link_libraries(felloe_dependencies INTERFACE Threads::Threads)
 
-if(FELLOE_STATIC)  # see src/base/no_plugins_posix.cpp
+if(FELLOE_STATIC AND NOT WIN32)  # see src/base/no_plugins_posix.cpp
   target_link_options(felloe_dependencies INTERFACE
     LINKER:--wrap=dlopen,--wrap=getaddrinfo,--wrap=gethostbyname)
 endif()

@@ -8,6 +8,17 @@ target_compile_options(felloe_options INTERFACE
   $<$<BOOL:${FELLOE_WERROR}>:-Werror>)
 target_link_libraries(felloe_options INTERFACE felloe_dependencies)
 
+# Each system has files of its own, and leaves those of the other out.
+set(FELLOE_FOREIGN_SOURCES "_windows(_test)?\\.cpp$")
+if(WIN32)
+  set(FELLOE_FOREIGN_SOURCES "_posix(_test)?\\.cpp$")
+  target_include_directories(felloe_options BEFORE INTERFACE ${PROJECT_SOURCE_DIR}/src/base/windows)
+  target_compile_definitions(felloe_options INTERFACE NOMINMAX WIN32_LEAN_AND_MEAN)
+  target_compile_options(felloe_options INTERFACE -Wa,-mbig-obj -fno-function-sections -fno-data-sections)
+  # As much stack as a thread has on Linux.
+  target_link_options(felloe_options INTERFACE LINKER:--stack,8388608)
+endif()
+
 # This saves about a fifth of a build. ccache cannot cache what uses it, and is worth more.
 function(felloe_precompile_headers first)
   if(CMAKE_CXX_COMPILER_LAUNCHER)
@@ -24,6 +35,7 @@ function(felloe_layers)
   set(targets)
   foreach(layer IN LISTS ARGN)
     file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/${layer}/*.cpp)
+    list(FILTER sources EXCLUDE REGEX ${FELLOE_FOREIGN_SOURCES})
     if(sources)
       add_library(felloe_${layer} OBJECT ${sources})
       target_link_libraries(felloe_${layer} PUBLIC felloe_options)

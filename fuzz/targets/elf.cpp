@@ -15,8 +15,9 @@ elf::Changes choose_changes(const elf::Linking& linking, std::uint32_t bits) {
   if (chance()) changes.soname = name();
   if (linking.interpreter && chance()) changes.interpreter = name();
   if (chance()) {
-    changes.search_path = {chance() ? Strings{name()} : Strings{},
-                           chance() ? elf::SearchPath::Kind::rpath : elf::SearchPath::Kind::runpath};
+    changes.search_path = {
+        chance() ? Strings{name()} : Strings{},
+        chance() ? elf::SearchPath::Kind::rpath : elf::SearchPath::Kind::runpath};
   }
   if (chance()) changes.add_needed = {"a", "b", "c", "d", "e", name()};
   for (const std::string& needed : linking.needed) {

@@ -31,15 +31,17 @@ void check_requirement(std::string_view text) {
   const Requirement requirement = Requirement::parse(text);
   requirement.marker_extras();
   const std::string written = requirement.text();
-  require(must("a written requirement is read", [&] { return Requirement::parse(written).text(); }) == written,
+  require(must("a written requirement is read",
+               [&] { return Requirement::parse(written).text(); }) == written,
           "a written requirement means the same");
 }
 
 void check_name(const std::string& text) {
   lasting_name(text);
   const std::string name = WheelName::parse(text).file_name();
-  require(must("a written name is read", [&] { return WheelName::parse(name).file_name(); }) == name,
-          "a written name means the same");
+  require(
+      must("a written name is read", [&] { return WheelName::parse(name).file_name(); }) == name,
+      "a written name means the same");
 }
 
 void check_json(std::string_view text) {

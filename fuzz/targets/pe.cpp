@@ -9,7 +9,8 @@ namespace felloe::fuzz {
 namespace {
 
 void read_tables(const pe::File& file) {
-  for (const pe::Import& import : file.imports()) accepts([&] { pe::imported_names(file, import); });
+  for (const pe::Import& import : file.imports())
+    accepts([&] { pe::imported_names(file, import); });
   for (const pe::Section& section : file.sections()) file.content(section);
   accepts([&] { pe::exports(file); });
   accepts([&] { pe::load_config(file); });

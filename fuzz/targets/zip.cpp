@@ -39,16 +39,14 @@ bool same(ByteView one, ByteView other) {
 }
 
 void check_splice(const zip::Entry& entry, const Bytes& plain, std::uint32_t choice) {
-  const zip::Marks marks = must("a sound stream has marks", [&] {
-    return zip::find_marks(entry.data.bytes);
-  });
+  const zip::Marks marks =
+      must("a sound stream has marks", [&] { return zip::find_marks(entry.data.bytes); });
   Edit edit{.tail = Bytes(choice % 5, 't')};
   if (!plain.empty()) edit.patches.push_back({choice % plain.size(), {'p'}});
   const zip::Plain edited({plain}, edit);
   Bytes stream;
-  for (const zip::Part& part : must("a splice can be planned", [&] {
-         return zip::plan_splice(entry, marks, edit);
-       })) {
+  for (const zip::Part& part :
+       must("a splice can be planned", [&] { return zip::plan_splice(entry, marks, edit); })) {
     if (const auto* copied = std::get_if<PagedView>(&part)) append(stream, copied->bytes);
     if (const auto* joint = std::get_if<Bytes>(&part)) append(stream, *joint);
     if (const auto* chunk = std::get_if<zip::Chunk>(&part))
@@ -79,7 +77,8 @@ void check_stream(ByteView stream) {
 
 void check_compression(ByteView plain) {
   const int level = 1 + dice(plain) % 9;
-  Bytes stream = must("any bytes compress", [&] { return zip::deflate_chunk(plain, level, false); });
+  Bytes stream =
+      must("any bytes compress", [&] { return zip::deflate_chunk(plain, level, false); });
   append(stream, zip::deflate_chunk({}, level, true));
   const Verdict verdict = ask_zlib(stream);
   require(verdict.sound && same(verdict.plain, plain), "joined chunks hold their bytes");
@@ -87,8 +86,9 @@ void check_compression(ByteView plain) {
 
 void check_archive(ByteView archive) {
   for (const zip::Entry& entry : zip::read_entries({archive})) {
-    require(!entry.name.starts_with('/') && ("/" + entry.name + "/").find("/../") == std::string::npos,
-            "a name stays inside its folder");
+    require(
+        !entry.name.starts_with('/') && ("/" + entry.name + "/").find("/../") == std::string::npos,
+        "a name stays inside its folder");
     if (entry.size > most_plain) continue;
     accepts([&] { zip::unpack_head(entry, 64); });
     accepts([&] { zip::unpack(entry, [](ByteView) {}); });

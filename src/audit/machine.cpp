@@ -4,6 +4,7 @@
 #include <deque>
 
 #include "base/error.hpp"
+#include "base/os.hpp"
 
 namespace felloe::audit {
 namespace {
@@ -32,6 +33,8 @@ std::string multiarch(const Target& target) {
 }
 
 Machine::Machine(const fs::path& root, Target target) : target_(std::move(target)) {
+  if (on_windows)
+    throw Error("on Windows, felloe audits and repairs only Windows wheels", "run it on Linux");
   std::error_code problem;
   root_ = fs::canonical(root, problem);
   if (problem || !fs::is_directory(root_)) fail("the sysroot {} is not a folder", root);

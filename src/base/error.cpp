@@ -16,7 +16,7 @@ void fail_with_errno(std::string_view action, const fs::path& path) {
 
 std::string describe(const std::exception& error) {
   if (const auto* files = dynamic_cast<const fs::filesystem_error*>(&error)) {
-    const std::string other = files->path2().empty() ? "" : " and " + files->path2().string();
+    const std::string other = files->path2().empty() ? "" : fmt::format(" and {}", files->path2());
     return fmt::format("error: {}{}: {}\n", files->path1(), other, files->code().message());
   }
   if (dynamic_cast<const std::bad_alloc*>(&error) != nullptr) return "error: out of memory\n";

@@ -15,10 +15,6 @@ std::int64_t nanoseconds(const timespec& time) {
 
 }  // namespace
 
-std::string FileStatus::signature() const {
-  return fmt::format("{}.{}.{}.{}", size, number, modified, changed);
-}
-
 std::optional<FileStatus> file_status(const fs::path& path) {
   struct stat status {};
   if (stat(path.c_str(), &status) != 0) return std::nullopt;

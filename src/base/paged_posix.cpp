@@ -11,14 +11,12 @@
 
 #include "base/descriptor_posix.hpp"
 #include "base/error.hpp"
-#include "base/interrupt.hpp"
 #include "base/paged.hpp"
 #include "base/system.hpp"
 
 namespace felloe {
 namespace {
 
-constexpr std::uint64_t slice_size = 4 << 20;
 constexpr std::uint64_t smallest_release = 256 << 10;
 constexpr std::uint64_t largest_on_heap = 1 << 20;
 constexpr std::uint64_t heap_budget = 16 << 20;
@@ -55,15 +53,6 @@ void PagedView::release(ByteView part) const {
   const std::size_t into_page = start % static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
   madvise(const_cast<std::uint8_t*>(part.data()) - into_page, part.size() + into_page,
           MADV_DONTNEED);
-}
-
-void PagedView::stream(ByteView part, const std::function<void(ByteView)>& consume) const {
-  for (std::uint64_t done = 0; done < part.size(); done += slice_size) {
-    check_interrupt();
-    const ByteView slice = part.sub(done, std::min(slice_size, part.size() - done));
-    consume(slice);
-    release(slice);
-  }
 }
 
 // The file is filled by write calls, not through the mapping: that is faster, and a full disk is

@@ -1,8 +1,7 @@
 #include "base/process.hpp"
 
-#include <cstring>
-
 #include "base/error.hpp"
+#include "base/os.hpp"
 
 namespace felloe {
 
@@ -13,7 +12,9 @@ std::string Command::display() const {
 }
 
 std::string Exit::describe() const {
-  if (signal != 0) return fmt::format("was ended by signal {} ({})", signal, strsignal(signal));
+  if (signal != 0) return fmt::format("was ended by signal {} ({})", signal, signal_name(signal));
+  // Windows reports a crash so, and its codes are known in hex.
+  if (code < 0) return fmt::format("exited with code 0x{:08X}", static_cast<unsigned>(code));
   return fmt::format("exited with code {}", code);
 }
 

@@ -13,7 +13,8 @@ Strings values_of(const std::string& flag) {
   Strings keys;
   if (flag == "--set") {
     recipe::Build any;
-    for (const recipe::Key& key : recipe::keys_of(any)) keys.push_back(fmt::format("{}=", key.name));
+    for (const recipe::Key& key : recipe::keys_of(any))
+      keys.push_back(fmt::format("{}=", key.name));
   }
   return keys;
 }

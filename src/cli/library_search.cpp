@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/os.hpp"
 #include "base/process.hpp"
 
 namespace felloe::cli {
@@ -50,12 +51,13 @@ std::vector<fs::path> LibrarySearch::site_packages() const {
   if (std::ranges::all_of(from_wheels, located)) return folders;
   std::vector<std::optional<fs::path>> pythons;
   if (const auto active = variable("VIRTUAL_ENV")) {
-    pythons.push_back(find_program("python", *active + "/bin"));
+    pythons.push_back(find_program("python", *active + (on_windows ? "/Scripts" : "/bin")));
   }
-  pythons.push_back(find_program("python3"));
+  pythons.push_back(find_program(on_windows ? "python" : "python3"));
   for (const auto& python : pythons) {
     if (!python) continue;
-    const Command command{{*python, "-c", "import sys; print(*sys.path[1:], sep='\\n')"}};
+    const Command command{
+        {*python, "-X", "utf8", "-c", "import sys; print(*sys.path[1:], sep='\\n')"}};
     for (const std::string& line : split_lines(capture(command))) folders.emplace_back(line);
   }
   return folders;

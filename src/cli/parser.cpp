@@ -100,6 +100,7 @@ bool verbose() {
 
 ExitCode parse_and_run(int argc, const char* const* argv) {
   CLI::App program("Build, repair, test and release native Python wheels.", "felloe");
+  program.allow_windows_style_options(false);
   program.set_version_flag("-V,--version", fmt::format("felloe {}", felloe_version()));
   program.require_subcommand(0, 1);
   add_verbose_flag(program);

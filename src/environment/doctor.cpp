@@ -2,6 +2,7 @@
 
 #include "base/error.hpp"
 #include "base/file.hpp"
+#include "base/os.hpp"
 #include "environment/gpu.hpp"
 #include "environment/host.hpp"
 #include "environment/runtime.hpp"
@@ -65,9 +66,27 @@ std::optional<std::string> toolkit(const std::string& compiler, const std::strin
   return std::nullopt;
 }
 
+std::vector<Ability> examine_windows() {
+  const auto place = [](const std::string& program) -> std::optional<std::string> {
+    const auto found = find_program(program);
+    return found ? std::optional(found->string()) : std::nullopt;
+  };
+  return {cache_ability(),
+          ability("Visual C++", place("cl"),
+                  "it is not on PATH; name vcvarsall.bat in environment.setup"),
+          ability("host Python", answer_of({"python", "--version"}),
+                  "install one, or name it in environment.python"),
+          ability("CUDA toolkit", toolkit("nvcc", "CUDA_PATH", "", "release"),
+                  "install one and set environment.toolkit"),
+          ability("git sources", answer_of({"git", "--version"}), "install git"),
+          ability("downloads", place("curl"), "install curl"),
+          {"conda, containers, modules, Slurm", false, "these need Linux"}};
+}
+
 }  // namespace
 
 std::vector<Ability> examine_machine() {
+  if (on_windows) return examine_windows();
   const auto installer = conda_installer();
   const auto with_conda = [&](const std::string& text) {
     return installer ? std::optional(text) : std::nullopt;

@@ -1,12 +1,16 @@
 #include "environment/environment.hpp"
 
+#include <algorithm>
+
 #include "base/error.hpp"
 #include "base/file.hpp"
 #include "base/hash.hpp"
 #include "base/log.hpp"
+#include "base/os.hpp"
 #include "environment/conda.hpp"
 #include "environment/gpu.hpp"
 #include "environment/host.hpp"
+#include "environment/msvc.hpp"
 #include "environment/shell.hpp"
 #include "environment/variant.hpp"
 #include "recipe/placeholders.hpp"
@@ -34,6 +38,12 @@ void add_ccache_variables(const Request& request, bool hermetic, Variables& vari
   if (request.recache) variables["CCACHE_RECACHE"] = "1";
 }
 
+bool is_named(const Strings& patterns, const std::string& name) {
+  return std::ranges::any_of(patterns, [&](const std::string& pattern) {
+    return glob_match(variable_name(pattern), name);
+  });
+}
+
 // The first word of the text that is a version with a dot.
 std::optional<wheel::Version> version_in(std::string_view text) {
   for (const std::string& word : split_words(text)) {
@@ -50,7 +60,7 @@ std::optional<wheel::Version> version_in(std::string_view text) {
 
 Variables passed_variables(const Strings& patterns) {
   Variables selected = current_variables();
-  std::erase_if(selected, [&](const auto& item) { return !glob_match_any(patterns, item.first); });
+  std::erase_if(selected, [&](const auto& item) { return !is_named(patterns, item.first); });
   return selected;
 }
 
@@ -82,7 +92,7 @@ Environment::Environment(Request request) : request_(std::move(request)) {
   }
   toolchain_.hermetic = settings.kind == "conda";
   if (!toolchain_.hermetic) variables_ = inherited_ = host_variables(request_);
-  if (compiles && build().compile.ccache) {
+  if (compiles && build().compile.ccache && !on_windows) {
     toolchain_.ccache = find_utility(request_, variables_, "ccache").value_or("");
     if (toolchain_.ccache.empty())
       log_line("warning: there is no ccache that runs here, so nothing is cached");
@@ -105,6 +115,7 @@ void Environment::add_own_variables() {
     }
   }
   variables_["TMPDIR"] = request_.work / "tmp";
+  if (on_windows) add_windows_variables(request_, variables_);
   variables_["FELLOE"] = "1";
   // The cache may lie inside a repository that has nothing to do with the source.
   variables_["GIT_CEILING_DIRECTORIES"] = request_.work;
@@ -119,8 +130,9 @@ void Environment::add_own_variables() {
 
   variables_["FELLOE_WORK"] = request_.work;
   if (!request_.source_date.empty()) variables_["SOURCE_DATE_EPOCH"] = request_.source_date;
-  variables_.insert(
-      {{"TZ", "UTC"}, {"PYTHONHASHSEED", "0"}, {"MAKEFLAGS", fmt::format("-j{}", request_.cores)}});
+  variables_.insert({{"TZ", "UTC"}, {"PYTHONHASHSEED", "0"}});
+  // nmake reads it too, and takes no -j.
+  if (!on_windows) variables_.emplace("MAKEFLAGS", fmt::format("-j{}", request_.cores));
   for (const char* name : {"FELLOE_JOBS", "CMAKE_BUILD_PARALLEL_LEVEL", "MAX_JOBS",
                            "NPY_NUM_BUILD_JOBS", "CARGO_BUILD_JOBS", "MESON_NUM_PROCESSES"}) {
     variables_[name] = std::to_string(request_.cores);
@@ -141,13 +153,12 @@ void Environment::source_setup() {
   if (!file && split_words(setup).size() == 1 && !contains(setup, "="))
     fail("environment.setup: there is no file {}", setup);
   const std::string script =
-      file ? ". " + shell_quote(file->string())
-           : recipe::fill_last(setup, placeholders_, variables_, Syntax::shell);
+      file ? sourcing(*file) : recipe::fill_last(setup, placeholders_, variables_, Syntax::shell);
   const Variables after =
       source_script(script, variables_, request_.project, request_.work, "environment.setup");
   for (const auto& [name, value] : after) {
     if (!variables_.contains(name) || variables_[name] != value) touched_by_setup_.insert(name);
-    if (glob_match_any(build().environment.secrets, name)) add_secret(value);
+    if (is_named(build().environment.secrets, name)) add_secret(value);
   }
   for (const auto& [name, value] : variables_) {
     if (!after.contains(name)) touched_by_setup_.insert(name);
@@ -161,7 +172,8 @@ void Environment::offer(const std::string& name, const std::string& value) {
 
 void Environment::add(const Variables& env) {
   Variables changed = variables_;
-  for (const auto& [name, text] : env) {
+  for (const auto& [given, text] : env) {
+    const std::string name = variable_name(given);
     const bool adds = has({"CFLAGS", "CXXFLAGS", "CMAKE_ARGS"}, name) &&
                       variables_.contains(name) && !contains(text, "{env:" + name + "}");
     changed[name] = (adds ? variables_[name] + " " : "") + expand(text);
@@ -172,7 +184,8 @@ void Environment::add(const Variables& env) {
 
 void Environment::wrap_compilers() {
   if (toolchain_.hermetic) return;
-  wrap_host_compilers(request_, toolchain_, variables_);
+  on_windows ? add_msvc_flags(request_, variables_)
+             : wrap_host_compilers(request_, toolchain_, variables_);
   open_toolkit(*this, toolchain_);
 }
 
@@ -196,7 +209,7 @@ void Environment::run(const Strings& commands, std::string_view what,
     const std::string script = recipe::fill_last(command, placeholders_, variables_, Syntax::shell);
     log_stage(fmt::format("running {}", what));
     log_line("$ " + script);
-    run_checked(shell_command(script, variables_, folder), what);
+    run_script(script, variables_, folder, what);
   }
 }
 
@@ -210,13 +223,15 @@ fs::path Environment::python() const {
     if (const auto found = find_host_python(*this)) return *found;
     if (settings.kind != "container") {
       throw Error(fmt::format("there is no Python {} on PATH", build().python),
-                  "set environment.python to its path, or to \"conda\"");
+                  on_windows ? "set environment.python to its path"
+                             : "set environment.python to its path, or to \"conda\"");
     }
   }
   return conda_python(request_.provisioner, build(), host_architecture());
 }
 
 tools::Venv Environment::make_venv(const fs::path& base_python, const fs::path& folder) const {
+  if (on_windows) return {request_.provisioner, {}, base_python, folder, variables_};
   const auto uv = find_utility(request_, variables_, "uv");
   if (!uv) throw Error("there is no uv that runs here", "install uv in the image");
   return {request_.provisioner, *uv, base_python, folder, variables_};
@@ -232,12 +247,13 @@ Variables Environment::fingerprint() const {
   for (const auto& [name, value] : inherited_) names.insert(name);
   for (const std::string& name : names) {
     if (network.contains(name) || glob_match_any(unkeyed, name) ||
-        glob_match_any(build().environment.secrets, name))
+        is_named(build().environment.secrets, name))
       continue;
     const Variables& layer = touched_by_setup_.contains(name) ? variables_ : inherited_;
-    const std::string value = layer.contains(name) ? "=" + layer.at(name) : "";
-    digests["variable " + name] =
-        sha256(replace_all(value, request_.work.string(), "{work}")).hex();
+    std::string value = layer.contains(name) ? "=" + layer.at(name) : "";
+    for (const std::string& work : {request_.work.string(), native_spelling(request_.work)})
+      value = replace_all(value, work, "{work}");
+    digests["variable " + name] = sha256(value).hex();
   }
   // An image is known by its id.
   if (build().environment.kind == "container") return digests;

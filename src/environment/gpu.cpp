@@ -4,6 +4,7 @@
 
 #include "base/error.hpp"
 #include "base/log.hpp"
+#include "base/os.hpp"
 #include "environment/variant.hpp"
 #include "recipe/values.hpp"
 
@@ -17,11 +18,13 @@ std::string number_of(const std::string& target) {
 std::optional<fs::path> find_toolkit(const Environment& environment,
                                      const recipe::Accelerator& accelerator,
                                      const std::string& compiler) {
+  const auto has_compiler = [&](const fs::path& folder) {
+    return fs::exists(folder / "bin" / (compiler + (on_windows ? ".exe" : "")));
+  };
   const std::string& named = environment.build().environment.toolkit;
   if (!named.empty()) {
     const fs::path folder = environment.path(named);
-    if (!fs::exists(folder / "bin" / compiler))
-      fail("environment.toolkit: {} has no bin/{}", folder, compiler);
+    if (!has_compiler(folder)) fail("environment.toolkit: {} has no bin/{}", folder, compiler);
     return folder;
   }
   if (environment.toolchain().hermetic) return environment.toolchain().packages;
@@ -37,8 +40,7 @@ std::optional<fs::path> find_toolkit(const Environment& environment,
   const std::string usual = cuda ? "/usr/local/cuda" : "/opt/rocm";
   folders.insert(folders.end(), {usual + "-" + accelerator.version,
                                  usual + "-" + accelerator.version + ".0", usual});
-  const auto found = std::ranges::find_if(
-      folders, [&](const fs::path& folder) { return fs::exists(folder / "bin" / compiler); });
+  const auto found = std::ranges::find_if(folders, has_compiler);
   return found != folders.end() ? std::optional(*found) : std::nullopt;
 }
 
@@ -156,8 +158,14 @@ void open_toolkit(Environment& environment, Toolchain& toolchain) {
         fmt::format("warning: there is no {}; environment.toolkit names its toolkit", compiler));
   toolchain.toolkit = *toolkit;
   check_version(environment, *toolkit / "bin" / compiler, accelerator);
-  accelerator.kind == "cuda" ? open_cuda(environment, toolchain)
-                             : open_rocm(environment, toolchain);
+  if (on_windows) {  // the targets reach the compiler through CMake's and PyTorch's variables alone
+    environment.offer(accelerator.kind == "cuda" ? "CUDA_PATH" : "HIP_PATH", *toolkit);
+    for (const char* folder : {"bin/x64", "bin"})
+      tools::prepend_path(environment.variables(), "PATH", *toolkit / folder);
+  } else {
+    accelerator.kind == "cuda" ? open_cuda(environment, toolchain)
+                               : open_rocm(environment, toolchain);
+  }
   environment.name_path("toolkit", toolchain.toolkit);
 }
 

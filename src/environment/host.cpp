@@ -3,6 +3,8 @@
 #include "base/error.hpp"
 #include "base/file.hpp"
 #include "base/log.hpp"
+#include "base/os.hpp"
+#include "environment/msvc.hpp"
 #include "environment/shell.hpp"
 #include "environment/variant.hpp"
 #include "recipe/values.hpp"
@@ -78,12 +80,13 @@ std::optional<std::pair<std::string, fs::path>> ask_python(const fs::path& progr
                                                            const Variables& variables) {
   const std::string code =
       "import os, sys\nassert sys.implementation.name == 'cpython'\n"
-      "print('%d.%d' % sys.version_info[:2] + 't' * ('t' in sys.abiflags), "
+      "free = 't' in getattr(sys, 'abiflags', '') or 'free-threading' in sys.version\n"
+      "print('%d.%d' % sys.version_info[:2] + 't' * free, "
       "os.path.realpath(sys.executable))";
   std::string answer;
   const Exit exit = run_process(
-      {{program, "-I", "-c", code}, variables}, [&](std::string_view text) { answer += text; },
-      [](std::string_view) {});
+      {{program, "-I", "-X", "utf8", "-c", code}, variables},
+      [&](std::string_view text) { answer += text; }, [](std::string_view) {});
   const auto parts = split_once(trim(answer), " ");
   if (!exit.ok() || !parts) return std::nullopt;
   return std::pair{std::string(parts->first), fs::path(parts->second)};
@@ -96,7 +99,8 @@ std::pair<std::string, fs::path> ask_named_python(const Environment& environment
   const auto answer = program ? ask_python(*program, environment.variables()) : std::nullopt;
   if (!answer)
     throw Error(fmt::format("there is no CPython that runs as {}", name),
-                "set environment.python to one, or to \"conda\"");
+                on_windows ? "set environment.python to one"
+                           : "set environment.python to one, or to \"conda\"");
   return *answer;
 }
 
@@ -104,8 +108,9 @@ std::pair<std::string, fs::path> ask_named_python(const Environment& environment
 
 std::vector<fs::path> folders_in(const Variables& variables, const std::string& name) {
   std::vector<fs::path> folders;
-  for (const std::string& entry : split(variables.contains(name) ? variables.at(name) : "", ":")) {
-    if (entry.starts_with('/')) folders.emplace_back(entry);
+  for (const std::string& entry :
+       split(variables.contains(name) ? variables.at(name) : "", path_list_separator)) {
+    if (fs::path(entry).is_absolute()) folders.emplace_back(entry);
   }
   return folders;
 }
@@ -136,6 +141,7 @@ Variables host_variables(const Request& request) {
                                    "CMAKE_GENERATOR CMAKE_TOOLCHAIN_FILE CUDA_HOME CUDA_PATH "
                                    "ROCM_PATH HIP_PATH JAVA_HOME CARGO_HOME RUSTUP_HOME "
                                    "PYENV_ROOT PYENV_VERSION NIX_*"));
+  if (on_windows) variables.merge(windows_host_variables());
   return kind == "modules" ? load_modules(request, variables) : variables;
 }
 
@@ -197,7 +203,8 @@ std::optional<fs::path> find_host_python(const Environment& environment) {
 
 std::string own_python_version(const Environment& environment) {
   const std::string& named = environment.build().environment.python;
-  return ask_named_python(environment, named.empty() ? "python3" : named).first;
+  const char* usual = on_windows ? "python" : "python3";
+  return ask_named_python(environment, named.empty() ? usual : named).first;
 }
 
 Variables host_fingerprint(const Environment& environment) {
@@ -205,6 +212,7 @@ Variables host_fingerprint(const Environment& environment) {
   Strings programs = split_words(
       "cc c++ gcc g++ clang clang++ gfortran as ld cmake ninja make meson bazel nvcc hipcc rustc "
       "swig python3");
+  if (on_windows) extend(programs, {"cl", "link", "clang-cl", "lld-link", "python"});
   for (const CompilerRole& role : compiler_roles()) {
     if (variables.contains(role.variable))
       extend(programs, split_words(variables.at(role.variable)));

@@ -2,6 +2,7 @@
 
 #include "audit/policy.hpp"
 #include "base/file.hpp"
+#include "base/os.hpp"
 #include "binary/elf/editor.hpp"
 #include "environment/conda.hpp"
 #include "environment/wrappers.hpp"
@@ -80,7 +81,7 @@ void OldRuntime::take_over(const tools::Venv& venv) const {
 Strings missing_cpu_features(const std::string& cpu_level) {
   Strings missing = recipe::parse_cpu_level(cpu_level).features;
   if (missing.empty()) return missing;
-  const Strings present = split_words(read_file("/proc/cpuinfo"));
+  const Strings present = cpu_features();
   std::erase_if(missing, [&](const std::string& feature) { return has(present, feature); });
   return missing;
 }

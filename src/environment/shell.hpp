@@ -1,15 +1,20 @@
-// Users' shell text. It runs in bash where there is one, else in sh.
+// Users' shell text. It runs in bash where there is one, else in sh; on Windows in cmd.exe.
 #pragma once
 
 #include "base/process.hpp"
 
 namespace felloe::environment {
 
-fs::path find_shell(const Variables& variables);
+// Throws "WHAT exited with ..." at the first command that fails.
+void run_script(const std::string& script, const Variables& variables, const fs::path& folder,
+                std::string_view what);
 
-// Stops at the first command that fails.
-Command shell_command(const std::string& script, const Variables& variables,
-                      const fs::path& folder);
+// A shell for the user, with `name` in its prompt. It runs `script`, unless that is empty.
+Command interactive_shell(const std::string& script, const std::string& name, Variables variables,
+                          const fs::path& folder);
+
+// The script that runs a file of commands in the same shell.
+std::string sourcing(const fs::path& file);
 
 // The exported variables as they are after `script`. They come back through a pipe, since they
 // may hold secrets. `what` names the script in an error.

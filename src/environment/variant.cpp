@@ -1,6 +1,7 @@
 #include "environment/variant.hpp"
 
 #include "base/file.hpp"
+#include "base/os.hpp"
 #include "environment/gpu.hpp"
 #include "environment/mingw.hpp"
 #include "recipe/project_facts.hpp"
@@ -58,7 +59,8 @@ std::string cmake_toolchain(const Request& request, const Toolchain& toolchain) 
             cmake_line("CMAKE_CROSSCOMPILING_EMULATOR", {toolchain.wrappers / "bin/emulate"});
   }
   // pybind11 strips each module as it is linked.
-  if (build.symbols.level != "none") text += cmake_line("CMAKE_STRIP", {"true"}, true);
+  if (build.symbols.level != "none" && !on_windows)
+    text += cmake_line("CMAKE_STRIP", {"true"}, true);
   if (build.compile.hardening) text += cmake_line("CMAKE_POSITION_INDEPENDENT_CODE", {"ON"}, true);
   if (build.accelerator.starts_with("rocm") && !build.compile.gpu_targets.empty()) {
     for (const char* name : {"CMAKE_HIP_ARCHITECTURES", "GPU_TARGETS", "AMDGPU_TARGETS"})
@@ -122,7 +124,7 @@ void add_variant_variables(const Request& request, const Toolchain& toolchain,
     variables["_GLIBCXX_USE_CXX11_ABI"] = compile.cxx11_abi == "true" ? "1" : "0";
   if (request.build.symbols.level != "none") variables["SKBUILD_INSTALL_STRIP"] = "false";
   const bool builds_wheel = !request.build.python.empty();
-  if (!builds_wheel || !backend_has_flags(request.project)) {
+  if (!on_windows && (!builds_wheel || !backend_has_flags(request.project))) {
     const std::string flags = type.flags + (builds_wheel ? " -fno-strict-overflow" : " -fPIC");
     for (const char* name : {"CFLAGS", "CXXFLAGS"})
       variables[name] = trim(flags + " " + variables[name]);

@@ -5,7 +5,9 @@
 #include "base/error.hpp"
 #include "base/file.hpp"
 #include "base/hash.hpp"
+#include "base/os.hpp"
 #include "base/process.hpp"
+#include "base/user_command.hpp"
 #include "wheel/wheel.hpp"
 
 namespace felloe::finish {
@@ -38,11 +40,15 @@ Bytes run_signing_command(const std::string& command, const std::string& message
       replace_all(replace_all(command, "{input}", R"("$FELLOE_SIGN_INPUT")"), "{output}",
                   R"("$FELLOE_SIGN_OUTPUT")");
 
+  const Command run =
+      on_windows
+          ? user_command("(" + command + ") <{input}", {{"input", {input}}, {"output", {output}}})
+          : Command{{"/bin/sh", "-c", R"(eval "$FELLOE_SIGN_SCRIPT" <"$FELLOE_SIGN_INPUT")"}};
+
   std::string printed;
   std::string messages;
   const Exit exit = run_process(
-      {{"/bin/sh", "-c", R"(eval "$FELLOE_SIGN_SCRIPT" <"$FELLOE_SIGN_INPUT")"}, variables},
-      [&](std::string_view part) { printed += part; },
+      {run.arguments, variables}, [&](std::string_view part) { printed += part; },
       [&](std::string_view part) { messages += part; });
   if (!exit.ok()) {
     Strings lines = {"the signing command " + exit.describe()};

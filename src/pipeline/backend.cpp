@@ -3,6 +3,7 @@
 #include "base/embedded.hpp"
 #include "base/json.hpp"
 #include "base/log.hpp"
+#include "base/os.hpp"
 #include "environment/conda.hpp"
 #include "environment/mingw.hpp"
 #include "environment/variant.hpp"
@@ -67,13 +68,15 @@ void Backend::install(const Strings& more) {
         requirement.substr(
             requirement.find(" @ ") == std::string::npos ? 0 : requirement.find(" @ ") + 3),
         "file://", "");
-    if (place.starts_with('/')) workspace_.observe_path(place);
+    if (fs::path(place).is_absolute()) workspace_.observe_path(place);
   }
   if (installed_.size() == before) return;
   const recipe::Build& build = workspace_.build();
   const bool musl = build.platform.starts_with("musl");
   venv_.install_pinned(fmt::format("{} {}{}", recipe::python_tag(build.python), host_architecture(),
-                                   musl ? " musl" : ""),
+                                   musl         ? " musl"
+                                   : on_windows ? " windows"
+                                                : ""),
                        installed_);
   if (environment::uses_mingw(build)) environment::use_windows_headers(environment_, venv_);
 }

@@ -8,6 +8,7 @@
 #include "base/interrupt.hpp"
 #include "base/json.hpp"
 #include "base/log.hpp"
+#include "base/os.hpp"
 #include "engine/slurm.hpp"
 #include "pipeline/inputs.hpp"
 #include "pipeline/shared_store.hpp"
@@ -85,6 +86,7 @@ void run_here(Run& run, const Execution& execution) {
 }
 
 void submit_to_slurm(Run& run) {
+  if (on_windows) throw Error("felloe submits to Slurm only on Linux", "", ExitCode::usage);
   if (!find_program("sbatch"))
     throw Error("there is no sbatch on PATH", "run on a login node of the cluster",
                 ExitCode::usage);

@@ -166,13 +166,8 @@ void run_shell(Workspace& workspace) {
   if (!workspace.spec("prepare only").empty()) return;
   Variables variables = environment.variables();
   variables.merge(environment::passed_variables({"TERM"}));
-  variables["PS1"] = fmt::format("[{}] \\W \\$ ", workspace.build().id);
-  const fs::path shell = environment::find_shell(variables);
-  Command command{{shell}, variables, workspace.project()};
-  if (shell.filename() == "bash") extend(command.arguments, {"--noprofile", "--norc"});
-  if (!workspace.spec("command").empty())
-    extend(command.arguments, {"-c", workspace.spec("command")});
-  const Exit exit = run_interactively(command);
+  const Exit exit = run_interactively(environment::interactive_shell(
+      workspace.spec("command"), workspace.build().id, variables, workspace.project()));
   workspace.result().outputs["code"] =
       std::to_string(exit.signal != 0 ? 128 + exit.signal : exit.code);
 }

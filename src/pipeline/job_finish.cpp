@@ -262,7 +262,7 @@ void run_finish(Workspace& workspace) {
   check_against_build(wheel, repaired, build, result);
   Json supplied = Json::array();
   for (const finish::Supplied& library : repaired.supplied) {
-    if (library.source.starts_with('/')) workspace.observe_path(library.source);
+    if (fs::path(library.source).is_absolute()) workspace.observe_path(library.source);
     if (!library.member.empty())
       supplied.push_back(
           {{"name", library.name}, {"member", library.member}, {"size", library.size}});

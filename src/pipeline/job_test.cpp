@@ -2,6 +2,7 @@
 #include "base/embedded.hpp"
 #include "base/json.hpp"
 #include "base/log.hpp"
+#include "base/os.hpp"
 #include "environment/gpu.hpp"
 #include "environment/host.hpp"
 #include "environment/mingw.hpp"
@@ -56,7 +57,7 @@ void fill_test_folder(Workspace& workspace, const Environment& environment,
         data_folder(environment.expand(entry), workspace.spec("recipe folder"));
     if (!fs::exists(path)) fail("test.data: there is no {} on this machine", path);
     fs::create_directories((folder / name).parent_path());
-    if (!fs::exists(folder / name)) fs::create_symlink(path, folder / name);
+    if (!fs::exists(folder / name)) link_or_copy(path, folder / name);
     workspace.result().observed[observed_path(path)];
   }
 }

@@ -130,8 +130,8 @@ void keep_libraries(Workspace& workspace, const environment::Environment& enviro
     const fs::path path = (workspace.project() / name).lexically_normal();
     if (!is_inside(path, workspace.folder()) && !is_inside(path, workspace.source())) continue;
     std::vector<fs::path> files;
-    for (const std::string& match : find_matches("/", path.relative_path()))
-      files.push_back("/" + match);
+    for (const std::string& match : find_matches(path.root_path(), path.relative_path()))
+      files.push_back(path.root_path() / match);
     if (const auto built =
             files.empty() && !contains(name, "/") ? finder.find(name, {}) : std::nullopt)
       files.push_back(*built);

@@ -95,7 +95,7 @@ fs::path Project::fetch(const std::string& key, const std::function<void(const f
 fs::path Project::clone(const recipe::Source& source) {
   const std::string name = source.git + "\n" + source.ref;
   if (clones_.contains(name)) return clones_[name];
-  const bool local = !contains(source.git, ":");
+  const bool local = !contains(source.git, ":") || fs::path(source.git).has_root_name();
   const std::string url =
       local
           ? (recipe_.folder / replace_all(source.git, "{recipe}", ".")).lexically_normal().string()

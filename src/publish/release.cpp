@@ -7,6 +7,7 @@
 #include "base/file_status.hpp"
 #include "base/hash.hpp"
 #include "base/json.hpp"
+#include "base/os.hpp"
 #include "recipe/placeholders.hpp"
 
 namespace felloe::publish {
@@ -104,8 +105,7 @@ class Reader {
   }
 
   fs::path inside(const std::string& name) const {
-    if (name.starts_with('/') || has(split(name, "/"), ".."))
-      fail("the run record names {}, which is outside {}", name, folder_);
+    if (leaves_folder(name)) fail("the run record names {}, which is outside {}", name, folder_);
     return folder_ / name;
   }
 

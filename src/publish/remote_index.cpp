@@ -4,13 +4,14 @@
 #include "base/file.hpp"
 #include "base/hash.hpp"
 #include "base/log.hpp"
+#include "base/os.hpp"
 #include "wheel/name.hpp"
 
 namespace felloe::publish {
 namespace {
 
 Variables pypirc_section(const std::string& name) {
-  const fs::path file = fs::path(variable("HOME").value_or("")) / ".pypirc";
+  const fs::path file = home_folder().value_or("") / ".pypirc";
   Variables values;
   bool inside = false;
   for (const std::string& line : split_lines(fs::is_regular_file(file) ? read_file(file) : "")) {

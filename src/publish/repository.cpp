@@ -5,6 +5,7 @@
 #include "base/file.hpp"
 #include "base/interrupt.hpp"
 #include "base/log.hpp"
+#include "base/os.hpp"
 #include "publish/destination.hpp"
 #include "publish/remote_index.hpp"
 #include "store/cache.hpp"
@@ -34,7 +35,7 @@ class Repository : public Destination {
     for (const auto& [wheel, present] : planned()) {
       const fs::path link = links.path() / wheel.name();
       wheel.check_unchanged();
-      fs::create_symlink(fs::absolute(wheel.path), link);
+      link_or_copy(fs::absolute(wheel.path), link);
       if (attest_ && !present) run_checked({{"pypi-attestations", "sign", link}}, "attesting");
     }
     for (const auto& [wheel, present] : planned()) {

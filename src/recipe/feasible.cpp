@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/embedded.hpp"
+#include "base/os.hpp"
 #include "recipe/values.hpp"
 #include "wheel/version.hpp"
 
@@ -31,6 +32,27 @@ Strings row_after(const Strings& start) {
   return {};
 }
 
+void check_on_windows(const Build& build, const Settings& settings) {
+  if (!build.platform.starts_with("win")) {
+    settings.refuse({}, fmt::format("on Windows, felloe does not build for {}", build.platform),
+                    "choose the Windows builds with --platform, and build the others on Linux");
+  }
+  if (build.environment.kind != "host") {
+    settings.refuse(
+        {"environment.kind"},
+        fmt::format("kind = \"{}\" does not work on Windows", build.environment.kind),
+        "use kind = \"host\", and name a script such as vcvarsall.bat in environment.setup");
+  }
+  if (build.environment.python == "conda") {
+    settings.refuse({"environment.python"}, "on Windows, felloe installs no Python",
+                    "name an installed one");
+  }
+  if (!build.environment.compiler.empty()) {
+    settings.refuse({"environment.compiler"}, "on Windows, the set-up script chooses the compiler",
+                    "name one such as vcvarsall.bat in environment.setup");
+  }
+}
+
 void check_kind(const Build& build, const Settings& settings) {
   const Environment& e = build.environment;
   const auto only_for = [&](const char* kind, const std::string& key, bool used) {
@@ -54,13 +76,14 @@ void check_kind(const Build& build, const Settings& settings) {
                     "choose versions with matrix.python");
   }
   const Platform platform = parse_platform(build.platform);
-  if (has({"host", "modules"}, e.kind) && platform.architecture != host_architecture()) {
+  if (!on_windows && has({"host", "modules"}, e.kind) &&
+      platform.architecture != host_architecture()) {
     settings.refuse(
         {"environment.kind"},
         fmt::format("this machine's own tools do not build for {}", platform.architecture),
         "use kind = \"conda\", which cross-compiles");
   }
-  if (e.kind != "conda" && platform.tag.starts_with("win")) {
+  if (!on_windows && e.kind != "conda" && platform.tag.starts_with("win")) {
     settings.refuse({"environment.kind"},
                     fmt::format("kind = \"{}\" does not build for Windows from here", e.kind),
                     "use kind = \"conda\", which cross-compiles");
@@ -192,6 +215,7 @@ void complete_and_check(Build& build, const Settings& settings) {
   if (build.accelerator == "cpu" && build.axes.contains("accelerator") &&
       !build.axes.contains("gpu-targets"))
     build.compile.gpu_targets.clear();
+  if (on_windows) check_on_windows(build, settings);
   check_kind(build, settings);
   check_gpu(build, settings);
   if (build.environment.kind == "conda") complete_conda(build, settings);

@@ -322,7 +322,8 @@ std::vector<Key> keys_of(Build& build) {
 std::string keys_as_markdown() {
   Build defaults;
   std::string page =
-      "# Recipe keys\n\n`felloe reference keys` prints this page. [Recipes](recipe.md) explains how keys "
+      "# Recipe keys\n\n`felloe reference keys` prints this page. [Recipes](recipe.md) explains "
+      "how keys "
       "combine.\n";
   std::string_view section;
   for (const Key& key : keys_of(defaults)) {

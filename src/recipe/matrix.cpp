@@ -36,7 +36,7 @@ std::string safe_label(std::string text) {
 
 AxisValue parse_value(const std::string& axis, const std::string& text) {
   if (axis.size() + text.size() > longest_value)
- fail("an axis passes the limit of {} bytes for its name and a value", longest_value);
+    fail("an axis passes the limit of {} bytes for its name and a value", longest_value);
   if (axis == "python") return {axis, parse_python(text), python_tag(parse_python(text))};
   if (axis == "platform") return {axis, parse_platform(text).tag, parse_platform(text).spelled};
   if (axis == "accelerator") parse_accelerator(text);
@@ -148,7 +148,7 @@ void Matrix::set_axis(const std::string& name, const Node& node) {
         value.origin = item.origin;
         if (std::ranges::count(values, value.value, &AxisValue::value) == 0)
           values.push_back(std::move(value));
- if (values.size() > most_cells) fail("the matrix has over {} builds", most_cells);
+        if (values.size() > most_cells) fail("the matrix has over {} builds", most_cells);
       } catch (const Error& error) {
         item.refuse(error.what(), error.hint());
       }

@@ -2,6 +2,8 @@
 
 #include <functional>
 
+#include "base/os.hpp"
+
 namespace felloe::recipe {
 namespace {
 
@@ -19,6 +21,10 @@ class QuoteTracker {
 
   void see(char c) {
     const char top = open_.empty() ? '\0' : open_.back();
+    if (on_windows) {  // cmd.exe knows one kind of quote, and no escape inside it
+      if (c == '"' || c == '\n') open_ = c == '"' && open_.empty() ? "\"" : "";
+      return;
+    }
     const bool skipped = previous_ == '\\' && top != '\'';
     if (top == '#' || top == '\'') {
       if (c == (top == '#' ? '\n' : '\'')) open_.pop_back();
@@ -40,6 +46,7 @@ class QuoteTracker {
 };
 
 std::string quoted_for(std::string value, char quote) {
+  if (on_windows) return quote == '"' ? cmd_escape(value) : native_quote(value);
   if (quote == '\'') return replace_all(value, "'", "'\\''");
   if (quote == '#') return replace_all(value, "\n", " ");
   if (quote != '"') return shell_quote(value);
@@ -125,8 +132,9 @@ std::string fill_last(std::string_view text, const Variables& values, const Vari
     if (place.escaped) return "{" + place.name + "}";
     if (place.name.starts_with("env:")) {
       const std::string name = place.name.substr(4);
-      if (syntax == Syntax::plain) return look_up(variables, name).value_or("");
+      if (syntax == Syntax::plain) return look_up(variables, variable_name(name)).value_or("");
       // The shell reads it itself, as it may be a secret, which no argument list may hold.
+      if (on_windows) return place.quote == '"' ? "%" + name + "%" : "\"%" + name + "%\"";
       const std::string word = "${" + name + "}";
       return place.quote == '"'    ? word
              : place.quote == '\'' ? "'\"" + word + "\"'"

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "base/os.hpp"
 #include "recipe/feasible.hpp"
 #include "recipe/matrix.hpp"
 #include "recipe/values.hpp"
@@ -19,6 +20,7 @@ Strings comma_separated(const Strings& items) {
 
 Build start_build(const Cell& cell) {
   Build build;
+  if (on_windows) build.environment.kind = "host";
   Strings labels;
   for (const AxisValue& value : cell) {
     build.axes[value.axis] = value.value;
@@ -62,7 +64,9 @@ class Resolver {
     const bool names_python = matrix_.has_axis("python");
     const bool names_platform = matrix_.has_axis("platform");
     if (!names_python) matrix_.set_axis("python", supported_pythons(), "the default matrix");
-    if (!names_platform) matrix_.set_axis("platform", {"manylinux_2_28"}, "the default matrix");
+    if (!names_platform)
+      matrix_.set_axis("platform", {on_windows ? "win_amd64" : "manylinux_2_28"},
+                       "the default matrix");
     const std::vector<Cell> all = matrix_.cells();
     if (all.empty()) return all;
     // The defaults depend on settings, so one build is made with any value in their place.

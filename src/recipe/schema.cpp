@@ -70,10 +70,10 @@ Json matrix() {
   Json shape = table_of(typed({"string", "number", "boolean", "array"}));
   Json& axes = shape["properties"];
   axes["python"] = described(one_or_more(offering(supported_pythons())), "The CPython versions.");
-  axes["platform"] = described(
-      one_or_more(offering(split_words(
-          "manylinux_2_28 manylinux2014 manylinux_2_34 musllinux_1_2 linux win_amd64"))),
-      "The platform tags.");
+  axes["platform"] =
+      described(one_or_more(offering(split_words(
+                    "manylinux_2_28 manylinux2014 manylinux_2_34 musllinux_1_2 linux win_amd64"))),
+                "The platform tags.");
   axes["accelerator"] = described(one_or_more(defined("value")), "`cpu`, `cudaX.Y` or `rocmX.Y`.");
   axes["exclude"] = described(one_or_more(defined("match")), "The builds to leave out.");
   return described(shape, "The axes of the builds. Any further key is an axis of your own.");

@@ -16,7 +16,8 @@ std::size_t size_of(const std::string& text) {
 
 std::size_t size_of(const Options& record) {
   std::size_t size = sizeof record;
-  for (const auto& [name, values] : record) size += size_of(name) + size_of(join(values, std::string(sizeof name, ' ')));
+  for (const auto& [name, values] : record)
+    size += size_of(name) + size_of(join(values, std::string(sizeof name, ' ')));
   return size;
 }
 
@@ -129,7 +130,8 @@ class Reader {
     const Strings used = placeholders_in(node.text);
     if (used.empty()) return node.text;
     if (used.size() > most_placeholders)
- node.refuse(fmt::format("{} passes the limit of {} placeholders", key_.name, most_placeholders));
+      node.refuse(
+          fmt::format("{} passes the limit of {} placeholders", key_.name, most_placeholders));
     Strings known = path_placeholders();
     for (const auto& [name, value] : axes_) known.push_back(name);
     for (const std::string& name : used) {

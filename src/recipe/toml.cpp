@@ -28,7 +28,8 @@ std::size_t skip_text(std::string_view text, std::size_t at) {
 // toml++ builds and frees its tables by recursion, and has no bound on the parts of a dotted key.
 void check_limits(std::string_view text, const std::string& name) {
   if (text.size() > largest_text)
-    Node{.origin = name}.refuse(fmt::format("it passes the limit of {} bytes of TOML", largest_text));
+    Node{.origin = name}.refuse(
+        fmt::format("it passes the limit of {} bytes of TOML", largest_text));
   std::size_t brackets = 0;
   std::size_t parts = 1;
   for (std::size_t at = 0; at < text.size();) {

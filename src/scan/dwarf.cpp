@@ -5,8 +5,8 @@
 
 #include "base/error.hpp"
 #include "base/paged.hpp"
-#include "scan/expand.hpp"
 #include "binary/limit.hpp"
+#include "scan/expand.hpp"
 
 namespace felloe::scan {
 namespace {
@@ -265,11 +265,11 @@ std::vector<CompileUnit> read_units(const elf::File& file, std::set<std::string>
     if (length == 0) continue;
     UnitReader reader(sections, in.take(length), wide ? 8 : 4);
     if (auto unit = reader.read()) {
- budget.spend(unit->name);
- budget.spend(unit->producer);
- units.push_back(std::move(*unit));
- unit_limit.check(units.size());
-}
+      budget.spend(unit->name);
+      budget.spend(unit->producer);
+      units.push_back(std::move(*unit));
+      unit_limit.check(units.size());
+    }
     if (sources != nullptr) reader.list_sources(*sources, budget);
   }
   return units;

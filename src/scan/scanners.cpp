@@ -4,6 +4,7 @@
 
 #include "base/error.hpp"
 #include "base/interrupt.hpp"
+#include "base/os.hpp"
 #include "base/process.hpp"
 #include "scan/archive.hpp"
 #include "scan/json_path.hpp"
@@ -18,7 +19,7 @@ std::string fill(std::string_view command, const std::map<std::string, fs::path>
   while (!command.empty()) {
     const auto found =
         std::ranges::find_if(paths, [&](auto& p) { return command.starts_with(p.first); });
-    out += found != paths.end() ? shell_quote(found->second.string()) : std::string(1, command[0]);
+    out += found != paths.end() ? native_quote(found->second.string()) : std::string(1, command[0]);
     command.remove_prefix(found != paths.end() ? found->first.size() : 1);
   }
   return out;
@@ -130,7 +131,7 @@ void run_scanner(const Archive& archive, const std::string& command, const ScanO
   std::string out;
   std::string err;
   const Exit exit = run_process(
-      {{"/bin/sh", "-c", line}, options.scanner_variables, options.scanner_folder},
+      {shell_arguments(line), options.scanner_variables, options.scanner_folder},
       [&](std::string_view text) { out += text; }, [&](std::string_view text) { err += text; });
   try {
     // Many scanners exit with an error to say that they found something.

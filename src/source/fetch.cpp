@@ -3,6 +3,7 @@
 #include "base/error.hpp"
 #include "base/file.hpp"
 #include "base/log.hpp"
+#include "base/os.hpp"
 #include "source/git.hpp"
 #include "tools/network.hpp"
 
@@ -41,7 +42,7 @@ void unpack_sdist(const fs::path& archive, const fs::path& folder) {
   fs::create_directories(folder);
   const std::string file = fs::absolute(archive);
   try {
-    capture(archive.extension() == ".zip"
+    capture(archive.extension() == ".zip" && !on_windows  // whose tar reads both
                 ? Command{{"unzip", "-q", file, "-d", folder}}
                 : Command{{"tar", "--extract", "--no-same-owner", "--no-same-permissions", "--file",
                            file, "--directory", folder}});

@@ -5,6 +5,7 @@
 #include "base/console.hpp"
 #include "base/error.hpp"
 #include "base/file.hpp"
+#include "base/os.hpp"
 
 namespace felloe::source {
 namespace {
@@ -124,12 +125,14 @@ void revive_repository(const fs::path& top) {
   if (!find_program("git")) return;
   remove_tree(top / ".git/index");
   Command command = git_command(top, {});
-  command.arguments = {"sh", "-ec",
-                       fmt::format("git update-index -z --index-info <.git/{}\n"
-                                   "git update-index -z --assume-unchanged --stdin <.git/{}\n"
-                                   "git update-index -q --unmerged --refresh || true",
-                                   index_list, unchanged_list)};
-  capture(command);
+  for (const std::string& line :
+       {fmt::format("git update-index -z --index-info <\".git/{}\"", index_list),
+        fmt::format("git update-index -z --assume-unchanged --stdin <\".git/{}\"",
+                    unchanged_list)}) {
+    command.arguments = shell_arguments(line);
+    capture(command);
+  }
+  ask_git(top, {"update-index", "-q", "--unmerged", "--refresh"});
 }
 
 }  // namespace felloe::source

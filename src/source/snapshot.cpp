@@ -28,7 +28,7 @@ bool is_leftover(const fs::path& folder) {
   const std::string name = folder.filename().string();
   if (has({".git", "__pycache__", ".tox", ".nox"}, name) || folder == cache_root()) return true;
   if (folder.parent_path().filename() == "build" &&
-      glob_match_any({"lib.linux-*", "temp.linux-*", "bdist.*"}, name)) {
+      glob_match_any({"lib.linux-*", "temp.linux-*", "lib.win*", "temp.win*", "bdist.*"}, name)) {
     return true;
   }
   std::error_code unreadable;

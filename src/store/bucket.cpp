@@ -4,6 +4,7 @@
 
 #include "base/error.hpp"
 #include "base/file.hpp"
+#include "base/os.hpp"
 
 namespace felloe::store {
 namespace {
@@ -78,7 +79,7 @@ std::unique_ptr<Bucket> Bucket::open(const std::string& location) {
 
 const std::string& Bucket::checked(const std::string& name) {
   const Strings parts = split(name, "/");
-  if (parts.empty() || felloe::has(parts, "") || felloe::has(parts, ".."))
+  if (parts.empty() || felloe::has(parts, "") || leaves_folder(name))
     fail("\"{}\" cannot be the name of a stored file", name);
   return name;
 }

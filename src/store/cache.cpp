@@ -1,6 +1,7 @@
 #include "store/cache.hpp"
 
 #include "base/error.hpp"
+#include "base/os.hpp"
 #include "base/system.hpp"
 
 namespace felloe {
@@ -10,7 +11,7 @@ fs::path cache_root() {
     return fs::weakly_canonical(fs::absolute(*own));
   const auto xdg = variable("XDG_CACHE_HOME");
   if (xdg && fs::path(*xdg).is_absolute()) return fs::weakly_canonical(*xdg) / "felloe";
-  if (const auto home = variable("HOME")) return fs::weakly_canonical(*home) / ".cache/felloe";
+  if (const auto usual = user_cache_folder()) return *usual / "felloe";
   throw Error("there is no folder for the cache: HOME is not set", "set FELLOE_CACHE_DIR");
 }
 

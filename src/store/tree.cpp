@@ -6,6 +6,7 @@
 #include "base/error.hpp"
 #include "base/file_status.hpp"
 #include "base/hash.hpp"
+#include "base/os.hpp"
 #include "base/parallel.hpp"
 #include "base/text.hpp"
 #include "store/blobs.hpp"
@@ -70,7 +71,7 @@ Tree load_tree(const std::string& digest) {
   Tree tree;
   for (std::size_t i = 1; i < fields.size(); i += 3) {
     const std::string& path = fields[i + 2];
-    if (path.empty() || path.starts_with('/') || has(split(path, "/"), "..")) {
+    if (path.empty() || leaves_folder(path)) {
       fail("the stored folder {} names \"{}\", which is not inside it", digest, path);
     }
     tree[path] = {static_cast<Kind>(fields[i][0]), fields[i + 1]};

@@ -5,6 +5,7 @@
 #include "base/error.hpp"
 #include "base/json.hpp"
 #include "base/log.hpp"
+#include "base/os.hpp"
 #include "store/cache.hpp"
 #include "tools/micromamba.hpp"
 #include "tools/network.hpp"
@@ -90,6 +91,11 @@ Strings installed_pins(const fs::path& prefix) {
 }  // namespace
 
 Strings Provisioner::pin(const CondaRequest& request) {
+  if (on_windows) {
+    throw Error(fmt::format("this needs {}, and on Windows felloe installs no conda packages",
+                            join(request.specs, ", ")),
+                "put a program on PATH yourself, or run this on Linux");
+  }
   const std::string text =
       fmt::format("conda {} glibc {}{}: {}", subdir_of(request), request.glibc,
                   request.with_dependencies ? "" : " alone", join(request.specs, ", "));

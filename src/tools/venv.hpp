@@ -1,4 +1,4 @@
-// A virtual environment, made and filled by uv.
+// A virtual environment, made and filled by uv; on Windows by Python's own venv and pip.
 #pragma once
 
 #include <string>
@@ -10,29 +10,30 @@ namespace felloe::tools {
 
 class Venv {
  public:
-  // `variables` are those of any compiler that an install may start.
+  // `variables` are those of any compiler that an install may start. Windows needs no `uv`.
   Venv(Provisioner& provisioner, fs::path uv, const fs::path& base_python, fs::path folder,
        Variables variables);
 
   const fs::path& folder() const { return folder_; }
-  fs::path python() const { return folder_ / "bin/python"; }
+  fs::path python() const;
   void activate(Variables& variables) const;
 
   // Installs the pinned versions. `target` names the Python and machine in the request for pins.
   // A requirement that is a path or an address is installed as it stands.
   void install_pinned(const std::string& target, const Strings& requirements);
-  // `uv pip install ARGUMENTS`
+  // `pip install ARGUMENTS`
   Exit try_install(const Strings& arguments, std::string* output = nullptr) const;
   void install(const Strings& arguments) const;
   // The pip that comes with the interpreter, for users' commands.
   void add_pip() const;
 
  private:
-  Command uv_pip(const std::string& verb, const Strings& arguments) const;
+  std::optional<fs::path> bundled_pip() const;
+  Command pip(const std::string& verb, const Strings& arguments) const;
   Strings solve(const Strings& requirements) const;
 
   Provisioner& provisioner_;
-  fs::path uv_;
+  fs::path installer_;
   fs::path folder_;
   Variables variables_;
 };

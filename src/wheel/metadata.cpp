@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "base/error.hpp"
-#include "wheel/name.hpp"
 #include "binary/limit.hpp"
+#include "wheel/name.hpp"
 
 namespace felloe::wheel {
 

@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "base/error.hpp"
+#include "binary/limit.hpp"
 #include "wheel/name.hpp"
 #include "wheel/version.hpp"
-#include "binary/limit.hpp"
 
 namespace felloe::wheel {
 namespace {
@@ -119,7 +119,8 @@ Requirement parse_parts(std::string_view text) {
 }  // namespace
 
 Requirement Requirement::parse(std::string_view text) {
-  within(fmt::format("the requirement '{}...'", text.substr(0, 60)), [&] { length_limit.check(text.size()); });
+  within(fmt::format("the requirement '{}...'", text.substr(0, 60)),
+         [&] { length_limit.check(text.size()); });
   return within(fmt::format("the requirement '{}'", text), [&] { return parse_parts(trim(text)); });
 }
 

@@ -128,7 +128,8 @@ std::optional<Version> Version::try_parse(std::string_view text) {
 
 Version Version::parse(std::string_view text) {
   if (auto version = try_parse(text)) return std::move(*version);
-  fail("'{}' is not a valid version, such as 1.2, 1.2rc1 or 1.2.dev3+cpu", text.substr(0, longest_version));
+  fail("'{}' is not a valid version, such as 1.2, 1.2rc1 or 1.2.dev3+cpu",
+       text.substr(0, longest_version));
 }
 
 std::string Version::text() const {

@@ -33,7 +33,8 @@ std::uint64_t count_from_gnu_hash(const File& file, std::uint64_t address) {
         std::max<std::uint64_t>(last, buckets.read<std::uint32_t>(offset, file.encoding().endian));
   }
   if (last == 0 || last < first) return 0;
-  while ((word_at(file, start + buckets.size() + (last - first) * 4) & 1) == 0) symbol_limit.check(++last);
+  while ((word_at(file, start + buckets.size() + (last - first) * 4) & 1) == 0)
+    symbol_limit.check(++last);
   return last + 1;
 }
 

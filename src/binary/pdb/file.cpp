@@ -77,7 +77,8 @@ bool read_symbols(ByteView symbols, const Ids& ids, NameBudget& budget, Module& 
       for (uint64_t i = 0; i < parts; ++i) module.version[i] = body.read<uint16_t>(6 + 2 * i);
       module.compiler = body.c_string(6 + 4 * parts);
     }
-    if (kind == build_info) module.command_line = budget.spend(ids.command_line(body.read<uint32_t>(0)));
+    if (kind == build_info)
+      module.command_line = budget.spend(ids.command_line(body.read<uint32_t>(0)));
     if (kind == frame) module.stack_checks |= (body.read<uint32_t>(22) & 0x100) != 0;
     functions |= kind == 0x110f || kind == 0x1110 || kind == 0x1146 || kind == 0x1147;
   });

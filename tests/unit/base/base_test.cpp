@@ -3,8 +3,8 @@
 #include "base/edit.hpp"
 #include "base/file.hpp"
 #include "base/hash.hpp"
+#include "base/os.hpp"
 #include "base/parallel.hpp"
-#include "base/process.hpp"
 #include "base/text.hpp"
 #include "error_message.hpp"
 
@@ -71,16 +71,10 @@ TEST(Parallel, ThrowsTheErrorOfTheLowestIndex) {
   EXPECT_EQ(error_message([&] { parallel_for(100, work); }), "error: at 7\n");
 }
 
-TEST(Process, AQuotedWordSurvivesTheShell) {
-  const std::string word = "it's $HOME; \"x\"\n`y` *";
-  EXPECT_EQ(capture({{"sh", "-c", "printf %s " + shell_quote(word)}}), word);
-}
-
-TEST(Process, AFailureShowsTheProgramsWords) {
-  EXPECT_EQ(error_message([] {
-              capture({{"sh", "-c", "echo no >&2; exit 3"}});
-            }),
-            "error: `sh -c 'echo no >&2; exit 3'` exited with code 3\n  no\n");
+TEST(Os, QuotesForWindows) {
+  EXPECT_EQ(windows_quote(R"(a\b)"), R"(a\b)");
+  EXPECT_EQ(windows_quote(R"(a \"b\)"), R"("a \\\"b\\")");
+  EXPECT_EQ(cmd_quote(R"(C:\a&b\%c)"), R"("C:\a&b\\"^%"c")");
 }
 
 }  // namespace

@@ -5,6 +5,7 @@
 #include <cstdlib>
 #include <random>
 
+#include "base/os.hpp"
 #include "base/parallel.hpp"
 #include "error_message.hpp"
 #include "wheel/output.hpp"
@@ -89,7 +90,7 @@ TEST(Record, AnyNameSurvivesWritingAndReading) {
 class WheelTest : public testing::Test {
  protected:
   WheelTest() {
-    setenv("FELLOE_CACHE_DIR", at("cache").c_str(), 1);
+    set_variable("FELLOE_CACHE_DIR", at("cache"));
     std::mt19937 chance(1);
     while (library_.size() < 3'000'000) library_ += std::to_string(chance() % 1000);
     write_file(at("library"), library_);
@@ -108,7 +109,7 @@ class WheelTest : public testing::Test {
     writer.commit();
   }
   ~WheelTest() override {
-    unsetenv("FELLOE_CACHE_DIR");
+    set_variable("FELLOE_CACHE_DIR", "");
     set_thread_count(0);
   }
 

@@ -1,18 +1,34 @@
-#include "environment/shell.hpp"
-
 #include "base/error.hpp"
 #include "base/log.hpp"
+#include "environment/shell.hpp"
 
 namespace felloe::environment {
+namespace {
 
 fs::path find_shell(const Variables& variables) {
   const std::string path = variables.contains("PATH") ? variables.at("PATH") : "";
   return find_program("bash", path + ":/bin:/usr/bin").value_or("/bin/sh");
 }
 
-Command shell_command(const std::string& script, const Variables& variables,
-                      const fs::path& folder) {
-  return {{find_shell(variables), "-ec", script}, variables, folder};
+}  // namespace
+
+void run_script(const std::string& script, const Variables& variables, const fs::path& folder,
+                std::string_view what) {
+  run_checked({{find_shell(variables), "-ec", script}, variables, folder}, what);
+}
+
+Command interactive_shell(const std::string& script, const std::string& name, Variables variables,
+                          const fs::path& folder) {
+  variables["PS1"] = fmt::format("[{}] \\W \\$ ", name);
+  const fs::path shell = find_shell(variables);
+  Command command{{shell}, variables, folder};
+  if (shell.filename() == "bash") extend(command.arguments, {"--noprofile", "--norc"});
+  if (!script.empty()) extend(command.arguments, {"-c", script});
+  return command;
+}
+
+std::string sourcing(const fs::path& file) {
+  return ". " + shell_quote(file.string());
 }
 
 Variables source_script(const std::string& script, const Variables& variables,

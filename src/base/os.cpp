@@ -1,0 +1,48 @@
+#include "base/os.hpp"
+
+#include "base/error.hpp"
+
+namespace felloe {
+namespace {
+
+// Backslashes are doubled where a quote follows them.
+std::string escaped(std::string_view word, bool for_cmd) {
+  std::string text;
+  std::size_t backslashes = 0;
+  for (const char c : word) {
+    if (c == '"' || (for_cmd && c == '%')) text.append(backslashes, '\\');
+    if (c == '"') {
+      text += for_cmd ? R"("")" : R"(\")";
+    } else if (c == '%' && for_cmd) {
+      text += R"("^%")";  // quotes do not stop cmd.exe from expanding a variable
+    } else {
+      text += c;
+    }
+    backslashes = c == '\\' ? backslashes + 1 : 0;
+  }
+  return text.append(backslashes, '\\');
+}
+
+}  // namespace
+
+bool leaves_folder(const std::string& name) {
+  const fs::path path(name);
+  return !path.root_path().empty() || has(split(path.generic_string(), "/"), "..");
+}
+
+std::string windows_quote(std::string_view word) {
+  const bool plain = !word.empty() && word.find_first_of(" \t\n\v\"*?") == word.npos;
+  return plain ? std::string(word) : '"' + escaped(word, false) + '"';
+}
+
+std::string cmd_quote(std::string_view word) {
+  const bool plain = !word.empty() && word.find_first_of(" \t\r\n\"%^&|<>()!,;=*?") == word.npos;
+  return plain ? std::string(word) : '"' + cmd_escape(word) + '"';
+}
+
+std::string cmd_escape(std::string_view text) {
+  if (text.find_first_of("\r\n") != text.npos) fail("cmd.exe cannot be given a line break");
+  return escaped(text, true);
+}
+
+}  // namespace felloe

@@ -1,0 +1,85 @@
+// felloe cannot obtain uv here, as it does from conda-forge on Linux; every Python brings a pip.
+#include <algorithm>
+
+#include "base/error.hpp"
+#include "base/hash.hpp"
+#include "base/log.hpp"
+#include "store/cache.hpp"
+#include "tools/network.hpp"
+#include "tools/venv.hpp"
+
+namespace felloe::tools {
+namespace {
+
+// The files that were pinned, which serve when there is no network.
+fs::path downloads() {
+  return cache_entry("downloads", "pip");
+}
+
+// From "NAME-VERSION-TAGS.whl", "NAME-VERSION.tar.gz" or "NAME-VERSION.zip".
+std::string pin_of(const fs::path& file) {
+  const bool wheel = file.extension() == ".whl";
+  const std::string stem = replace_all(file.stem().string(), ".tar", "");
+  const std::size_t dash = wheel ? stem.find('-') : stem.rfind('-');
+  const std::string version = stem.substr(dash + 1, stem.find('-', dash + 1) - dash - 1);
+  const std::string name = replace_all(replace_all(stem.substr(0, dash), "_", "-"), ".", "-");
+  return fmt::format("{}=={} --hash=sha256:{}", to_lower(name), version,
+                     sha256_of_file(file).hex());
+}
+
+}  // namespace
+
+Venv::Venv(Provisioner& provisioner, fs::path /*uv*/, const fs::path& base_python, fs::path folder,
+           Variables variables)
+    : provisioner_(provisioner), folder_(std::move(folder)), variables_(std::move(variables)) {
+  variables_.merge(installer_variables());
+  variables_["PIP_NO_INPUT"] = "1";
+  variables_["PIP_PROGRESS_BAR"] = "off";
+  provisioner_.leases().hold(downloads());
+  fs::create_directories(downloads());
+  remove_tree(folder_);
+  run_checked({{base_python, "-I", "-m", "venv", "--without-pip", folder_}, variables_},
+              "making a virtual environment: venv");
+
+  // It runs from the cache, so the environment holds only what was asked for.
+  const auto wheel = bundled_pip();
+  if (!wheel) throw Error(fmt::format("{} has no ensurepip", base_python), "install it with pip");
+  installer_ =
+      provisioner_.leases().ensure(
+          cache_entry("prefixes", wheel->stem().string()),
+          [&](const fs::path& place) {
+            run_checked({{python(), "-I", "-m", "zipfile", "-e", *wheel, place}, variables_},
+                        "unpacking pip");
+          }) /
+      "pip";
+}
+
+fs::path Venv::python() const {
+  return folder_ / "Scripts/python.exe";
+}
+
+Command Venv::pip(const std::string& verb, const Strings& arguments) const {
+  Command command{{python(), "-I", "-X", "utf8", installer_, verb}, variables_, folder_};
+  if (verb == "install") extend(command.arguments, {"--no-compile", "--no-warn-script-location"});
+  if (provisioner_.offline())
+    extend(command.arguments, {"--no-index", "--find-links", downloads()});
+  extend(command.arguments, arguments);
+  return command;
+}
+
+// A pin holds the hash of the one file that suits this Python and machine.
+Strings Venv::solve(const Strings& requirements) const {
+  const TempDir chosen(folder_);
+  write_file(folder_ / "wanted.in", join(requirements, "\n"));
+  run_checked(pip("download", {"--quiet", "--dest", chosen.path(), "-r", folder_ / "wanted.in"}),
+              fmt::format("choosing versions of {}: pip", join(requirements, ", ")));
+  Strings pins;
+  for (const fs::directory_entry& entry : fs::directory_iterator(chosen.path())) {
+    pins.push_back(pin_of(entry.path()));
+    copy_file_atomically(entry.path(), downloads() / entry.path().filename());
+  }
+  std::ranges::sort(pins);
+  return pins;
+}
+
+}  // namespace felloe::tools
