@@ -1,46 +1,19 @@
 #include "audit/libraries.hpp"
 
-#include <map>
-
+#include "audit/name_groups.hpp"
 #include "audit/policy.hpp"
-#include "base/embedded.hpp"
 
 namespace felloe::audit {
-namespace {
-
-struct Group {
-  Strings patterns;
-  std::string remark;
-};
-
-std::multimap<Trait, Group> read_groups() {
-  const std::map<std::string, Trait> traits{
-      {"driver", Trait::driver},        {"gpu", Trait::gpu},
-      {"python", Trait::python},        {"glibc", Trait::glibc},
-      {"openmp", Trait::openmp},        {"dispatcher", Trait::dispatcher},
-      {"host-bound", Trait::host_bound}};
-  std::multimap<Trait, Group> groups;
-  auto last = groups.end();
-  for (const std::string& line : split_lines(embedded_file("libraries.txt"))) {
-    if (line.starts_with(' ')) {
-      extend(last->second.patterns, split_words(line));
-    } else if (const auto parts = split_once(line, ":"); parts && !line.starts_with('#')) {
-      last = groups.emplace(traits.at(std::string(parts->first)),
-                            Group{{}, std::string(trim(parts->second))});
-    }
-  }
-  return groups;
-}
-
-}  // namespace
 
 std::optional<std::string> library_trait(std::string_view name, Trait trait) {
-  static const std::multimap<Trait, Group> groups = read_groups();
-  const std::string plain = without_hash(base_name(name));
-  for (auto [group, end] = groups.equal_range(trait); group != end; ++group) {
-    if (glob_match_any(group->second.patterns, plain)) return group->second.remark;
-  }
-  return std::nullopt;
+  static const NameGroups<Trait> groups("libraries.txt", {{"driver", Trait::driver},
+                                                          {"gpu", Trait::gpu},
+                                                          {"python", Trait::python},
+                                                          {"glibc", Trait::glibc},
+                                                          {"openmp", Trait::openmp},
+                                                          {"dispatcher", Trait::dispatcher},
+                                                          {"host-bound", Trait::host_bound}});
+  return groups.find(without_hash(base_name(name)), trait);
 }
 
 bool is_driver_library(std::string_view soname) {

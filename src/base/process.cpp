@@ -2,6 +2,7 @@
 
 #include "base/error.hpp"
 #include "base/os.hpp"
+#include "base/reply.hpp"
 
 namespace felloe {
 
@@ -18,12 +19,16 @@ std::string Exit::describe() const {
   return fmt::format("exited with code {}", code);
 }
 
+Reply reply_of(const Command& command) {
+  Reply reply;
+  reply.exit = run_process(
+      command, [&](std::string_view text) { reply.out += text; },
+      [&](std::string_view text) { reply.err += text; });
+  return reply;
+}
+
 std::string capture(const Command& command) {
-  std::string out;
-  std::string err;
-  const Exit exit = run_process(
-      command, [&](std::string_view text) { out += text; },
-      [&](std::string_view text) { err += text; });
+  const auto [exit, out, err] = reply_of(command);
   if (exit.ok()) return out;
   std::string message = fmt::format("`{}` {}", command.display(), exit.describe());
   for (const std::string& line : split_lines(trim(err.empty() ? out : err))) {

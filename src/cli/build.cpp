@@ -20,7 +20,8 @@ class Build : public Subcommand {
   std::vector<Option> options() override {
     return project_options(
         project_,
-        {{"-o,--output-dir", &output_, "DIR", "Where the wheels go; by default wheelhouse"},
+        {{"-o,--output-dir", &output_, "DIR", "Where the wheels go; by default wheelhouse", false,
+          "CIBW_OUTPUT_DIR"},
          jobs_option(jobs_),
          {"--dry-run", &dry_run_, "", "Show what would be done, and change nothing"},
          {"--until", &driver_.until, "STEP",

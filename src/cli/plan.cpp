@@ -19,7 +19,12 @@ class Plan : public Subcommand {
     project_.read_only = true;
     pipeline::Project project(project_);
     const pipeline::Graph graph = pipeline::plan_graph(project, "test");
-    print(json_ ? pretty_json(pipeline::plan_json(graph)) : pipeline::plan_text(graph, verbose()));
+    Json json = json_ ? pipeline::plan_json(graph) : Json::object();
+    if (const auto& translation = project.recipe().translation) {
+      json["cibuildwheel"] = {{"identifiers", translation->identifiers},
+                              {"left_out", translation->left_out}};
+    }
+    print(json_ ? pretty_json(json) : pipeline::plan_text(graph, verbose()));
     return ExitCode::success;
   }
 

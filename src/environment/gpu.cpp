@@ -5,6 +5,7 @@
 #include "base/error.hpp"
 #include "base/log.hpp"
 #include "base/os.hpp"
+#include "base/reply.hpp"
 #include "environment/variant.hpp"
 #include "recipe/values.hpp"
 
@@ -95,10 +96,7 @@ void open_cuda(Environment& environment, Toolchain& toolchain) {
 // For systems with no device files of NVIDIA's, such as WSL.
 bool driver_lists_gpu() {
   static const bool listed = [] {
-    std::string list;
-    const auto keep = [&](std::string_view text) { list += text; };
-    return find_program("nvidia-smi") && run_process({{"nvidia-smi", "-L"}}, keep).ok() &&
-           contains(list, "GPU 0");
+    return find_program("nvidia-smi") && contains(reply_of({{"nvidia-smi", "-L"}}).out, "GPU 0");
   }();
   return listed;
 }

@@ -4,6 +4,7 @@
 #include "base/file.hpp"
 #include "base/log.hpp"
 #include "base/os.hpp"
+#include "base/reply.hpp"
 #include "environment/msvc.hpp"
 #include "environment/shell.hpp"
 #include "environment/variant.hpp"
@@ -83,10 +84,8 @@ std::optional<std::pair<std::string, fs::path>> ask_python(const fs::path& progr
       "free = 't' in getattr(sys, 'abiflags', '') or 'free-threading' in sys.version\n"
       "print('%d.%d' % sys.version_info[:2] + 't' * free, "
       "os.path.realpath(sys.executable))";
-  std::string answer;
-  const Exit exit = run_process(
-      {{program, "-I", "-X", "utf8", "-c", code}, variables},
-      [&](std::string_view text) { answer += text; }, [](std::string_view) {});
+  const auto [exit, answer, talk] =
+      reply_of({{program, "-I", "-X", "utf8", "-c", code}, variables});
   const auto parts = split_once(trim(answer), " ");
   if (!exit.ok() || !parts) return std::nullopt;
   return std::pair{std::string(parts->first), fs::path(parts->second)};

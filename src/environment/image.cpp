@@ -5,6 +5,7 @@
 #include "base/file.hpp"
 #include "base/hash.hpp"
 #include "base/log.hpp"
+#include "base/reply.hpp"
 #include "environment/conda.hpp"
 #include "recipe/placeholders.hpp"
 #include "recipe/values.hpp"
@@ -18,10 +19,8 @@ namespace {
 constexpr std::string_view alias_owner = "pypa/";
 
 std::optional<std::string> image_id(const std::string& engine, const std::string& name) {
-  std::string id;
-  const Exit exit = run_process(
-      {{engine, "image", "inspect", "--format", "{{.Id}}", "--", name}},
-      [&](std::string_view text) { id += text; }, [](std::string_view) {});
+  const auto [exit, id, talk] =
+      reply_of({{engine, "image", "inspect", "--format", "{{.Id}}", "--", name}});
   return exit.ok() ? std::optional(replace_all(trim(id), "sha256:", "")) : std::nullopt;
 }
 
@@ -78,9 +77,8 @@ void hash_copied_files(Sha256& hash, const std::string& dockerfile, const fs::pa
 
 std::string build_image(const recipe::Environment& settings, const std::string& engine,
                         const fs::path& recipe_folder) {
-  const Variables places{{"recipe", recipe_folder}, {"project", recipe_folder}};
   const auto expand = [&](const std::string& text) {
-    return recipe::fill_last(text, places, current_variables(), recipe::Syntax::plain);
+    return recipe::fill_outside(text, recipe_folder);
   };
   const fs::path file = recipe_folder / expand(settings.dockerfile);
   const fs::path context =

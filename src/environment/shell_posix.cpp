@@ -1,5 +1,6 @@
 #include "base/error.hpp"
 #include "base/log.hpp"
+#include "base/reply.hpp"
 #include "environment/shell.hpp"
 
 namespace felloe::environment {
@@ -39,14 +40,9 @@ Variables source_script(const std::string& script, const Variables& variables,
       "exec 9>&1 1>&2\n{{\n{}\n}} 9>&-\nfelloe_status=$?\n"
       "[ $felloe_status = 0 ] || exit $felloe_status\nexec {} print-variables >&9",
       script, shell_quote(own_executable().string()));
-  std::string listing;
-  std::string talk;
-  const Exit exit = run_process(
-      {{find_shell(variables), "-c", wrapped},
-       variables,
-       fs::exists(folder) ? folder : fallback_folder},
-      [&](std::string_view text) { listing += text; },
-      [&](std::string_view text) { talk += text; });
+  const auto [exit, listing, talk] = reply_of({{find_shell(variables), "-c", wrapped},
+                                               variables,
+                                               fs::exists(folder) ? folder : fallback_folder});
   if (!trim(talk).empty()) log_line(trim(talk));
   if (!exit.ok()) fail("{} {}", what, exit.describe());
   if (listing.empty())

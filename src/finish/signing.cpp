@@ -2,11 +2,13 @@
 
 #include <algorithm>
 
+#include "base/encoding.hpp"
 #include "base/error.hpp"
 #include "base/file.hpp"
 #include "base/hash.hpp"
 #include "base/os.hpp"
 #include "base/process.hpp"
+#include "base/reply.hpp"
 #include "base/user_command.hpp"
 #include "wheel/wheel.hpp"
 
@@ -45,11 +47,7 @@ Bytes run_signing_command(const std::string& command, const std::string& message
           ? user_command("(" + command + ") <{input}", {{"input", {input}}, {"output", {output}}})
           : Command{{"/bin/sh", "-c", R"(eval "$FELLOE_SIGN_SCRIPT" <"$FELLOE_SIGN_INPUT")"}};
 
-  std::string printed;
-  std::string messages;
-  const Exit exit = run_process(
-      {run.arguments, variables}, [&](std::string_view part) { printed += part; },
-      [&](std::string_view part) { messages += part; });
+  const auto [exit, printed, messages] = reply_of({run.arguments, variables});
   if (!exit.ok()) {
     Strings lines = {"the signing command " + exit.describe()};
     extend(lines, split_lines(trim(messages)));
@@ -57,7 +55,8 @@ Bytes run_signing_command(const std::string& command, const std::string& message
   }
   const std::string signature = fs::exists(output) ? read_file(output) : printed;
   // No signature is shorter than 64 bytes, and none that long is base64 by chance.
-  Bytes bytes = from_base64(signature).value_or(Bytes(signature.begin(), signature.end()));
+  const std::string raw = from_base64(signature).value_or(signature);
+  Bytes bytes(raw.begin(), raw.end());
   if (bytes.size() < 64) {
     throw Error("the signing command gave no signature",
                 "it must write one to {output} or to its standard output");

@@ -1,5 +1,6 @@
 #include "finish/signing_envelope.hpp"
 
+#include "base/encoding.hpp"
 #include "base/error.hpp"
 #include "base/hash.hpp"
 #include "base/json.hpp"
@@ -22,9 +23,9 @@ std::string text_field(const Json& object, const char* key) {
 }
 
 Bytes base64_field(const Json& object, const char* key) {
-  auto bytes = from_base64(text_field(object, key));
+  const auto bytes = from_base64(text_field(object, key));
   if (!bytes) fail("it is not a DSSE envelope: \"{}\" is not base64", key);
-  return std::move(*bytes);
+  return {bytes->begin(), bytes->end()};
 }
 
 Envelope envelope_of(const Json& object) {
@@ -64,23 +65,6 @@ std::string Envelope::line() const {
 std::string Envelope::message() const {
   return fmt::format("DSSEv1 {} {} {} {}", payload_type.size(), payload_type, payload.size(),
                      payload);
-}
-
-std::optional<Bytes> from_base64(std::string_view text) {
-  constexpr std::string_view digits =
-      "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-  Bytes bytes;
-  unsigned pending = 0;
-  int bits = 0;
-  for (const char c : text.substr(0, text.find_last_not_of("=\r\n") + 1)) {
-    if (c == '\n' || c == '\r') continue;
-    const std::size_t digit = digits.find(c == '-' ? '+' : c == '_' ? '/' : c);
-    if (digit == std::string_view::npos) return std::nullopt;
-    pending = (pending << 6 | digit) & 0xffff;
-    if ((bits += 6) >= 8) bytes.push_back(static_cast<std::uint8_t>(pending >> (bits -= 8)));
-  }
-  if (bits == 6) return std::nullopt;
-  return bytes;
 }
 
 }  // namespace felloe::finish

@@ -28,7 +28,4 @@ struct Envelope {
   std::string message() const;
 };
 
-// Takes either alphabet, with or without padding, and ignores line ends.
-std::optional<Bytes> from_base64(std::string_view text);
-
 }  // namespace felloe::finish

@@ -23,12 +23,6 @@ fs::path record_of(const fs::path& wheel) {
   return fs::path("records") / wheel += ".json";
 }
 
-fs::path recipe_path(const Run& run, const std::string& text) {
-  if (text.empty()) return {};
-  return run.recipe_folder / recipe::fill_last(text, {{"recipe", run.recipe_folder}},
-                                               current_variables(), recipe::Syntax::plain);
-}
-
 // A wheel that is there already is not read again, so that a run with nothing to do is quick.
 void place_blob(const std::string& digest, const fs::path& file) {
   store::FileHashes hashes(file);
@@ -60,10 +54,10 @@ Delivery::Delivery(Run& run, fs::path output) : run_(run), output_(std::move(out
     auto& signer = known[join({sign.key, sign.command, sign.public_key, sign.builder}, "\n")];
     if (!signer && !(sign.key.empty() && sign.command.empty())) {
       signer = std::make_shared<finish::Signer>(finish::SignerOptions{
-          .key = recipe_path(run_, sign.key),
+          .key = recipe::recipe_path(run_.recipe_folder, sign.key),
           .command =
               recipe::fill(sign.command, {{"recipe", run_.recipe_folder}}, recipe::Syntax::shell),
-          .public_key = recipe_path(run_, sign.public_key),
+          .public_key = recipe::recipe_path(run_.recipe_folder, sign.public_key),
           .builder = sign.builder});
     }
     signers_.push_back(signer);
@@ -171,9 +165,10 @@ void Delivery::deliver(std::size_t index, const engine::Result& result) {
     store::check_out(store::load_tree(result.trees.at("extras")), folder, present);
   }
   if (result.trees.contains("symbols")) {
-    store::check_out(
-        store::load_tree(result.trees.at("symbols")),
-        build.symbols.store.empty() ? output_ / "symbols" : recipe_path(run_, build.symbols.store));
+    store::check_out(store::load_tree(result.trees.at("symbols")),
+                     build.symbols.store.empty()
+                         ? output_ / "symbols"
+                         : recipe::recipe_path(run_.recipe_folder, build.symbols.store));
   }
   if (result.trees.contains("symbols") && !build.symbols.upload_command.empty() &&
       report.result == "passed") {

@@ -3,6 +3,7 @@
 #include "base/child.hpp"
 #include "base/console.hpp"
 #include "base/file_status.hpp"
+#include "base/glob.hpp"
 #include "base/log.hpp"
 #include "environment/runtime.hpp"
 #include "environment/shell.hpp"

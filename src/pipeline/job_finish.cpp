@@ -1,7 +1,9 @@
 #include <algorithm>
 
+#include "base/glob.hpp"
 #include "base/json.hpp"
 #include "base/log.hpp"
+#include "base/reply.hpp"
 #include "environment/gpu.hpp"
 #include "environment/host.hpp"
 #include "environment/mingw.hpp"
@@ -182,10 +184,8 @@ finish::SbomOptions sbom_options(Workspace& workspace, const Environment& enviro
                                 : environment.find(environment.variables().contains("CC")
                                                        ? environment.variables().at("CC")
                                                        : "cc")) {
-    std::string version;
-    run_process(
-        {{*compiler, "-dumpfullversion", "-dumpversion"}, environment.variables()},
-        [&](std::string_view text) { version += text; }, [](std::string_view) {});
+    const std::string version =
+        reply_of({{*compiler, "-dumpfullversion", "-dumpversion"}, environment.variables()}).out;
     options.toolchain.push_back({.name = compiler->filename(),
                                  .version = std::string(trim(version)),
                                  .origin = "declared"});

@@ -9,13 +9,11 @@ namespace felloe::pipeline {
 void run_scan(Workspace& workspace) {
   const recipe::Build& build = workspace.build();
   const fs::path recipe_folder = workspace.spec("recipe folder");
-  const auto expand = [&](const std::string& text, recipe::Syntax syntax) {
-    return recipe::fill_last(text, {{"recipe", recipe_folder}}, current_variables(), syntax);
-  };
   scan::ScanOptions options = scan_options(build.scan);
   if (!build.scan.baseline.empty())
-    options.baseline = recipe_folder / expand(build.scan.baseline, recipe::Syntax::plain);
-  for (std::string& command : options.scanners) command = expand(command, recipe::Syntax::shell);
+    options.baseline = recipe::recipe_path(recipe_folder, build.scan.baseline);
+  for (std::string& command : options.scanners)
+    command = recipe::fill_outside(command, recipe_folder, recipe::Syntax::shell);
   if (build.repair.executable_stack == "allow")
     options.exclusions.push_back({"BA3002", "*", "repair.executable-stack allows it"});
   options.scanner_folder = recipe_folder;

@@ -21,7 +21,4 @@ void keep_sources(Workspace& workspace, const environment::Environment& environm
 // The tree "extras": the files of `build.outputs`.
 void keep_extras(Workspace& workspace, const environment::Environment& environment);
 
-// The files and folders under `folder` that a glob matches, as relative paths.
-Strings find_matches(const fs::path& folder, const std::string& pattern);
-
 }  // namespace felloe::pipeline

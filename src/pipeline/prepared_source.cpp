@@ -17,16 +17,11 @@
 namespace felloe::pipeline {
 namespace {
 
-std::string expand(const std::string& text, const fs::path& recipe_folder) {
-  return recipe::fill_last(text, {{"recipe", recipe_folder}, {"project", recipe_folder}},
-                           current_variables(), recipe::Syntax::plain);
-}
-
 void add_download(const recipe::Options& download, const fs::path& top, const fs::path& project,
                   const fs::path& recipe_folder, bool offline) {
   Strings addresses = download.at("url");
   if (download.contains("mirrors")) extend(addresses, download.at("mirrors"));
-  for (std::string& address : addresses) address = expand(address, recipe_folder);
+  for (std::string& address : addresses) address = recipe::fill_outside(address, recipe_folder);
   const std::string digest = field_of(download, "sha256");
   tools::download_to_store(addresses, digest, offline);
 
@@ -80,7 +75,7 @@ std::string prepare_source(const std::string& tree, const std::string& project,
     for (const auto& [name, values] : download) key.field(name).field(join(values, "\n"));
   }
   for (const std::string& patch : source.patches)
-    key.field(read_file(recipe_folder / expand(patch, recipe_folder)));
+    key.field(read_file(recipe_folder / recipe::fill_outside(patch, recipe_folder)));
   const fs::path entry = cache_entry("sources", "prepared-" + store::short_key(key.finish().hex()));
   const FileLock alone = FileLock::acquire(entry_lock_path(entry));
   if (std::string known = fs::exists(entry) ? read_file(entry) : "";
@@ -100,7 +95,7 @@ std::string prepare_source(const std::string& tree, const std::string& project,
   for (const recipe::Options& download : source.downloads)
     add_download(download, top, top / project, recipe_folder, offline);
   for (const std::string& patch : source.patches)
-    apply_patch(recipe_folder / expand(patch, recipe_folder), top);
+    apply_patch(recipe_folder / recipe::fill_outside(patch, recipe_folder), top);
   store::add_to_tree(prepared, top, "");
   std::string digest = store::save_tree(prepared);
   write_file(entry, digest);

@@ -1,5 +1,9 @@
 #include "pipeline/project.hpp"
 
+#include <algorithm>
+
+#include "base/console.hpp"
+#include "base/encoding.hpp"
 #include "base/hash.hpp"
 #include "base/log.hpp"
 #include "environment/host.hpp"
@@ -30,6 +34,32 @@ std::string own_python(const recipe::Build& sample, const fs::path& recipe_folde
       {build, provisioner, environment::Purpose::test, work.path(), {}, {}, recipe_folder}));
 }
 
+// cibuildwheel is run at the top of a repository, and given the package's folder.
+std::string way_to_current_folder(const fs::path& project) {
+  const fs::path here = fs::current_path();
+  const auto top =
+      here != project && is_inside(project, here) ? source::find_work_tree(project) : std::nullopt;
+  return top && is_inside(here, *top) ? here.lexically_relative(project).generic_string() : "";
+}
+
+// Names what does not carry over to these builds. With `building`, what blocks one is an error.
+void report_notes(const recipe::cibuildwheel::Translation& translation,
+                  const std::vector<recipe::Build>& builds, bool building) {
+  const recipe::cibuildwheel::Note* blocker = nullptr;
+  for (const auto& note : translation.notes) {
+    const auto concerned = [&](const recipe::Build& build) { return has(note.builds, build.id); };
+    if (!note.builds.empty() && std::ranges::none_of(builds, concerned)) continue;
+    if (note.blocks && building && blocker == nullptr) {
+      blocker = &note;
+      continue;
+    }
+    warn(mask_secrets(note.message));
+    if (!note.hint.empty()) say("hint: " + note.hint + "\n");
+  }
+  if (blocker != nullptr)
+    throw Error(mask_secrets(blocker->message), blocker->hint, ExitCode::usage);
+}
+
 }  // namespace
 
 const std::string& SourceState::saved_tree() {
@@ -40,12 +70,13 @@ const std::string& SourceState::saved_tree() {
 Project::Project(const ProjectOptions& options)
     : options_(options), name_(mask_secrets(options.source)) {
   const std::string& source = options.source;
+  bool sdist = false;
   if (source.starts_with("git+") || contains(source, "://")) {
     const recipe::Source remote = parse_git_source(source);
     folder_ = clone(remote);
   } else if (fs::is_regular_file(source) && !source.ends_with(".toml") &&
              !source.ends_with(".whl")) {
-    sdist_ = true;
+    sdist = true;
     name_ = fs::path(source).filename();
     folder_ = source::sdist_project(
         source, fetch(sha256_of_file(source).hex(),
@@ -56,11 +87,14 @@ Project::Project(const ProjectOptions& options)
     throw Error(fmt::format("{} is neither a folder nor an sdist", source),
                 source.ends_with(".toml") ? "a recipe goes after --config" : "", ExitCode::usage);
   }
-  recipe_ = recipe::load_recipe(folder_, options.config, options.settings);
+  recipe_ = recipe::load_recipe(folder_, options.config, options.settings,
+                                {.top = name_ == folder_ ? way_to_current_folder(folder_) : "",
+                                 .pythons = options.selection.pythons,
+                                 .platforms = options.selection.platforms});
   lock_file_ = recipe_.lock_file();
   // An sdist or a clone is no place to write to.
   if (name_ != folder_ && !options.config && !fs::exists(lock_file_)) {
-    lock_file_ = sdist_ ? fs::absolute(source + ".lock") : fs::absolute("felloe.lock");
+    lock_file_ = sdist ? fs::absolute(source + ".lock") : fs::absolute("felloe.lock");
   }
   builds_ = recipe::resolve(
       recipe_, options.selection,
@@ -78,6 +112,8 @@ Project::Project(const ProjectOptions& options)
                   "name the project's folder, or set build.command", ExitCode::usage);
     }
   }
+  if (recipe_.translation && !options.for_wheels)
+    report_notes(*recipe_.translation, builds_, !options.read_only);
 }
 
 fs::path Project::fetch(const std::string& key, const std::function<void(const fs::path&)>& make) {
@@ -103,7 +139,7 @@ fs::path Project::clone(const recipe::Source& source) {
   // A ref can move, so the server is asked each time, and its last answer serves offline.
   const fs::path known = cache_entry("sources", "ref-" + store::short_key(url + "\n" + source.ref));
   std::string commit = source.ref;
-  if (commit.size() != 40 || commit.find_first_not_of("0123456789abcdef") != std::string::npos) {
+  if (commit.size() != 40 || !is_lower_hex(commit)) {
     if (options_.offline && !local && !fs::exists(known))
       throw Error(mask_secrets(url + " has not been fetched"), "build once without --offline");
     commit = options_.offline && !local ? read_file(known) : source::resolve_ref(url, source.ref);

@@ -41,7 +41,7 @@ class Project {
   const std::vector<recipe::Build>& builds() const { return builds_; }
   // Stays the same from run to run, and names what the cache keeps for the project.
   const std::string& name() const { return name_; }
-  bool is_sdist() const { return sdist_; }
+  const fs::path& folder() const { return folder_; }
   const fs::path& lock_file() const { return lock_file_; }  // it may not exist
 
   const recipe::ProjectFacts& facts(const recipe::Source& source);
@@ -56,7 +56,6 @@ class Project {
   store::Leases leases_;
   std::optional<TempDir> scratch_;
   std::string name_;
-  bool sdist_ = false;
   fs::path folder_;
   fs::path lock_file_;
   recipe::Recipe recipe_;

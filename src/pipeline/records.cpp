@@ -4,6 +4,7 @@
 #include <set>
 
 #include "base/embedded.hpp"
+#include "base/encoding.hpp"
 #include "base/json.hpp"
 #include "base/log.hpp"
 #include "engine/scheduler.hpp"
@@ -72,10 +73,7 @@ std::set<std::string> symbols_of(const Run& run, std::size_t build) {
 }
 
 std::string time_text(double seconds) {
-  const auto time = static_cast<std::time_t>(seconds);
-  std::string text(32, '\0');
-  text.resize(std::strftime(text.data(), text.size(), "%Y-%m-%dT%H:%M:%SZ", std::gmtime(&time)));
-  return text;
+  return utc_text(static_cast<std::time_t>(seconds));
 }
 
 Json job_record(const Run& run, std::size_t index) {

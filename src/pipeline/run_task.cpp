@@ -70,10 +70,7 @@ environment::ContainerRun container_run(Workspace& workspace, const std::string&
     run.readable.emplace_back(objects);
   for (const std::string& entry : build.test.data) {
     run.readable.push_back(
-        data_folder(recipe::fill_last(entry, {{"recipe", recipe_folder}}, current_variables(),
-                                      recipe::Syntax::plain),
-                    recipe_folder)
-            .second);
+        data_folder(recipe::fill_outside(entry, recipe_folder), recipe_folder).second);
   }
   if (build.environment.in_place) run.writable.emplace_back(workspace.spec("root"));
   return run;

@@ -5,6 +5,7 @@
 
 #include "audit/windows/names.hpp"
 #include "base/error.hpp"
+#include "base/glob.hpp"
 #include "base/interrupt.hpp"
 #include "base/json.hpp"
 #include "base/log.hpp"
@@ -99,12 +100,6 @@ void write_checkout(Workspace& workspace, const fs::path& file) {
                                  {"files", copy->files}}));
 }
 
-fs::path recipe_path(const fs::path& recipe_folder, const std::string& text) {
-  if (text.empty()) return {};
-  return recipe_folder / recipe::fill_last(text, {{"recipe", recipe_folder.string()}},
-                                           current_variables(), recipe::Syntax::plain);
-}
-
 }  // namespace
 
 bool is_for_windows(const recipe::Build& build) {
@@ -164,8 +159,8 @@ finish::AuthenticodeOptions authenticode_options(const recipe::Build& build,
   const recipe::Authenticode& settings = build.authenticode;
   if (!is_for_windows(build)) return {};
   return {.files = settings.files,
-          .key = recipe_path(recipe_folder, settings.key),
-          .certificate = recipe_path(recipe_folder, settings.certificate),
+          .key = recipe::recipe_path(recipe_folder, settings.key),
+          .certificate = recipe::recipe_path(recipe_folder, settings.certificate),
           .timestamp_url = settings.timestamp_url,
           .command = recipe::fill(settings.command, {{"recipe", recipe_folder.string()}},
                                   recipe::Syntax::shell)};
@@ -209,7 +204,7 @@ void sign_and_store_pdbs(Workspace& workspace, wheel::Wheel& wheel,
   const fs::path kept = workspace.check_out("compile", "pdbs");
   for (const std::string& name : find_matches(kept, "*/*")) options.built.push_back(kept / name);
   for (const std::string& pattern : build.symbols.pdbs) {
-    options.search.push_back(recipe_path(recipe_folder, pattern).string());
+    options.search.push_back(recipe::recipe_path(recipe_folder, pattern).string());
   }
   if (fs::exists(kept / "checkout.json")) {
     const Json json = read_json(kept / "checkout.json");

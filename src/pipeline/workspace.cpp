@@ -58,9 +58,7 @@ store::Tree selected_source(store::Tree tree, const Variables& spec) {
 
 fs::path scratch_folder(const recipe::Build& build, const fs::path& recipe_folder) {
   if (build.environment.scratch.empty()) return {};
-  const fs::path folder =
-      recipe_folder / recipe::fill_last(build.environment.scratch, {{"recipe", recipe_folder}},
-                                        current_variables(), recipe::Syntax::plain);
+  const fs::path folder = recipe::recipe_path(recipe_folder, build.environment.scratch);
   fs::create_directories(folder);
   return fs::canonical(folder);
 }

@@ -3,9 +3,9 @@
 #include <ctime>
 #include <set>
 
+#include "base/encoding.hpp"
 #include "base/error.hpp"
 #include "base/json.hpp"
-#include "scan/spelling.hpp"
 #include "wheel/name.hpp"
 #include "wheel/version.hpp"
 
@@ -13,14 +13,6 @@ namespace felloe::publish {
 namespace {
 
 constexpr std::string_view api_version = "1.1";
-
-std::string escaped(std::string text) {
-  for (const auto& [from, to] :
-       {std::pair("&", "&amp;"), {"<", "&lt;"}, {">", "&gt;"}, {"\"", "&quot;"}}) {
-    text = replace_all(text, from, to);
-  }
-  return text;
-}
 
 std::string html_page(const std::string& title, const std::string& links) {
   return fmt::format(R"(<!DOCTYPE html>
@@ -35,7 +27,7 @@ std::string html_page(const std::string& title, const std::string& links) {
 {2}</body>
 </html>
 )",
-                     api_version, escaped(title), links);
+                     api_version, html_escaped(title), links);
 }
 
 Json json_page() {
@@ -52,7 +44,7 @@ Page root_page(const Strings& projects) {
   std::string links;
   for (const std::string& project : projects) {
     json["projects"].emplace_back()["name"] = project;
-    links += fmt::format("<a href=\"{0}/\">{0}</a><br>\n", escaped(project));
+    links += fmt::format("<a href=\"{0}/\">{0}</a><br>\n", html_escaped(project));
   }
   return {html_page("Projects", links), pretty_json(json)};
 }
@@ -65,7 +57,7 @@ Page project_page(const std::string& project, const IndexedFiles& files) {
   std::string links;
   for (const auto& [name, file] : files) {
     versions.insert(wheel::Version::parse(wheel::WheelName::parse(name).version));
-    const std::string url = scan::percent_encoded(name);  // S3 reads a plain + as a space
+    const std::string url = percent_encoded(name);  // S3 reads a plain + as a space
     Json& entry = json["files"].emplace_back();
     entry["filename"] = name;
     entry["url"] = url;
@@ -73,14 +65,14 @@ Page project_page(const std::string& project, const IndexedFiles& files) {
     entry["size"] = file.size;
     entry["core-metadata"]["sha256"] = file.metadata_sha256;
     entry["upload-time"] = file.upload_time;
-    links += fmt::format(R"(<a href="{}#sha256={}")", url, escaped(file.sha256));
+    links += fmt::format(R"(<a href="{}#sha256={}")", url, html_escaped(file.sha256));
     if (!file.requires_python.empty()) {
       entry["requires-python"] = file.requires_python;
-      links += fmt::format(R"( data-requires-python="{}")", escaped(file.requires_python));
+      links += fmt::format(R"( data-requires-python="{}")", html_escaped(file.requires_python));
     }
     for (const char* attribute : {"data-core-metadata", "data-dist-info-metadata"})
-      links += fmt::format(R"( {}="sha256={}")", attribute, escaped(file.metadata_sha256));
-    links += fmt::format(">{}</a><br>\n", escaped(name));
+      links += fmt::format(R"( {}="sha256={}")", attribute, html_escaped(file.metadata_sha256));
+    links += fmt::format(">{}</a><br>\n", html_escaped(name));
   }
   for (const wheel::Version& version : versions) json["versions"].push_back(version.text());
   return {html_page("Links for " + project, links), pretty_json(json)};
@@ -102,10 +94,7 @@ IndexedFiles read_project_page(std::string_view json) {
 }
 
 std::string time_text_now() {
-  const std::time_t now = std::time(nullptr);
-  std::string text(32, '\0');
-  text.resize(std::strftime(text.data(), text.size(), "%Y-%m-%dT%H:%M:%SZ", std::gmtime(&now)));
-  return text;
+  return utc_text(std::time(nullptr));
 }
 
 }  // namespace felloe::publish

@@ -43,8 +43,7 @@ class Keys {
 
   std::string text(const char* key, const std::string& flag) const {
     if (!flag.empty()) return flag;
-    return recipe::fill_last(recipe_.value(key, ""), {{"recipe", folder_}}, current_variables(),
-                             recipe::Syntax::plain);
+    return recipe::fill_outside(recipe_.value(key, ""), folder_);
   }
 
   std::string place(const char* key, const std::string& flag) const {

@@ -5,6 +5,7 @@
 #include "base/hash.hpp"
 #include "base/log.hpp"
 #include "base/os.hpp"
+#include "store/curl.hpp"
 #include "wheel/name.hpp"
 
 namespace felloe::publish {
@@ -70,12 +71,6 @@ std::string file_name_of(const std::string& link) {
   return name;
 }
 
-std::string curl_setting(std::string_view name, const std::string& value) {
-  if (value.empty()) return "";
-  return fmt::format("{} = \"{}\"\n", name,
-                     replace_all(replace_all(trim(value), "\\", "\\\\"), "\"", "\\\""));
-}
-
 }  // namespace
 
 Account Account::of(const std::string& repository) {
@@ -133,27 +128,16 @@ const Strings& RemoteIndex::links(const std::string& project) {
 }
 
 bool RemoteIndex::get(const std::string& url, const fs::path& file, bool follow) const {
-  std::string settings = curl_setting("url", url) +
-                         curl_setting("cacert", account_.certificate_authority) +
-                         curl_setting("cert", account_.client_certificate);
+  std::string settings = store::curl_setting("url", url) +
+                         store::curl_setting("cacert", account_.certificate_authority) +
+                         store::curl_setting("cert", account_.client_certificate);
   if (origin_of(url) == origin_of(account_.upload_url) && !account_.password.empty()) {
-    settings += curl_setting(
+    settings += store::curl_setting(
         "user", (account_.user.empty() ? "__token__" : account_.user) + ":" + account_.password);
   }
-  // The shell's own printf hands curl the credentials, so they are in no argument list or file.
-  Command command{{"sh", "-c", R"(printf '%s' "$FELLOE_CURL_SETTINGS" | exec curl --config - "$@")",
-                   "sh", "--silent", "--show-error", "--globoff", "--proto", "=http,https",
-                   "--retry", "3", "--connect-timeout", "30", "--header", "Accept: text/html, */*",
-                   "--output", file, "--write-out", "%{http_code}"},
-                  current_variables()};
-  if (follow) command.arguments.emplace_back("--location");
-  (*command.variables)["FELLOE_CURL_SETTINGS"] = settings;
-  std::string status;
-  std::string talk;
-  const Exit exit = run_process(
-      command, [&](std::string_view text) { status += text; },
-      [&](std::string_view text) { talk += text; });
-  if (!exit.ok()) fail("cannot reach {}: {}", mask_secrets(url), mask_secrets(trim(talk)));
+  Strings options{"--header", "Accept: text/html, */*"};
+  if (follow) options.emplace_back("--location");
+  const std::string status = store::curl(settings, options, file, url);
   if (status == "200") return true;
   if (status.starts_with('3') || has({"400", "404", "405", "410"}, status)) return false;
   throw Error(fmt::format("cannot see what is published: {} answers {}", mask_secrets(url), status),

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/embedded.hpp"
+#include "base/encoding.hpp"
 #include "base/os.hpp"
 #include "recipe/values.hpp"
 #include "wheel/version.hpp"
@@ -235,7 +236,7 @@ void complete_and_check(Build& build, const Settings& settings) {
   for (Options& download : build.source.downloads) {
     std::string& digest = download["sha256"][0];
     digest = to_lower(digest);
-    if (digest.size() != 64 || digest.find_first_not_of("0123456789abcdef") != std::string::npos) {
+    if (digest.size() != 64 || !is_lower_hex(digest)) {
       settings.refuse({"source.downloads"}, fmt::format("\"{}\" is not a SHA-256 in hex", digest));
     }
   }

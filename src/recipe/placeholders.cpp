@@ -144,4 +144,13 @@ std::string fill_last(std::string_view text, const Variables& values, const Vari
   });
 }
 
+std::string fill_outside(std::string_view text, const fs::path& recipe_folder, Syntax syntax) {
+  return fill_last(text, {{"recipe", recipe_folder}, {"project", recipe_folder}},
+                   current_variables(), syntax);
+}
+
+fs::path recipe_path(const fs::path& recipe_folder, std::string_view text) {
+  return text.empty() ? fs::path() : recipe_folder / fill_outside(text, recipe_folder);
+}
+
 }  // namespace felloe::recipe

@@ -20,4 +20,11 @@ std::string fill(std::string_view text, const Variables& values, Syntax syntax);
 std::string fill_last(std::string_view text, const Variables& values, const Variables& variables,
                       Syntax syntax);
 
+// The same outside a job's environment: with this process's variables, and with the recipe's folder
+// as `{recipe}` and `{project}`.
+std::string fill_outside(std::string_view text, const fs::path& recipe_folder,
+                         Syntax syntax = Syntax::plain);
+// That as a path from the recipe's folder. Empty text gives none.
+fs::path recipe_path(const fs::path& recipe_folder, std::string_view text);
+
 }  // namespace felloe::recipe

@@ -2,6 +2,7 @@
 
 #include "base/file.hpp"
 #include "base/hash.hpp"
+#include "recipe/project_facts.hpp"
 
 namespace felloe::recipe {
 namespace {
@@ -45,9 +46,33 @@ Node parse_setting(const std::string& setting) {
 }
 
 void hash_without_recipe(Sha256& hash, const Node& node, const std::string& path) {
-  if (path == "/tool/felloe") return;
+  if (path == "/tool/felloe" || path == "/tool/cibuildwheel") return;
   if (path != "/tool") hash.field(path).field(node.kind_name()).field(node.text);
   for (const Node& item : node.items) hash_without_recipe(hash, item, path + "/" + item.key);
+}
+
+void translate(Recipe& recipe, const fs::path& project, const fs::path& file,
+               cibuildwheel::Request request) {
+  const Node document = fs::exists(file) ? read_toml(file) : Node{};
+  const Node* table = document.find("tool.cibuildwheel");
+  request.variables = current_variables();
+  std::erase_if(request.variables,
+                [](const auto& item) { return !item.first.starts_with("CIBW_"); });
+  if (table == nullptr && request.variables.empty()) return;
+  if (table != nullptr) {
+    request.table = *table;
+    recipe.file = file;
+  }
+  const Node pyproject =
+      fs::exists(project / "pyproject.toml") ? read_toml(project / "pyproject.toml") : Node{};
+  request.groups = pyproject.find("dependency-groups");
+  request.project = project;
+  request.requires_python = read_project_facts(project).requires_python;
+  for (const Node& setting : recipe.overrides) {
+    if (const Node* kind = setting.find("environment.kind"))
+      request.in_containers = kind->text == "container";
+  }
+  recipe.root = recipe.translation.emplace(cibuildwheel::translate(request)).recipe;
 }
 
 }  // namespace
@@ -59,7 +84,7 @@ fs::path Recipe::lock_file() const {
 }
 
 Recipe load_recipe(const fs::path& project, const std::optional<fs::path>& config,
-                   const Strings& settings) {
+                   const Strings& settings, cibuildwheel::Request request) {
   Recipe recipe{.folder = project};
   if (config && !fs::is_regular_file(*config)) {
     throw Error(fmt::format("--config {}: there is no such file", *config), "", ExitCode::usage);
@@ -71,7 +96,9 @@ Recipe load_recipe(const fs::path& project, const std::optional<fs::path>& confi
     if (!fs::exists(file)) continue;
     const Node document = read_toml(file);
     const Node* inner = document.find("tool.felloe");
-    if (inner == nullptr && file.filename() == "pyproject.toml") continue;
+    if (inner == nullptr && (file.filename() == "pyproject.toml" ||
+                             (config && document.find("tool.cibuildwheel") != nullptr)))
+      continue;
     const Node& root = inner != nullptr ? *inner : document;
     if (root.kind != Node::Kind::table) root.refuse("tool.felloe must be a table");
     if (!recipe.file.empty())
@@ -85,6 +112,7 @@ Recipe load_recipe(const fs::path& project, const std::optional<fs::path>& confi
                    "upgrade felloe");
   }
   for (const std::string& setting : settings) recipe.overrides.push_back(parse_setting(setting));
+  if (recipe.file.empty()) translate(recipe, project, candidates.back(), std::move(request));
   return recipe;
 }
 

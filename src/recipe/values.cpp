@@ -5,6 +5,7 @@
 #include <ctime>
 
 #include "audit/policy.hpp"
+#include "base/encoding.hpp"
 #include "binary/gpu/coverage.hpp"
 #include "recipe/node.hpp"
 #include "wheel/name.hpp"
@@ -38,12 +39,8 @@ std::vector<CpuLevel> cpu_levels() {
 
 std::string nightly_date(const std::string& text) {
   if (text == "false") return "";
-  std::string date = replace_all(text, "-", "");
-  if (text == "true") {
-    const std::time_t now = std::time(nullptr);
-    date.resize(16);
-    date.resize(std::strftime(date.data(), date.size(), "%Y%m%d", std::gmtime(&now)));
-  }
+  std::string date =
+      text == "true" ? utc_text(std::time(nullptr), "%Y%m%d") : replace_all(text, "-", "");
   if (!parse_number(date)) refuse(text, "a date", "write true, or a date such as 2026-01-31");
   return date;
 }

@@ -3,24 +3,17 @@
 #include <algorithm>
 
 #include "base/embedded.hpp"
+#include "base/encoding.hpp"
 
 namespace felloe::report {
 namespace {
 
-std::string escaped(std::string text) {
-  for (const auto& [from, to] :
-       {std::pair("&", "&amp;"), {"<", "&lt;"}, {">", "&gt;"}, {"\"", "&quot;"}}) {
-    text = replace_all(text, from, to);
-  }
-  return text;
-}
-
 std::string element(std::string_view tag, const std::string& text) {
-  return fmt::format("<{0}>{1}</{0}>", tag, escaped(text));
+  return fmt::format("<{0}>{1}</{0}>", tag, html_escaped(text));
 }
 
 std::string badge(const std::string& word) {
-  return fmt::format(R"(<span class="badge" data-kind="{0}">{0}</span>)", escaped(word));
+  return fmt::format(R"(<span class="badge" data-kind="{0}">{0}</span>)", html_escaped(word));
 }
 
 // `from` and `length` are parts of `whole`.
@@ -28,11 +21,11 @@ std::string bar(double from, double length, double whole, const std::string& kin
   const double scale = whole > 0 ? 100 / whole : 0;
   return fmt::format(
       R"(<td class="track"><div data-kind="{}" style="margin-left:{:.2f}%;width:{:.2f}%"></div></td>)",
-      escaped(kind), from * scale, length * scale);
+      html_escaped(kind), from * scale, length * scale);
 }
 
 std::string figure(const std::string& text) {
-  return fmt::format(R"(<td class="figure">{}</td>)", escaped(text));
+  return fmt::format(R"(<td class="figure">{}</td>)", html_escaped(text));
 }
 
 Strings distinct(const std::vector<BuildSummary>& builds, std::string BuildSummary::*field) {
@@ -65,8 +58,8 @@ std::string matrix(const RunSummary& run) {
       html += "<td>";
       for (const BuildSummary& build : run.builds) {
         if (build.variant != variant || build.python != python) continue;
-        html += fmt::format(R"(<a href="#{}">{}</a> {})", escaped(build.id), badge(build.result),
-                            build.size > 0 ? format_size(build.size) : "");
+        html += fmt::format(R"(<a href="#{}">{}</a> {})", html_escaped(build.id),
+                            badge(build.result), build.size > 0 ? format_size(build.size) : "");
       }
       html += "</td>";
     }
@@ -121,8 +114,8 @@ std::string findings(const std::vector<FindingSummary>& all) {
 }
 
 std::string build_section(const BuildSummary& build) {
-  std::string html =
-      fmt::format(R"(<section id="{0}"><h3>{0} {1}</h3>)", escaped(build.id), badge(build.result));
+  std::string html = fmt::format(R"(<section id="{0}"><h3>{0} {1}</h3>)", html_escaped(build.id),
+                                 badge(build.result));
   if (!build.wheel.empty()) {
     html += fmt::format("<p>{}, {}</p>", element("code", build.wheel),
                         build.size > 0 ? format_size(build.size) : "no longer in the folder");

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "base/embedded.hpp"
+#include "base/encoding.hpp"
 #include "base/json.hpp"
 #include "scan/gate.hpp"
 #include "scan/rules.hpp"

@@ -41,8 +41,7 @@ struct ScanOptions {
 
   // Shell commands that give SARIF, on standard output or in {sarif}, for {wheel} and {sbom}.
   Strings scanners;
-  fs::path scanner_folder;                     // by default the current one
-  std::optional<Variables> scanner_variables;  // by default this process's
+  fs::path scanner_folder;  // by default the current one
 };
 
 struct Finding {

@@ -6,6 +6,7 @@
 #include "base/interrupt.hpp"
 #include "base/os.hpp"
 #include "base/process.hpp"
+#include "base/reply.hpp"
 #include "scan/archive.hpp"
 #include "scan/json_path.hpp"
 #include "scan/spelling.hpp"
@@ -128,11 +129,8 @@ void run_scanner(const Archive& archive, const std::string& command, const ScanO
   write_file(sbom, sbom_text(archive));
   const std::string line = fill(
       command, {{"{wheel}", fs::absolute(archive.path)}, {"{sbom}", sbom}, {"{sarif}", sarif}});
-  std::string out;
-  std::string err;
-  const Exit exit = run_process(
-      {shell_arguments(line), options.scanner_variables, options.scanner_folder},
-      [&](std::string_view text) { out += text; }, [&](std::string_view text) { err += text; });
+  const auto [exit, out, err] =
+      reply_of({shell_arguments(line), std::nullopt, options.scanner_folder});
   try {
     // Many scanners exit with an error to say that they found something.
     const std::size_t count =

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <set>
 
-#include "base/format.hpp"
+#include "base/encoding.hpp"
 #include "base/text.hpp"
 
 namespace felloe::scan {
@@ -50,18 +50,6 @@ bool is_made_of_placeholders(std::string_view text) {
 
 }  // namespace
 
-std::string percent_encoded(std::string_view text, std::string_view kept) {
-  std::string out;
-  for (const char c : text) {
-    if (is_alnum(c) || is_one_of(c, "-._~") || is_one_of(c, kept)) {
-      out += c;
-    } else {
-      out += fmt::format("%{:02X}", static_cast<std::uint8_t>(c));
-    }
-  }
-  return out;
-}
-
 std::string percent_decoded(std::string_view text) {
   std::string out;
   for (std::size_t i = 0; i < text.size(); ++i) {
@@ -76,17 +64,9 @@ std::string percent_decoded(std::string_view text) {
 }
 
 std::string base64_decoded(std::string_view text) {
-  constexpr std::string_view digits =
-      "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-  std::string out;
-  unsigned pending = 0;
-  int bits = 0;
-  for (const char c : leading(text, [&](char next) { return is_one_of(next, digits); })) {
-    pending = (pending << 6 | digits.find(c)) & 0xffff;
-    bits += 6;
-    if (bits >= 8) out += static_cast<char>(pending >> (bits -= 8));
-  }
-  return out;
+  text = leading(text, [](char c) { return c != '=' && is_base64(c); });
+  if (text.size() % 4 == 1) text.remove_suffix(1);  // it holds no whole byte
+  return from_base64(text).value_or("");
 }
 
 bool looks_made_up(std::string_view token) {

@@ -53,8 +53,6 @@ inline std::string_view last(std::string_view text, std::size_t count) {
   return text.substr(text.size() > count ? text.size() - count : 0);
 }
 
-// Leaves letters, digits, -._~ and the characters of `kept`.
-std::string percent_encoded(std::string_view text, std::string_view kept = {});
 std::string percent_decoded(std::string_view text);
 // Stops at the first character that is not base64.
 std::string base64_decoded(std::string_view text);

@@ -3,6 +3,7 @@
 #include <map>
 
 #include "base/embedded.hpp"
+#include "base/encoding.hpp"
 #include "base/hash.hpp"
 #include "scan/patterns.hpp"
 #include "scan/spelling.hpp"

@@ -1,9 +1,11 @@
 #include "source/fetch.hpp"
 
+#include "base/encoding.hpp"
 #include "base/error.hpp"
 #include "base/file.hpp"
 #include "base/log.hpp"
 #include "base/os.hpp"
+#include "base/reply.hpp"
 #include "source/git.hpp"
 #include "tools/network.hpp"
 
@@ -18,22 +20,14 @@ std::string talk_to(const std::string& url, const fs::path& folder, const String
   variables[fmt::format("GIT_CONFIG_KEY_{}", count)] = "remote.origin.url";
   variables[fmt::format("GIT_CONFIG_VALUE_{}", count)] = url;
   variables["GIT_CONFIG_COUNT"] = std::to_string(count + 1);
-  std::string out;
-  std::string err;
-  const auto attempt = [&] {
-    out.clear();
-    err.clear();
-    return run_process(
-               command, [&](std::string_view text) { out += text; },
-               [&](std::string_view text) { err += text; })
-        .ok();
-  };
+  Reply reply;
+  const auto attempt = [&] { return (reply = reply_of(command)).exit.ok(); };
   const bool remote = contains(url, ":") && !url.starts_with("file:");
   if (!(remote ? tools::with_retries("git " + arguments[0], attempt) : attempt())) {
     throw Error(mask_secrets(
-        fmt::format("cannot fetch {}\n  {}", url, join(split_lines(trim(err)), "\n  "))));
+        fmt::format("cannot fetch {}\n  {}", url, join(split_lines(trim(reply.err)), "\n  "))));
   }
-  return out;
+  return reply.out;
 }
 
 }  // namespace
@@ -75,7 +69,7 @@ std::string resolve_ref(const std::string& url, const std::string& ref) {
                                   "refs/heads/" + ref, ref.empty() ? "HEAD" : ref}) {
     if (commits.contains(name)) return commits[name];
   }
-  if (ref.size() >= 7 && ref.find_first_not_of("0123456789abcdef") == std::string::npos) return ref;
+  if (ref.size() >= 7 && is_lower_hex(ref)) return ref;
   Strings names;
   for (const auto& [name, commit] : commits) names.push_back(fs::path(name).filename());
   const auto meant = closest(ref, names);

@@ -6,6 +6,7 @@
 #include "base/error.hpp"
 #include "base/file.hpp"
 #include "base/os.hpp"
+#include "base/reply.hpp"
 
 namespace felloe::source {
 namespace {
@@ -49,10 +50,7 @@ Command git_command(const fs::path& top, const Strings& arguments) {
 }
 
 std::optional<std::string> ask_git(const fs::path& top, const Strings& arguments) {
-  std::string out;
-  const Exit exit = run_process(
-      git_command(top, arguments), [&](std::string_view text) { out += text; },
-      [](std::string_view) {});
+  auto [exit, out, talk] = reply_of(git_command(top, arguments));
   if (!exit.ok()) return std::nullopt;
   if (out.ends_with('\n')) out.pop_back();
   return out;

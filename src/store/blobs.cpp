@@ -1,5 +1,6 @@
 #include "store/blobs.hpp"
 
+#include "base/encoding.hpp"
 #include "base/error.hpp"
 #include "base/file_status.hpp"
 #include "base/hash.hpp"
@@ -11,7 +12,7 @@ namespace {
 constexpr std::int64_t untouched = 1'000'000'000 * one_second;
 
 fs::path blob_path(const std::string& digest) {
-  if (digest.size() != 64 || digest.find_first_not_of("0123456789abcdef") != std::string::npos) {
+  if (digest.size() != 64 || !is_lower_hex(digest)) {
     fail("\"{}\" is not a SHA-256 digest", digest);
   }
   return cache_entry("blobs", digest);

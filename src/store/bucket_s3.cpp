@@ -1,30 +1,17 @@
 #include <algorithm>
 
+#include "base/encoding.hpp"
 #include "base/error.hpp"
 #include "base/file.hpp"
 #include "base/hash.hpp"
-#include "base/log.hpp"
-#include "base/process.hpp"
+#include "base/system.hpp"
 #include "store/bucket.hpp"
+#include "store/curl.hpp"
 
 namespace felloe::store {
 namespace {
 
 constexpr std::uint64_t largest_upload = 5ULL << 30;
-
-// The shell's own printf hands curl the credentials, so they are in no argument list or file.
-constexpr const char* with_credentials =
-    R"(printf '%s' "$FELLOE_CURL_SETTINGS" | exec curl --config - "$@")";
-
-std::string url_encoded(std::string_view text, bool keep_slashes) {
-  std::string encoded;
-  for (const char c : text) {
-    const bool plain = std::isalnum(static_cast<unsigned char>(c)) != 0 ||
-                       contains("-._~", {&c, 1}) || (c == '/' && keep_slashes);
-    encoded += plain ? std::string(1, c) : fmt::format("%{:02X}", static_cast<unsigned char>(c));
-  }
-  return encoded;
-}
 
 Strings elements(std::string_view xml, const std::string& tag) {
   Strings texts = split(xml, "<" + tag + ">");
@@ -63,7 +50,7 @@ class S3 : public Bucket {
             .value_or(variable("AWS_ENDPOINT_URL")
                           .value_or(fmt::format("https://s3.{}.amazonaws.com", region_)));
     if (server.ends_with('/')) server.pop_back();
-    address_ = server + "/" + url_encoded(bucket, false);
+    address_ = server + "/" + percent_encoded(bucket);
 
     const auto key = variable("AWS_ACCESS_KEY_ID");
     const auto secret = variable("AWS_SECRET_ACCESS_KEY");
@@ -71,13 +58,9 @@ class S3 : public Bucket {
       throw Error(location + " needs a bucket's name and credentials",
                   "set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY", ExitCode::usage);
     }
-    const auto setting = [](std::string_view name, const std::string& value) {
-      return fmt::format("{} = \"{}\"\n", name,
-                         replace_all(replace_all(trim(value), "\\", "\\\\"), "\"", "\\\""));
-    };
-    settings_ = setting("user", *key + ":" + *secret);
+    settings_ = curl_setting("user", *key + ":" + *secret);
     if (const auto token = variable("AWS_SESSION_TOKEN"))
-      settings_ += setting("header", "x-amz-security-token: " + *token);
+      settings_ += curl_setting("header", "x-amz-security-token: " + *token);
   }
 
   bool has(const std::string& name) const override {
@@ -116,8 +99,8 @@ class S3 : public Bucket {
     for (Strings next{""}; !next.empty();) {
       // The signature needs the parameters in this order.
       const std::string token =
-          next[0].empty() ? "" : "continuation-token=" + url_encoded(next[0], false) + "&";
-      send(fmt::format("?{}list-type=2&prefix={}", token, url_encoded(start, false)), {},
+          next[0].empty() ? "" : "continuation-token=" + percent_encoded(next[0]) + "&";
+      send(fmt::format("?{}list-type=2&prefix={}", token, percent_encoded(start)), {},
            scratch.path() / "page", 0);
       const std::string page = read_file(scratch.path() / "page");
       for (const std::string& key : elements(page, "Key")) {
@@ -133,28 +116,15 @@ class S3 : public Bucket {
 
  private:
   std::string path_of(const std::string& name) const {
-    return "/" + url_encoded(prefix_ + checked(name), true);
+    return "/" + percent_encoded(prefix_ + checked(name), "/");
   }
 
   // False for the status `refusal`.
-  bool send(const std::string& path, const Strings& options, const fs::path& answer,
-            unsigned refusal,
+  bool send(const std::string& path, Strings options, const fs::path& answer, unsigned refusal,
             const std::string& body_digest = sha256(std::string_view()).hex()) const {
-    Command command{
-        {"sh", "-c", with_credentials, "sh", "--silent", "--show-error", "--globoff", "--retry",
-         "3", "--connect-timeout", "30", "--aws-sigv4", fmt::format("aws:amz:{}:s3", region_),
-         "--header", "x-amz-content-sha256: " + body_digest, "--output", answer, "--write-out",
-         "%{http_code}"},
-        current_variables()};
-    extend(command.arguments, options);
-    extend(command.arguments, {"--url", address_ + path});
-    (*command.variables)["FELLOE_CURL_SETTINGS"] = settings_;
-    std::string status;
-    std::string talk;
-    const Exit exit = run_process(
-        command, [&](std::string_view text) { status += text; },
-        [&](std::string_view text) { talk += text; });
-    if (!exit.ok()) fail("cannot reach {}: {}", location_, mask_secrets(trim(talk)));
+    extend(options, {"--aws-sigv4", fmt::format("aws:amz:{}:s3", region_), "--header",
+                     "x-amz-content-sha256: " + body_digest, "--url", address_ + path});
+    const std::string status = curl(settings_, options, answer, location_);
     if (status.starts_with('2')) return true;
     const Strings codes = elements(fs::exists(answer) ? read_file(answer) : "", "Code");
     if (parse_number(status) == refusal && !felloe::has(codes, "NoSuchBucket")) return false;

@@ -5,6 +5,7 @@
 #include <ctime>
 #include <limits>
 
+#include "base/encoding.hpp"
 #include "base/error.hpp"
 #include "base/file_status.hpp"
 #include "base/interrupt.hpp"
@@ -77,10 +78,8 @@ bool discard(const fs::path& entry, std::int64_t protected_since, const fs::path
 }
 
 std::string new_run_name() {
-  const std::time_t now = std::time(nullptr);
-  std::string stamp(16, '\0');
-  stamp.resize(std::strftime(stamp.data(), stamp.size(), "%Y%m%d-%H%M%S", std::gmtime(&now)));
-  return fmt::format("{}-{}", stamp, unique_name().substr(0, 6));
+  return fmt::format("{}-{}", utc_text(std::time(nullptr), "%Y%m%d-%H%M%S"),
+                     unique_name().substr(0, 6));
 }
 
 }  // namespace

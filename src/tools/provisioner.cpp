@@ -6,6 +6,7 @@
 #include "base/json.hpp"
 #include "base/log.hpp"
 #include "base/os.hpp"
+#include "base/reply.hpp"
 #include "store/cache.hpp"
 #include "tools/micromamba.hpp"
 #include "tools/network.hpp"
@@ -126,14 +127,11 @@ Strings Provisioner::solve(const CondaRequest& request) {
   Strings json_options = options;
   json_options.emplace_back("--json");
 
-  std::string answer;
-  Exit exit;
+  Reply reply;
+  const auto& [exit, answer, talk] = reply;
   const auto answered = [&] {
-    answer.clear();
-    exit = run_process(
-        creation.with(json_options, request.specs), [&](std::string_view text) { answer += text; },
-        [](std::string_view) {});
-    return exit.ok() || contains(answer, "solver_problems");
+    reply = reply_of(creation.with(json_options, request.specs));
+    return reply.exit.ok() || contains(reply.out, "solver_problems");
   };
   const bool reached = with_retries("reading the conda channel", answered);
   if (!exit.ok()) {

@@ -1,52 +1,24 @@
 #include "audit/windows/names.hpp"
 
 #include <algorithm>
-#include <map>
 
-#include "base/embedded.hpp"
+#include "audit/name_groups.hpp"
 
 namespace felloe::audit::windows {
-namespace {
-
-struct Group {
-  Strings patterns;
-  std::string remark;
-};
-
-std::multimap<Kind, Group> read_groups() {
-  const std::map<std::string, Kind> kinds{{"system", Kind::system},
-                                          {"driver", Kind::driver},
-                                          {"gpu", Kind::gpu},
-                                          {"runtime", Kind::runtime},
-                                          {"debug-runtime", Kind::debug_runtime},
-                                          {"openmp", Kind::openmp},
-                                          {"dispatcher", Kind::dispatcher}};
-  std::multimap<Kind, Group> groups;
-  auto last = groups.end();
-  for (const std::string& line : split_lines(embedded_file("dlls.txt"))) {
-    if (line.starts_with(' ')) {
-      for (const std::string& word : split_words(line)) {
-        last->second.patterns.push_back(dll_key(word));
-      }
-    } else if (const auto parts = split_once(line, ":"); parts && !line.starts_with('#')) {
-      last = groups.emplace(kinds.at(std::string(parts->first)),
-                            Group{{}, std::string(trim(parts->second))});
-    }
-  }
-  return groups;
-}
-
-}  // namespace
 
 std::optional<std::string> dll_kind(std::string_view name, Kind kind) {
-  static const std::multimap<Kind, Group> groups = read_groups();
+  static const NameGroups<Kind> groups("dlls.txt",
+                                       {{"system", Kind::system},
+                                        {"driver", Kind::driver},
+                                        {"gpu", Kind::gpu},
+                                        {"runtime", Kind::runtime},
+                                        {"debug-runtime", Kind::debug_runtime},
+                                        {"openmp", Kind::openmp},
+                                        {"dispatcher", Kind::dispatcher}},
+                                       dll_key);
   // Windows and its drivers have nothing under a hashed name.
   const bool exact = kind == Kind::system || kind == Kind::driver;
-  const std::string key = exact ? dll_key(name) : unmangled(dll_key(name));
-  for (auto [group, end] = groups.equal_range(kind); group != end; ++group) {
-    if (glob_match_any(group->second.patterns, key)) return group->second.remark;
-  }
-  return std::nullopt;
+  return groups.find(exact ? dll_key(name) : unmangled(dll_key(name)), kind);
 }
 
 std::string dll_key(std::string_view name) {

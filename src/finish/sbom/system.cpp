@@ -4,8 +4,10 @@
 #include <cctype>
 #include <set>
 
+#include "base/encoding.hpp"
 #include "base/file.hpp"
 #include "base/process.hpp"
+#include "base/reply.hpp"
 #include "finish/sbom/packages.hpp"
 #include "finish/sbom/spdx.hpp"
 
@@ -120,11 +122,8 @@ std::optional<Package> rpm_owner(const Strings& paths, const fs::path& root) {
       "%{NAME}\\n%{VERSION}-%{RELEASE}\\n%{ARCH}\\n%{LICENSE}\\n%|URL?{%{URL}}|\\n"
       "[%{FILEFLAGS:fflags} %{FILENAMES}\\n]";
   for (const std::string& path : paths) {
-    std::string output;
-    const Exit exit = run_process(
-        {{*program, "--dbpath", root / *database, "--query", "--queryformat", format, "--file",
-          path}},
-        [&](std::string_view piece) { output += piece; }, [](std::string_view) {});
+    const auto [exit, output, talk] = reply_of({{*program, "--dbpath", root / *database, "--query",
+                                                 "--queryformat", format, "--file", path}});
     const Strings lines = split_lines(output);
     if (!exit.ok() || lines.size() < 5) continue;
     Package package{lines[0], lines[1], lines[3], "rpm", "", lines[4]};
@@ -145,13 +144,7 @@ std::optional<Package> rpm_owner(const Strings& paths, const fs::path& root) {
 }  // namespace
 
 std::string purl_escape(std::string_view text) {
-  std::string escaped;
-  for (const char c : text) {
-    const auto byte = static_cast<unsigned char>(c);
-    const bool plain = (byte < 128 && std::isalnum(byte) != 0) || contains(".-_~:", {&c, 1});
-    escaped += plain ? std::string(1, c) : fmt::format("%{:02X}", byte);
-  }
-  return escaped;
+  return percent_encoded(text, ":");
 }
 
 std::optional<Package> system_owner(const fs::path& file, const fs::path& sysroot) {

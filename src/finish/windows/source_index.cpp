@@ -4,6 +4,7 @@
 #include <set>
 
 #include "base/process.hpp"
+#include "base/reply.hpp"
 
 namespace felloe::finish {
 namespace {
@@ -15,9 +16,7 @@ std::string plain_path(std::string_view recorded) {
 std::optional<std::string> ask(const fs::path& folder, const Strings& arguments) {
   Command command{{"git", "--no-optional-locks", "-C", folder.string()}};
   extend(command.arguments, arguments);
-  std::string output;
-  const Exit exit = run_process(
-      command, [&](std::string_view part) { output += part; }, [](std::string_view) {});
+  const auto [exit, output, talk] = reply_of(command);
   return exit.ok() ? std::optional(std::string(trim(output))) : std::nullopt;
 }
 

@@ -1,0 +1,60 @@
+#include "base/console.hpp"
+#include "cli/project_options.hpp"
+#include "recipe/first_recipe.hpp"
+
+namespace felloe::cli {
+namespace {
+
+class Init : public Subcommand {
+ public:
+  About about() const override {
+    return {"init", "Write a first recipe, from cibuildwheel's settings where there are any"};
+  }
+
+  std::vector<Option> options() override {
+    return {{"SOURCE", &project_.source, "", "A folder or an sdist; by default the current folder"},
+            {"--python", &project_.selection.pythons, "3.12,3.13", "Build for these Pythons"},
+            {"--platform", &project_.selection.platforms, "TAG", "Build for these platforms"},
+            {"--config", &project_.config, "FILE", "The file with [tool.cibuildwheel]"},
+            {"--containers", &containers_, "", "Build in containers, as cibuildwheel does"},
+            {"-o,--output", &output_, "FILE",
+             "Where to write it, or - for standard output; by default felloe.toml"}};
+  }
+
+  ExitCode run() override {
+    project_.read_only = true;
+    if (containers_) project_.settings = {"environment.kind=container"};
+    const pipeline::Project project(project_);
+    const recipe::Recipe& found = project.recipe();
+    if (!found.file.empty() && !found.translation)
+      throw Error(fmt::format("{} is a recipe already", found.file), "", ExitCode::usage);
+    const std::string text = found.translation
+                                 ? recipe::translated_recipe(*found.translation)
+                                 : recipe::guessed_recipe(project.folder(), project.builds());
+    if (output_ == "-") {
+      print(text);
+      return ExitCode::success;
+    }
+    const fs::path own =
+        fs::path(fs::is_directory(project_.source) ? project_.source : ".") / "felloe.toml";
+    const fs::path file = output_ ? fs::path(*output_) : own.lexically_normal();
+    if (fs::exists(fs::symlink_status(file)))
+      throw Error(fmt::format("{} exists already", file), "choose another name with -o",
+                  ExitCode::usage);
+    write_file(file, text);
+    pipeline::ProjectOptions next{.source = project_.source};
+    if (output_ || !fs::is_directory(project_.source)) next.config = file;
+    say(fmt::format("wrote {}; next: {}\n", file, build_command(next)));
+    return ExitCode::success;
+  }
+
+ private:
+  pipeline::ProjectOptions project_;
+  std::optional<std::string> output_;
+  bool containers_ = false;
+};
+
+const Registered<Init> registered;
+
+}  // namespace
+}  // namespace felloe::cli

@@ -1,0 +1,66 @@
+#include "recipe/first_recipe.hpp"
+
+#include "base/file.hpp"
+#include "base/glob.hpp"
+#include "recipe/fold.hpp"
+
+namespace felloe::recipe {
+namespace {
+
+constexpr std::string_view heading = "# `felloe reference keys` lists every key.\n";
+
+std::string comment(std::string_view start, const std::string& text) {
+  std::string lines;
+  for (std::string line : split_lines(text)) {
+    std::erase_if(line, [](unsigned char c) { return std::iscntrl(c) != 0; });
+    lines += fmt::format("# {}{}\n", lines.empty() ? start : "  ", line);
+  }
+  return lines;
+}
+
+std::string test_table(const fs::path& project) {
+  std::string folder;
+  for (const char* name : {"test", "tests"}) {
+    if (!find_matches(project, std::string(name) + "/**/*test*.py").empty()) folder = name;
+  }
+  if (folder.empty())
+    return "# With no command, the test imports every package and extension module.\n"
+           "[test]\n# requires = [\"pytest\"]\n# command = \"pytest {project}/tests\"\n";
+  const fs::path file = project / "pyproject.toml";
+  const Node pyproject = parse_toml(fs::exists(file) ? read_file(file) : "", file);
+  std::string extras;
+  for (const std::string name : {"testing", "tests", "test"}) {
+    if (pyproject.find("project.optional-dependencies." + name) != nullptr)
+      extras = fmt::format("extras = [\"{}\"]\n", name);
+  }
+  return fmt::format("[test]\nrequires = [\"pytest\"]\n{}command = \"pytest {{project}}/{}\"\n",
+                     extras, folder);
+}
+
+}  // namespace
+
+std::string translated_recipe(const cibuildwheel::Translation& translation) {
+  std::string text = "# From cibuildwheel's settings, which are not read while this file exists.\n";
+  text += heading;
+  for (const cibuildwheel::Note& note : translation.notes)
+    text += "#\n" + comment(note.blocks ? "TODO: " : "", note.message) + comment("  ", note.hint);
+  return text + "\n" + recipe_text(translation.recipe);
+}
+
+std::string guessed_recipe(const fs::path& project, const std::vector<Build>& builds) {
+  std::vector<CellSettings> cells;
+  cells.reserve(builds.size());
+  for (const Build& build : builds) cells.push_back({build.python, build.platform});
+  std::string text = fmt::format("{}\n{}", heading, recipe_text(fold(cells, "felloe init")));
+  if (!find_matches(project, "**/*.cu").empty()) {
+    text +=
+        "accelerator = [\"cuda12.9\"]  # the project has CUDA sources\n\n"
+        "[build]\ngpu-targets = [\"sm_80\", \"sm_90\", \"compute_90\"]\n";
+  }
+  text += builds.at(0).environment.kind == "conda"
+              ? "\n[environment]\npackages = []  # libraries and tools, from conda-forge\n\n"
+              : fmt::format("\n[environment]\nkind = \"{}\"\n\n", builds.at(0).environment.kind);
+  return text + test_table(project);
+}
+
+}  // namespace felloe::recipe

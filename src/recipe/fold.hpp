@@ -1,0 +1,18 @@
+// From the settings of each build to a short recipe, and from that to its text.
+#pragma once
+
+#include "recipe/node.hpp"
+
+namespace felloe::recipe {
+
+struct CellSettings {
+  std::string python, platform;
+  std::vector<Node> keys;  // each with its dotted name
+};
+
+// What all builds share goes into the recipe's tables, and the rest into `[[when]]`.
+Node fold(const std::vector<CellSettings>& cells, const std::string& origin);
+
+std::string recipe_text(const Node& recipe);
+
+}  // namespace felloe::recipe
