@@ -211,6 +211,18 @@ def metadata_seeds(_: Path) -> Iterator[bytes]:
 
 
 def recipe_seeds(_: Path) -> Iterator[bytes]:
+    yield b"""[dependency-groups]
+test = ["a", { include-group = "test" }]
+[tool.cibuildwheel]
+build = "cp3{12..13}-*"
+environment = { A = "$(b 'c') ${D}", PIP_CONSTRAINT = "e" }
+before-all = "if true; then sh -c 'yum install a-devel'; fi # {project}"
+build-frontend = "pip; args: -Ca=b"
+repair-wheel-command = "LD_LIBRARY_PATH=$A auditwheel repair --exclude=a --plat manylinux2014"
+test-command = ["#{project} {wheel}"]
+test-groups = "test"
+overrides = [{ select = "*313*", inherit.test-command = "append", test-command = "b" }]
+"""
     for file in sorted([*ROOT.glob("examples/*/*.toml"), *ROOT.glob("corpus/*.toml")]):
         yield file.read_bytes()
     # Every key and every block that the manual shows.

@@ -2,6 +2,7 @@
 // to builds, which must survive the trip to a job.
 #include "base/file.hpp"
 #include "recipe/build_json.hpp"
+#include "recipe/first_recipe.hpp"
 #include "recipe/placeholders.hpp"
 #include "recipe/resolve.hpp"
 #include "target.hpp"
@@ -18,6 +19,10 @@ void run(ByteView input) {
   remove_tree(scratch_folder() / (own ? "pyproject.toml" : "felloe.toml"));
   write_file(scratch_folder() / (own ? "felloe.toml" : "pyproject.toml"), text);
   const Recipe recipe = load_recipe(scratch_folder(), std::nullopt, settings);
+  if (recipe.translation) {
+    const std::string written = translated_recipe(*recipe.translation);
+    if (written.size() < 500'000) must("init writes TOML", [&] { return parse_toml(written, "init"); });
+  }
   if (!own) accepts([&] { pyproject_without_recipe(text), read_build_system(scratch_folder()); });
 
   // A large matrix is as slow as so many small ones, and finds no more.

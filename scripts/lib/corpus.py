@@ -59,29 +59,17 @@ def build(line: str, pythons: str, work: Path) -> tuple[list[list[str]], bool]:
     requirement, *options = line.split()
     name, version = requirement.split("==")
     sdist = sdists.download(requirement, work / "sdists")
-    recipe = shutil.copy(CORPUS / f"{name}.toml", work)
+    if (CORPUS / f"{name}.toml").exists():
+        options += ["--config", str(shutil.copy(CORPUS / f"{name}.toml", work))]
     output = work / name
     shutil.rmtree(output, ignore_errors=True)
     start = time.monotonic()
-    built = as_ordinary_user(
-        [
-            work / "felloe",
-            "build",
-            sdist,
-            "--config",
-            recipe,
-            "--python",
-            pythons,
-            "-o",
-            output,
-            *options,
-        ],
-        work,
-    )
+    command = [work / "felloe", "build", sdist, "--python", pythons, "-o", output]
+    built = as_ordinary_user([*command, *options], work)
     print(f"{name} took {time.monotonic() - start:.0f} s\n", file=sys.stderr)
 
     judged = [judge(wheel, output) for wheel in sorted(output.rglob("*.whl"))]
-    good = built and len(judged) == len(pythons.split(",")) and all(fits for _, fits in judged)
+    good = built and bool(judged) and all(fits for _, fits in judged)
     rows = [[f"{name} {version}", *cells] for cells, _ in judged]
     return rows if good else [*rows, [f"{name} {version}", "FAILED"]], good
 

@@ -150,7 +150,7 @@ need_test_tools() {
   need_programs git gcc g++ make readelf=binutils pkg-config unzip python3 fish zsh
   need_programs openssl podman runc /usr/share/lmod/lmod/libexec/lmod=lmod
   need_packages python3-dev python3-venv
-  need_python_tools auditwheel build jsonschema patchelf pytest uv
+  need_python_tools auditwheel build cibuildwheel jsonschema patchelf pytest uv
   need_python_tools in-toto-attestation 'securesystemslib[crypto]'
   need_programs wine /usr/lib/wine/wine64=wine64 osslsigncode lld-link=lld llvm-pdbutil=llvm
   need_python_tools pefile

@@ -10,7 +10,7 @@ from archives import make_wheel
 from binaries import function
 from conftest import ROOT
 from manual import PAGES, Desk, script
-from projects import use_backend
+from projects import PYPROJECT, use_backend
 from rigs import run
 from rigs.timestamps import timestamp_server
 from rigs.windows import certificate
@@ -71,6 +71,14 @@ def test_examples(page, desk):
 def test_first_wheel(page, desk):
     desk.follow(page)
     assert len(list(desk.folder.glob("wheelhouse/*.whl"))) == 2
+
+
+@follows("docs/guides/from-cibuildwheel.md")
+def test_from_cibuildwheel(page, desk, project):
+    project.write("pyproject.toml", PYPROJECT + "[tool.cibuildwheel]\ntest-command = 'true'")
+    desk.follow(page)
+    assert 'command = "true"' in (desk.folder / "felloe.toml").read_text()
+    assert len(list(desk.folder.glob("wheelhouse/*.whl"))) == 1
 
 
 @follows("docs/guides/gpu.md")

@@ -11,7 +11,7 @@ from pathlib import Path
 import pefile
 import pytest
 
-from archives import read_checked
+from archives import make_wheel, read_checked
 from rigs import conda_prefix, locked, run
 from rigs.windows import certificate, mingw
 
@@ -159,8 +159,9 @@ def test_a_killed_build_leaves_no_process(native, project, tmp_path):
 def test_it_finishes_wheels_as_linux_does(native, felloe, linker, tmp_path):
     dep = linker.link("dep.dll", "API int value(void) { return 7; }")
     module = linker.module("core", "value()", dep, prelude="int value(void);")
-    raw = tmp_path / "dist/demo-1.0-cp312-abi3-win_amd64.whl"
-    MAKE_WHEEL
+    files = {"demo/__init__.py": "", "demo/core.pyd": module.read_bytes()}
+    (tmp_path / "dist").mkdir()
+    raw = make_wheel(tmp_path / "dist", files, tag="cp312-abi3-win_amd64")
     for program, out, wheel in [(felloe, "linux", raw), (native, "windows", raw.parent / "*.whl")]:
         program("repair", "--add-path", linker.folder, "-w", tmp_path / out, wheel)
     repaired = tmp_path / "windows" / raw.name
