@@ -38,7 +38,9 @@ class Unseekable(io.BytesIO):
 def with_zip64_end(archive: bytes) -> bytes:
     count, size, offset = struct.unpack("<10xHII2x", archive[-22:])
     wide = struct.pack("<4sQ12x4Q", b"PK\6\6", 44, count, count, size, offset)
-    return archive[:-22] + wide + struct.pack("<4s4xQI", b"PK\6\7", offset + size, 1) + archive[-22:]
+    return (
+        archive[:-22] + wide + struct.pack("<4s4xQI", b"PK\6\7", offset + size, 1) + archive[-22:]
+    )
 
 
 def zip_seeds(_: Path) -> Iterator[bytes]:
@@ -172,11 +174,15 @@ def gpu_seeds(folder: Path) -> Iterator[bytes]:
         return struct.pack("<H2xIQI4xHHI8xQ", *fields) + content
 
     for codec, flag in {"": 0, "zlib": 0x1000, "lz4": 0x2000, "zstd": 0x8000}.items():
-        cubin = b"\x7fELF" + bytes(20_000 if codec else 60) + b"Cuda compilation tools, release 12.9,"
+        cubin = (
+            b"\x7fELF" + bytes(20_000 if codec else 60) + b"Cuda compilation tools, release 12.9,"
+        )
         images = image(2, flag | 0x100000, packed(cubin, codec)) + image(1, 0, b"ptx")
         yield (struct.pack("<IHHQ", 0xBA55ED50, 1, 16, len(images)) + images + bytes(3)) * 2
     ids = [b"host-x86_64", b"hip-amdgcn-amd-amdhsa--gfx90a:xnack-", b"hip--gfx10-3-generic"]
-    table = b"".join(struct.pack("<3Q", 100, 8, len(name)) + name for name in [*ids, b"amdgcnspirv"])
+    table = b"".join(
+        struct.pack("<3Q", 100, 8, len(name)) + name for name in [*ids, b"amdgcnspirv"]
+    )
     plain = b"__CLANG_OFFLOAD_BUNDLE__" + struct.pack("<Q", 4) + table
     yield plain
     for method, codec in enumerate(("zlib", "zstd")):

@@ -21,7 +21,8 @@ void run(ByteView input) {
   const Recipe recipe = load_recipe(scratch_folder(), std::nullopt, settings);
   if (recipe.translation) {
     const std::string written = translated_recipe(*recipe.translation);
-    if (written.size() < 500'000) must("init writes TOML", [&] { return parse_toml(written, "init"); });
+    if (written.size() < 500'000)
+      must("init writes TOML", [&] { return parse_toml(written, "init"); });
   }
   if (!own) accepts([&] { pyproject_without_recipe(text), read_build_system(scratch_folder()); });
 

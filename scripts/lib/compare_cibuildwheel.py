@@ -24,6 +24,8 @@ def run(folder: Path, system: str, *command: str | Path) -> subprocess.Completed
 
 def plan(folder: Path, system: str, *options: str | Path) -> dict[str, Any]:
     done = run(folder, system, os.environ["FELLOE"], "plan", "--json", *options)
+    if "can make none of the builds" in done.stderr:
+        return {}
     if done.returncode != 0:
         sys.exit(f"error: {folder.name} for {system}: {done.stderr}")
     return dict(json.loads(done.stdout))
@@ -32,6 +34,8 @@ def plan(folder: Path, system: str, *options: str | Path) -> dict[str, Any]:
 def compare(folder: Path, system: str) -> tuple[str, bool]:
     """The cell for one system, and whether all agrees."""
     ours = plan(folder, system)
+    if not ours:
+        return "none", True
     names = [re.sub(r"linux[\d_]*\d_", "linux_", build["id"]) for build in ours["builds"]]
     with tempfile.TemporaryDirectory() as scratch:
         recipe = Path(scratch, "felloe.toml")
@@ -55,11 +59,14 @@ def main() -> int:
         for requirement in re.findall(r"^[^#\n]+", PROJECTS.read_text(), re.M):
             folder = Path(scratch, requirement)
             sdists.download(requirement, options.work or Path(scratch), folder)
-            cells, verdicts = zip(compare(folder, "linux"), compare(folder, "windows"))
-            good = good and all(verdicts)
+            compared = [compare(folder, system) for system in ("linux", "windows")]
+            cells = [cell for cell, _ in compared]
+            good = good and all(same for _, same in compared)
             recipe = run(folder, "linux", os.environ["FELLOE"], "init", "-o", "-").stdout
             stops = sorted(set(re.findall(r"^# TODO: \S+ ([\w-]+):", recipe, re.M)))
-            print(f"| {requirement.replace('==', ' ')} | {' | '.join(cells)} | {', '.join(stops)} |")
+            print(
+                f"| {requirement.replace('==', ' ')} | {' | '.join(cells)} | {', '.join(stops)} |"
+            )
     return 0 if good else 1
 
 

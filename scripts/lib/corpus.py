@@ -64,7 +64,7 @@ def build(line: str, pythons: str, work: Path) -> tuple[list[list[str]], bool]:
     output = work / name
     shutil.rmtree(output, ignore_errors=True)
     start = time.monotonic()
-    command = [work / "felloe", "build", sdist, "--python", pythons, "-o", output]
+    command: list[str | Path] = [work / "felloe", "build", sdist, "--python", pythons, "-o", output]
     built = as_ordinary_user([*command, *options], work)
     print(f"{name} took {time.monotonic() - start:.0f} s\n", file=sys.stderr)
 

@@ -65,8 +65,8 @@ std::optional<fs::path> Machine::real_path(const fs::path& path) const {
       real /= step;
       continue;
     }
-    fs::path to = fs::read_symlink(real / step, problem);
-    if (problem || ++links > most_links) return std::nullopt;
+    fs::path to = fs::read_symlink(real / step);
+    if (++links > most_links) return std::nullopt;
     if (to.is_absolute() && is_inside(real, root_)) to = rooted(to);
     steps.insert(steps.begin(), to.begin(), to.end());
   }

@@ -53,7 +53,8 @@ void hash_without_recipe(Sha256& hash, const Node& node, const std::string& path
 
 void translate(Recipe& recipe, const fs::path& project, const fs::path& file,
                cibuildwheel::Request request) {
-  const Node document = fs::exists(file) ? read_toml(file) : Node{};
+  // The notes go into a recipe, where the place of an unpacked sdist would mean nothing.
+  const Node document = parse_toml(fs::exists(file) ? read_file(file) : "", file.filename());
   const Node* table = document.find("tool.cibuildwheel");
   request.variables = current_variables();
   std::erase_if(request.variables,
@@ -67,7 +68,9 @@ void translate(Recipe& recipe, const fs::path& project, const fs::path& file,
       fs::exists(project / "pyproject.toml") ? read_toml(project / "pyproject.toml") : Node{};
   request.groups = pyproject.find("dependency-groups");
   request.project = project;
-  request.requires_python = read_project_facts(project).requires_python;
+  const ProjectFacts facts = read_project_facts(project);
+  request.requires_python = facts.requires_python;
+  request.fortran = facts.mentions_fortran;
   for (const Node& setting : recipe.overrides) {
     if (const Node* kind = setting.find("environment.kind"))
       request.in_containers = kind->text == "container";

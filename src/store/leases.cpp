@@ -2,6 +2,7 @@
 
 #include "base/hash.hpp"
 #include "store/cache.hpp"
+#include "store/manifest.hpp"
 
 namespace felloe::store {
 
@@ -12,15 +13,16 @@ void Leases::hold(const fs::path& entry) {
 
 fs::path Leases::ensure(const fs::path& entry, const std::function<void(const fs::path&)>& make) {
   hold(entry);
-  const fs::path mark = entry / ".felloe-made-1";
-  if (fs::exists(mark)) return entry;
+  const fs::path mark = entry / ".felloe-made-2";
+  if (matches_manifest(entry, mark)) return entry;
   const FileLock making = FileLock::acquire(entry_lock_path(entry) += ".make");
-  if (fs::exists(mark)) return entry;
+  if (matches_manifest(entry, mark)) return entry;
+  remove_tree(mark);
   remove_tree(entry);
   fs::create_directories(entry.parent_path());
   try {
     make(entry);
-    write_file(mark, "");
+    write_manifest(entry, mark);
   } catch (...) {
     remove_tree(entry);
     throw;

@@ -157,7 +157,10 @@ void Provisioner::install(const CondaRequest& request, const Strings& pins,
   const auto attempt = [&] {
     remove_tree(prefix);
     output.clear();
-    return run_process(creation.with({"--no-deps", "--no-pin"}, pins),
+    // The checks unpack a package again whose files in the cache are damaged.
+    return run_process(creation.with({"--no-deps", "--no-pin", "--safety-checks=enabled",
+                                      "--extra-safety-checks"},
+                                     pins),
                        [&](std::string_view text) { output += text; })
         .ok();
   };

@@ -15,7 +15,9 @@ CONTAINERS = ["--set", "environment.kind=container"]
 
 
 def configure(project, text, head=""):
-    project.write("pyproject.toml", f"{PYPROJECT}{head}\n[tool.cibuildwheel]\n{textwrap.dedent(text)}")
+    project.write(
+        "pyproject.toml", f"{PYPROJECT}{head}\n[tool.cibuildwheel]\n{textwrap.dedent(text)}"
+    )
 
 
 def settings(plan):
@@ -72,11 +74,11 @@ LAYERS = """
 """
 
 THEIR_OPTIONS = """
-import json, os, shlex, sys
+import json, os, sys
 from cibuildwheel.options import CommandLineArguments, Options
 options = Options("linux", CommandLineArguments.defaults(), os.environ)
 each = map(options.build_options, sys.argv[1:])
-print(json.dumps([[o.test_command, o.test_requires, shlex.split(o.config_settings)] for o in each]))
+print(json.dumps([[o.test_command, o.test_requires, o.config_settings] for o in each]))
 """
 
 
@@ -96,11 +98,11 @@ def test_the_same_values_win(project, env):
     names = [name.replace("_2_28", "").replace("_1_2", "") for name in plan]
     wanted = json.loads(theirs(project, env, "-c", THEIR_OPTIONS, *names))
     assert len(wanted) == 4
-    for ours, (command, requires, pairs) in zip(plan.values(), wanted):
+    for ours, (command, requires, table) in zip(plan.values(), wanted, strict=True):
         assert ours["test.command"] == [command]
         assert ours.get("test.requires", []) == requires
-        table = ours["build.config-settings"]
-        assert [f"{k}={v}" for k in table for v in table[k]] == sorted(pairs, key=lambda p: p.split("=")[0])
+        listed = {key: [value] if isinstance(value, str) else value for key, value in table.items()}
+        assert ours["build.config-settings"] == listed
 
 
 def test_a_whole_build(project):
@@ -158,11 +160,17 @@ def test_a_package_below_the_current_folder(project):
     [
         (
             "before-all = 'yum install -y libffi-devel || apk add libffi-dev'",
-            ["pyproject.toml:12: before-all", "`yum install -y libffi-devel`", '["libffi"]'],
+            ["pyproject.toml:13: before-all", "`yum install -y libffi-devel`", '["libffi"]'],
         ),
         ("before-test = 'if true; then sudo rm x; fi'", ["before-test", "`sudo rm x`"]),
-        ("before-build = 'bash -c \"sh {project}/tools/get.sh\"'", ["`make install` in `tools/more.sh`"]),
-        ("repair-wheel-command = 'auditwheel repair {wheel} && ./sign'", ["`./sign`", "build.after"]),
+        (
+            "before-build = 'bash -c \"sh {project}/tools/get.sh\"'",
+            ["`make install` in `tools/more.sh`"],
+        ),
+        (
+            "repair-wheel-command = 'auditwheel repair {wheel} && ./sign'",
+            ["`./sign`", "build.after"],
+        ),
     ],
 )
 def test_what_cannot_carry_over_stops_the_build(project, tmp_path, text, words):
@@ -230,13 +238,20 @@ def test_images_and_the_repair_command(project):
         """,
     )
     old, usual, own = settings(plan := project.plan()).values()
-    assert list(settings(plan)) == ["cp311-manylinux2014_x86_64", CP312, "cp313-manylinux_2_34_x86_64"]
+    assert list(settings(plan)) == [
+        "cp311-manylinux2014_x86_64",
+        CP312,
+        "cp313-manylinux_2_34_x86_64",
+    ]
     assert ("test.command" in old, "test.command" in usual) == (False, True)
     assert usual["repair.exclude"] == ["liba.so", "libb*"]
     assert usual["repair.library-path"] == ["{env:HOME}/lib", "{project}/lib"]
     assert "environment.kind" not in usual
     assert own["environment.image"] == "localhost/manylinux_2_34_cuda:1"
-    assert (own["environment.engine"], own["environment.engine-args"]) == ("podman", ["--gpus", "all"])
+    assert (own["environment.engine"], own["environment.engine-args"]) == (
+        "podman",
+        ["--gpus", "all"],
+    )
     musl = settings(project.plan("--platform", "musllinux_1_2", "--python", "3.12"))
     assert musl[MUSL]["environment.kind"] == "container"
     assert list(settings(project.plan("--python", "3.9")))[0].startswith("cp39-")
@@ -245,13 +260,13 @@ def test_images_and_the_repair_command(project):
 @pytest.mark.parametrize(
     ("text", "words"),
     [
-        ("test-comand = 'x'", ["pyproject.toml:11", "did you mean test-command?"]),
-        ("environment = 'A=b c'", ["pyproject.toml:11", "not NAME=VALUE"]),
-        ("environment = 'A=\"b'", ["pyproject.toml:11", "never closed"]),
+        ("test-comand = 'x'", ["pyproject.toml:12", "did you mean test-command?"]),
+        ("environment = 'A=b c'", ["pyproject.toml:12", "not NAME=VALUE"]),
+        ("environment = 'A=\"b'", ["pyproject.toml:12", "never closed"]),
         ("overrides = [{ test-command = 'x' }]", ["needs a select"]),
         ("overrides = [{ select = '*', archs = 'x86_64' }]", ["cannot have archs"]),
         ("archs = 'amd64'", ["no architecture of linux"]),
-        ("test-command = 'x'\ntest-groups = 'none'", [":12", 'no group "none"']),
+        ("test-command = 'x'\ntest-groups = 'none'", [":13", 'no group "none"']),
         ("build = 'nothing'", ["select no build"]),
         ("build = 'pp*'\nenable = 'pypy'", ["none of the builds", "CPython"]),
         ("skip = '" + "{a,b}" * 40 + "'", ["passes the limit"]),

@@ -95,10 +95,24 @@ def test_damaged_cache_entries(own, right, damage):
             if damage == "flip" and data:
                 data[chance.randrange(len(data))] ^= 1
             if damage != "remove":
-                path.write_bytes({"flip": data, "cut": data[: len(data) // 2], "empty": b""}[damage])
+                path.write_bytes(
+                    {"flip": data, "cut": data[: len(data) // 2], "empty": b""}[damage]
+                )
         own.clear_output()
         own.build(python=None)
         assert read_checked(own.wheel()) == members
+
+
+def test_a_damaged_conda_package(project, felloe):
+    """A prefix shares its files with the unpacked package, so both are damaged."""
+    project.felloe = felloe
+    project.recipe(RECIPE.replace('kind = "host"', 'kind = "host"\npython = "conda"'), expects(42))
+    project.build()
+    (header,) = felloe.cache.glob("prefixes/*/include/python3.12/Python.h")
+    size = header.stat().st_size
+    header.write_text("#error damaged\n".ljust(size))
+    project.build("--rebuild")
+    assert "damaged" not in header.read_text()
 
 
 def test_several_runs_on_one_cache(own, right, tmp_path):

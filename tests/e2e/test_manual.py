@@ -48,7 +48,8 @@ def test_every_recipe_that_is_shown_fits_the_schema_and_plans(schema, project):
         if "source" not in recipe:  # which would be fetched
             project.write("docker/Dockerfile", "FROM scratch")
             project.recipe(text)
-            assert project.plan()["builds"], text
+            pythons = [] if "python" in recipe.get("matrix", {}) else ["--python", "3.12"]
+            assert project.plan(*pythons)["builds"], text
     saved = [ROOT / "felloe.toml", *ROOT.glob("examples/*/felloe.toml")]
     for file in [*saved, *ROOT.glob("corpus/**/*.toml")]:
         schema.validate(tomllib.loads(file.read_text()))
@@ -89,8 +90,7 @@ def test_commands_flags_and_keys_in_the_prose_exist(felloe):
                 if not known or any(flag not in known + "--help" for flag in flags):
                     wrong.append((page, span))
             elif key := re.fullmatch(r"(\w+)\.(?!py$|json$|html$|toml$)[a-z-]+", span):
-                if key[1] in tables and span not in keys:
-                    wrong.append((page, span))
+                wrong += [(page, span)] if key[1] in tables and span not in keys else []
     assert not wrong
 
 

@@ -1,11 +1,9 @@
 """felloe.exe, cross-built by scripts/build-windows and run under wine."""
 
-import json
 import os
 import subprocess
 import sys
 import time
-import zipfile
 from pathlib import Path
 
 import pefile
@@ -13,7 +11,7 @@ import pytest
 
 from archives import make_wheel, read_checked
 from rigs import conda_prefix, locked, run
-from rigs.windows import certificate, mingw
+from rigs.windows import mingw
 
 pytestmark = pytest.mark.full
 

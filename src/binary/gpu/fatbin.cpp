@@ -107,7 +107,7 @@ std::optional<CudaVersion> toolkit_of_cubin(const Image& image) {
   constexpr std::size_t most = std::size_t{16} << 20;
   for (std::size_t step = std::size_t{16} << 10; step <= most; step *= 32) {
     // Real code shrinks far less, and this keeps the cost of a section in step with its size.
-    const std::size_t limit = std::min(step, 256 * image.content.size());
+    const std::size_t limit = std::min(step, 256 * (image.content.size() + 1));
     const Bytes head = decompress_head(image.codec, image.content, limit);
     if (head.size() < elf_header_size || !ByteView(head).text().starts_with("\177ELF")) break;
     if (const auto version = toolkit_in(head)) return version;

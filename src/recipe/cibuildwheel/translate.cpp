@@ -139,6 +139,8 @@ class Translator {
   // Why felloe cannot make it; empty where it can.
   std::string obstacle(const Draft& draft) const {
     const std::string& architecture = draft.identifier.architecture;
+    if (draft.identifier.family == "win" && !on_windows && request_.fortran)
+      return "Fortran is not cross-compiled: build these on Windows";
     if (draft.identifier.family == "win")
       return architecture == (on_windows ? host_architecture() : "x86_64")
                  ? ""

@@ -14,6 +14,7 @@ struct Request {
   // The way up to the folder that cibuildwheel would be run in, such as ".."; mostly empty.
   std::string top;
   std::string requires_python;
+  bool fortran = false;
   Strings pythons, platforms;  // from the command line
   bool in_containers = false;
 };
