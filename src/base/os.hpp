@@ -44,7 +44,7 @@ std::string native_quote(std::string_view word);
 std::string windows_quote(std::string_view word);
 // The same, and safe from cmd.exe too.
 std::string cmd_quote(std::string_view word);
-// For a place between two quotes that are there already.
-std::string cmd_escape(std::string_view text);
+// For a place between two quotes that are there already. `before_quote`: the second comes next.
+std::string cmd_escape(std::string_view text, bool before_quote);
 
 }  // namespace felloe

@@ -8,7 +8,8 @@ namespace felloe {
 
 std::string Command::display() const {
   Strings words;
-  for (const std::string& argument : arguments) words.push_back(shell_quote(argument));
+  for (const std::string& argument : arguments)
+    words.push_back(on_windows ? windows_quote(argument) : shell_quote(argument));
   return join(words, " ");
 }
 

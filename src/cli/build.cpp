@@ -1,5 +1,6 @@
 #include "base/console.hpp"
 #include "base/json.hpp"
+#include "base/process.hpp"
 #include "base/uninterrupted.hpp"
 #include "cli/project_options.hpp"
 #include "pipeline/delivery.hpp"
@@ -53,8 +54,8 @@ class Build : public Subcommand {
     }
     driver_.retries = retries_.value_or(0);
     execution_.show_logs = verbose();
-    driver_.command =
-        build_command(project_) + (output_ == "wheelhouse" ? "" : " -o " + shell_quote(output_));
+    driver_.command = build_command(project_) +
+                      (output_ == "wheelhouse" ? "" : " " + Command{{"-o", output_}}.display());
     if (!has({"local", "slurm"}, executor_))
       throw Error("there is no executor " + executor_, "the choices are local and slurm",
                   ExitCode::usage);

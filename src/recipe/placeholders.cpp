@@ -12,6 +12,7 @@ struct Place {
   bool escaped = false;
   char quote = 0;  // the shell's quote that is open there
   bool starts_command = false;
+  bool before_quote = false;
 };
 
 // Follows a shell's quotes, and the command substitutions in which quoting starts anew.
@@ -45,8 +46,9 @@ class QuoteTracker {
   char previous_ = '\n';
 };
 
-std::string quoted_for(std::string value, char quote) {
-  if (on_windows) return quote == '"' ? cmd_escape(value) : native_quote(value);
+std::string quoted_for(std::string value, const Place& place) {
+  const char quote = place.quote;
+  if (on_windows) return quote == '"' ? cmd_escape(value, place.before_quote) : native_quote(value);
   if (quote == '\'') return replace_all(value, "'", "'\\''");
   if (quote == '#') return replace_all(value, "\n", " ");
   if (quote != '"') return shell_quote(value);
@@ -68,7 +70,8 @@ std::optional<Place> place_at(std::string_view text, std::size_t at) {
   const bool first_word =
       last == std::string_view::npos || contains("\n;&|(", text.substr(last, 1));
   return Place{std::string(text.substr(start, end - start)), escaped, 0,
-               first_word && text.substr(end).starts_with("} ")};
+               first_word && text.substr(end).starts_with("} "),
+               text.substr(end).starts_with("}\"")};
 }
 
 std::string replace_places(
@@ -83,7 +86,7 @@ std::string replace_places(
     if (const auto value = place ? value_of(*place) : std::nullopt) {
       const bool as_it_is =
           syntax == Syntax::plain || place->escaped || place->name.starts_with("env:");
-      result += as_it_is ? *value : quoted_for(*value, place->quote);
+      result += as_it_is ? *value : quoted_for(*value, *place);
     } else {
       result += text.substr(at, length);
     }

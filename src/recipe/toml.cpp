@@ -1,5 +1,9 @@
 // The only file that knows toml++, which is slow to compile.
 #define TOML_ENABLE_FORMATTERS 0
+// Some of its assertions fail on text that it goes on to refuse, such as a "[" alone on a line.
+// With NDEBUG they would become promises to the optimiser.
+#undef NDEBUG
+#define TOML_ASSERT(condition) static_assert(true)
 #include <toml++/toml.h>
 
 #include <algorithm>

@@ -1,7 +1,5 @@
 """Recipes and the matrix, as `felloe plan` shows them."""
 
-from pathlib import Path
-
 import pytest
 
 from projects import CP312, PYPROJECT, listing
@@ -130,6 +128,7 @@ def test_files_as_people_save_them(project, content):
         ("[[when]]\nmatch = { pyton = '3.9' }", [":2", "did you mean python?"]),
         ("[when]\nmatch = {}", ["two brackets"]),
         ("a = = 1", ["felloe.toml:1", "not valid TOML"]),
+        ("[\nbuild]", ["felloe.toml:1", "not valid TOML"]),
         ("format = 2", ["upgrade felloe"]),
         (
             "matrix.accelerator = 'cuda12.9'\nenvironment.compiler = 'gcc15'",

@@ -69,7 +69,7 @@ def test_the_unit_tests_pass(programs, wine):
 
 
 def test_a_whole_build_with_a_set_up_script(native, project, wine, tmp_path):
-    gcc = conda_prefix("gcc_impl_win-64=15", "--platform=win-64") / "Library/bin"
+    gcc = conda_prefix("m2w64-gcc", "--platform=win-64") / "Library/mingw-w64/bin"
     native.offer("setuptools", "six")
     kit = tmp_path / "Program Files (x86)"
     kit.mkdir()
@@ -90,8 +90,9 @@ def test_a_whole_build_with_a_set_up_script(native, project, wine, tmp_path):
     project.write(
         "setup.py",
         """
-        import os
+        import _winapi, os
         from setuptools import Extension, setup
+        vars(_winapi).pop("CopyFile2", None)  # wine 8 lacks it
         setup(packages=["demo"], ext_modules=[Extension(
             "demo._core", ["src/module.c", "src/answer.c"], libraries=["outside"],
             library_dirs=[os.environ["KIT"]], define_macros=[("MORE", os.environ["MORE"])])])
@@ -122,7 +123,7 @@ def test_a_whole_build_with_a_set_up_script(native, project, wine, tmp_path):
 
     wheel.unlink()
     again = native(*build).stderr
-    assert "cached" in again, again
+    assert "compile" not in again, again
     assert read_checked(wheel) == members
 
     wrong = native(*build, "--set", "test.command=python {project}/check.py 41", code=1)

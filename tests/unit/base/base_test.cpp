@@ -74,7 +74,7 @@ TEST(Parallel, ThrowsTheErrorOfTheLowestIndex) {
 TEST(Os, QuotesForWindows) {
   EXPECT_EQ(windows_quote(R"(a\b)"), R"(a\b)");
   EXPECT_EQ(windows_quote(R"(a \"b\)"), R"("a \\\"b\\")");
-  EXPECT_EQ(cmd_quote(R"(C:\a&b\%c)"), R"("C:\a&b\\"^%"c")");
+  EXPECT_EQ(cmd_quote(R"(C:\a&b\%c)"), R"("C:\a&b\%%cd:~,%c")");
 }
 
 }  // namespace

@@ -45,7 +45,7 @@ TEST(WindowsProcess, QuotedWordsSurviveCmd) {
   extend(words, {"%OS%", "100%", R"("&echo x&")"});
   for (const std::string& word : words) {
     const std::string line = fmt::format(R"({} {} "<{}>")", native_quote(own_executable().string()),
-                                         cmd_quote(word), cmd_escape(word));
+                                         cmd_quote(word), cmd_escape(word, false));
     EXPECT_EQ(echoed_by(shell_arguments(line)), (Strings{word, "<" + word + ">"}));
   }
 }
