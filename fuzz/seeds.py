@@ -217,7 +217,7 @@ def metadata_seeds(_: Path) -> Iterator[bytes]:
 
 
 def recipe_seeds(_: Path) -> Iterator[bytes]:
-    yield b"[\nbuild]"
+    yield from (b"[\nbuild]", "é = 1".encode())
     yield b"""[dependency-groups]
 test = ["a", { include-group = "test" }]
 [tool.cibuildwheel]

@@ -106,6 +106,11 @@ def test_files_as_people_save_them(project, content):
     assert [build["python"] for build in project.plan()["builds"]] == ["3.10"]
 
 
+def test_a_letter_after_a_joined_line_is_kept(project):
+    project.recipe('build.env.A = """caf\\\n  é"""')
+    assert settings(project.plan(), "build.env")[0] == {"A": "café"}
+
+
 @pytest.mark.parametrize(
     ("text", "words"),
     [
