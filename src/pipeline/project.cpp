@@ -112,8 +112,9 @@ Project::Project(const ProjectOptions& options)
                   "name the project's folder, or set build.command", ExitCode::usage);
     }
   }
-  if (recipe_.translation && !options.for_wheels)
-    report_notes(*recipe_.translation, builds_, !options.read_only);
+  // A loose wheel's project is opened twice, first only to look.
+  if (recipe_.translation && !(options.for_wheels && options.read_only))
+    report_notes(*recipe_.translation, builds_, !options.read_only && !options.for_wheels);
 }
 
 fs::path Project::fetch(const std::string& key, const std::function<void(const fs::path&)>& make) {

@@ -72,8 +72,7 @@ void translate(Recipe& recipe, const fs::path& project, const fs::path& file,
   request.requires_python = facts.requires_python;
   request.fortran = facts.mentions_fortran;
   for (const Node& setting : recipe.overrides) {
-    if (const Node* kind = setting.find("environment.kind"))
-      request.in_containers = kind->text == "container";
+    if (const Node* kind = setting.find("environment.kind")) request.kind = kind->text;
   }
   recipe.root = recipe.translation.emplace(cibuildwheel::translate(request)).recipe;
 }

@@ -197,6 +197,26 @@ def test_the_way_out_that_is_named_works(project):
     assert any("libyaml" in name for name in project.members())
 
 
+def test_in_an_image_a_hook_may_change_the_system(project, containers):
+    project.write("part.c", "int part(void) { return 5; }")
+    project.code("int part(void);\nint answer(void) { return part(); }")
+    configure(
+        project,
+        f"""
+        archs = ["x86_64", "aarch64"]
+        skip = "*musl*"
+        manylinux-x86_64-image = "{containers.image}"
+        container-engine = "podman"
+        before-all = "gcc -shared -fPIC part.c -o libpart.so && cp libpart.so /usr/lib"
+        environment = {{ LDFLAGS = "-lpart", AUDITWHEEL_PLAT = "manylinux_2_36_$AUDITWHEEL_ARCH" }}
+        test-command = "python -c 'import demo; assert demo.answer() == 5'"
+        """,
+    )
+    done = project.build(*CONTAINERS, python=containers.python, env=containers.env)
+    assert "only the conda environment cross-compiles" in done.stderr
+    assert any(name.startswith("demo.libs/libpart-") for name in project.members())
+
+
 def test_a_hook_of_another_build_stops_nothing(project):
     configure(project, "overrides = [{ select = 'cp39-*', before-all = 'yum install x' }]")
     assert "yum" not in project.felloe("plan", project.folder, "--skip", "cp39-*").stderr

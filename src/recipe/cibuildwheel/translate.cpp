@@ -130,7 +130,7 @@ class Translator {
 
   // cibuildwheel makes musllinux wheels unasked; felloe starts no container unasked.
   bool asks_for_musl() const {
-    return request_.in_containers || !request_.platforms.empty() ||
+    return request_.kind == "container" || !request_.platforms.empty() ||
            contains(options_.get("build", "linux").joined(" "), "musl") ||
            std::ranges::all_of(
                wanted_, [](const Wanted& each) { return each.identifier.family == "musllinux"; });
@@ -149,10 +149,10 @@ class Translator {
     if (draft.identifier.family == "musllinux" && !asks_for_musl())
       return "musllinux needs a container: give --platform musllinux_1_2, or --set "
              "environment.kind=container";
-    if (draft.contained)
+    if (draft.contained || request_.kind != "conda")
       return architecture == host_architecture() ? ""
-                                                 : "a container builds for its own machine: build "
-                                                   "these on one of their architecture";
+                                                 : "only the conda environment cross-compiles: "
+                                                   "build these on a machine of their architecture";
     return offered_compilers(architecture, parse_platform(draft.platform).glibc).empty()
                ? "the conda environment has no toolchain for these: give --set "
                  "environment.kind=container, on a machine of their architecture"
@@ -160,7 +160,8 @@ class Translator {
   }
 
   void add(const Wanted& wanted) {
-    Draft draft{options_, request_, wanted.identifier, wanted.platform, request_.in_containers};
+    Draft draft{options_, request_, wanted.identifier, wanted.platform,
+                request_.kind == "container"};
     const std::string python = python_of(draft.identifier);
     std::string reason = "felloe builds for CPython " + join(supported_pythons(), ", ");
     if (!python.empty()) {

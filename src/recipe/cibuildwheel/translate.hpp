@@ -16,7 +16,7 @@ struct Request {
   std::string requires_python;
   bool fortran = false;
   Strings pythons, platforms;  // from the command line
-  bool in_containers = false;
+  std::string kind = "conda";  // of environment, as --set has it
 };
 
 // Something that does not carry over.
