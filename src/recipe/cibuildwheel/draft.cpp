@@ -19,15 +19,6 @@ void choose_environment(Draft& draft) {
   const std::string image = setting.joined("");
   std::string policy = policy_in(image);
   const bool is_alias = image == policy;
-  if (!policy.starts_with(identifier.family)) {
-    policy = identifier.family == "musllinux"       ? "musllinux_1_2"
-             : identifier.architecture == "armv7l"  ? "manylinux_2_31"
-             : identifier.architecture == "riscv64" ? "manylinux_2_39"
-                                                    : "manylinux_2_28";
-    if (!is_alias && draft.platform.empty())
-      draft.note(setting, fmt::format("{} names no platform, so {} is assumed", image, policy),
-                 "choose another with --platform");
-  }
   draft.contained = draft.contained || !is_alias || identifier.family == "musllinux";
   if (draft.contained) {
     draft.add_text("environment.kind", "container", setting.origin());
@@ -44,6 +35,15 @@ void choose_environment(Draft& draft) {
     const Strings words = split_words(replace_all(command.substr(at), "=", " "));
     if (words.size() > 1 && policy_in(words[1]).starts_with(identifier.family))
       policy = policy_in(words[1]);
+  }
+  if (!policy.starts_with(identifier.family)) {
+    policy = identifier.family == "musllinux"       ? "musllinux_1_2"
+             : identifier.architecture == "armv7l"  ? "manylinux_2_31"
+             : identifier.architecture == "riscv64" ? "manylinux_2_39"
+                                                    : "manylinux_2_28";
+    if (!is_alias && draft.platform.empty())
+      draft.note(setting, fmt::format("{} names no platform, so {} is assumed", image, policy),
+                 "choose another with --platform");
   }
   if (draft.platform.empty()) draft.platform = policy + "_" + identifier.architecture;
 
