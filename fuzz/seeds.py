@@ -111,6 +111,7 @@ def pe_seeds(folder: Path) -> Iterator[bytes]:
     for target, flags in (("i686", "/debug:dwarf"), ("x86_64", "/debug /cetcompat a.res")):
         link_dll(folder, target, flags)
         yield (folder / "a.dll").read_bytes()
+    yield (Path(__file__).parent / "found/overlapping-imports.dll").read_bytes()
     key = "-newkey rsa:1024 -nodes -keyout a.key -out a.pem"
     run(folder, f"openssl req -x509 {key} -subj /CN=seed -addext extendedKeyUsage=codeSigning")
     shutil.copy(folder / "a.pem", folder.parent / "anchor.pem")

@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "base/error.hpp"
+#include "base/paged.hpp"
 #include "binary/pe/tables.hpp"
 
 namespace felloe::pe {
@@ -185,6 +186,22 @@ class Editor {
   Rewrite result_;
 };
 
+// Tables may overlap in a strange file, so that the edit of one breaks another.
+void verify(const File& before, const Rewrite& rewrite, const Changes& changes) {
+  Scratch scratch;
+  Scratch::Region region = scratch.reserve(rewrite.kept + rewrite.edit.tail.size());
+  for (const ByteView piece : edited_pieces(before.bytes().sub(0, rewrite.kept), rewrite.edit))
+    region.append(piece);
+  const File after(region.view().bytes);
+  const auto as_planned = [&](const Import& old, const Import& now) {
+    const auto renamed = changes.renames.find(to_lower(old.name));
+    return now.name == (renamed != changes.renames.end() ? renamed->second : old.name) &&
+           now.delayed == old.delayed && now.symbols == old.symbols;
+  };
+  if (!std::ranges::equal(before.imports(), after.imports(), as_planned))
+    fail("it does not import what was planned");
+}
+
 }  // namespace
 
 Rewrite plan_rewrite(const File& file, const Changes& changes) {
@@ -200,7 +217,9 @@ Rewrite plan_rewrite(const File& file, const Changes& changes) {
   Editor editor(file);
   if (!renames.empty()) editor.rename(renames);
   if (flags) editor.set(config->dependent_load_flags_offset, uint16_t{0});
-  return editor.finish();
+  Rewrite rewrite = editor.finish();
+  within("the edited file fails its check", [&] { verify(file, rewrite, changes); });
+  return rewrite;
 }
 
 Rewrite plan_unsigning(const File& file) {

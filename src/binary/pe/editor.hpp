@@ -23,7 +23,8 @@ struct Rewrite {
   Edit edit;
 };
 
-// The edit is empty if nothing has to change. A checksum that was set is set anew.
+// The edit is empty if nothing has to change. A checksum that was set is set anew. The result is
+// read again and checked.
 Rewrite plan_rewrite(const File& file, const Changes& changes);
 
 // The file as it was before it was signed.

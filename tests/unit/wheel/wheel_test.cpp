@@ -72,6 +72,9 @@ TEST(Metadata, KeepsTheBytesOfWhatIsNotEdited) {
   metadata.set("New", "d");
   EXPECT_EQ(metadata.text(), "Tag: c\r\nLicense: x\r\n  y\r\nNew: d\r\n\r\nTag: body");
   EXPECT_THROW(metadata.set("New", "d\nName: e"), Error);
+  metadata = Metadata::parse(" indented");
+  metadata.set("New", "d");
+  EXPECT_EQ(metadata.text(), "New: d\n\n indented");
 }
 
 TEST(Record, AnyNameSurvivesWritingAndReading) {
