@@ -72,6 +72,10 @@ struct Token {
   }
 };
 
+std::string_view up_to_the_end_line(std::string_view pem) {
+  return leading(pem.substr(0, pem.find("----")), [](char c) { return c != '\0'; });
+}
+
 // Libraries hold the first line of a key in order to parse it, so only a body makes it one. Line
 // ends may be escaped or quoted, and headers such as Proc-Type may come first.
 std::optional<Match> read_pem(const Surroundings& at) {
@@ -81,7 +85,7 @@ std::optional<Match> read_pem(const Surroundings& at) {
       trailing(at.before, [](char c) { return is_upper(c) || is_digit(c) || c == ' '; });
   if (!contains(label, "BEGIN ") || !trim(text).starts_with("----")) return std::nullopt;
   text.remove_prefix(leading(text, [](char c) { return c == '-' || c == ' '; }).size());
-  text = text.substr(0, std::min(text.find('\0'), text.find("----")));
+  text = up_to_the_end_line(text);
   for (bool first = true; !text.empty(); first = false) {
     const std::string_view run = leading(text, is_base64);
     const bool known_start = run.starts_with("M") || run.starts_with("b3BlbnNz");
@@ -89,7 +93,7 @@ std::optional<Match> read_pem(const Surroundings& at) {
         !looks_made_up(run)) {
       // The first line of many keys is the same, so the secret is all of the body.
       const std::string_view rest = at.after.substr(run.data() - at.after.data());
-      const std::string_view body = rest.substr(0, std::min(rest.find("----"), rest.find('\0')));
+      const std::string_view body = up_to_the_end_line(rest);
       return Match{body, "FE2001", "a private key", Level::error, true};
     }
     text.remove_prefix(std::max<std::size_t>(run.size(), 1));
