@@ -23,7 +23,9 @@ class QuoteTracker {
   void see(char c) {
     const char top = open_.empty() ? '\0' : open_.back();
     if (on_windows) {  // cmd.exe knows one kind of quote, and no escape inside it
-      if (c == '"' || c == '\n') open_ = c == '"' && open_.empty() ? "\"" : "";
+      const bool opens = c == '"' && open_.empty();
+      if (c == '"' || c == '\n') open_.clear();
+      if (opens) open_ += c;
       return;
     }
     const bool skipped = previous_ == '\\' && top != '\'';
