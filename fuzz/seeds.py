@@ -205,6 +205,7 @@ def metadata_seeds(_: Path) -> Iterator[bytes]:
     texts = [
         "Vv1!2.0.3-preview.4.post5.dev6+ROCm-06.1",
         "S>=1.2,!=1.3.*,~=1.2.3,<2rc1,>1.post1,===1.4\f1.4+cpu",
+        "Ra ,",
         "Rdemo[a,b] (>=1,<2) ; (os_name == 'a' or extra == \"b\") and 'c' not in sys.platform",
         "Rdemo @ file:///a ; python_version < '3'",
         "Ndemo-1.0+a-1b-cp39.cp310-abi3-linux_x86_64.whl",

@@ -117,7 +117,7 @@ Keys compile_keys(Dependencies& d, Compile& c) {
        "Files and folders outside the source whose change must cause a rebuild."},
       {"build.keep-dir", &c.keep_dir, compile,
        "Keep the variant's build folder across Pythons and runs."},
-      {"build.ccache", &c.ccache, code, "Compile through ccache."},
+      {"build.ccache", &c.ccache, environment | code | finish, "Compile through ccache."},
       {"build.gpu-targets", &c.gpu_targets, code | finish,
        "Such as `sm_90`, `compute_90` (PTX) or `gfx90a`. The wheel must have each.",
        Form::gpu_target},

@@ -60,6 +60,12 @@ class Creation {
     return command;
   }
 
+  // micromamba does not mend its own files, and would fail on them for ever.
+  void recover_from(const std::string& failure) const {
+    if (contains(failure, "json.exception") || contains(failure, "may be corrupted"))
+      remove_tree(root_);
+  }
+
  private:
   fs::path root_ = cache_entry("downloads", "conda");
   Command command_;
@@ -128,10 +134,12 @@ Strings Provisioner::solve(const CondaRequest& request) {
   json_options.emplace_back("--json");
 
   Reply reply;
-  const auto& [exit, answer, talk] = reply;
+  const Exit& exit = reply.exit;
   const auto answered = [&] {
     reply = reply_of(creation.with(json_options, request.specs));
-    return reply.exit.ok() || contains(reply.out, "solver_problems");
+    if (exit.ok() || contains(reply.out, "solver_problems")) return true;
+    creation.recover_from(reply.out + reply.err);
+    return false;
   };
   const bool reached = with_retries("reading the conda channel", answered);
   if (!exit.ok()) {
@@ -142,7 +150,7 @@ Strings Provisioner::solve(const CondaRequest& request) {
         reached ? "check the names and versions" : "check the network, proxy and mirror settings");
   }
   Strings pins;
-  const Json plan = parse_json(answer, "micromamba's answer");
+  const Json plan = parse_json(reply.out, "micromamba's answer");
   for (const Json& record : plan.at("actions").at("LINK")) pins.push_back(pin_of(record));
   std::ranges::sort(pins);
   return pins;
@@ -158,11 +166,12 @@ void Provisioner::install(const CondaRequest& request, const Strings& pins,
     remove_tree(prefix);
     output.clear();
     // The checks unpack a package again whose files in the cache are damaged.
-    return run_process(creation.with({"--no-deps", "--no-pin", "--safety-checks=enabled",
-                                      "--extra-safety-checks"},
-                                     pins),
-                       [&](std::string_view text) { output += text; })
-        .ok();
+    const Strings options{"--no-deps", "--no-pin", "--safety-checks=enabled",
+                          "--extra-safety-checks"};
+    const Exit exit =
+        run_process(creation.with(options, pins), [&](std::string_view text) { output += text; });
+    if (!exit.ok() && !offline()) creation.recover_from(output);
+    return exit.ok();
   };
   if (!(offline() ? attempt() : with_retries("installing conda packages", attempt))) {
     log_line(output);

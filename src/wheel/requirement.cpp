@@ -91,7 +91,9 @@ std::string take_specifier(std::string_view& text) {
     clauses = clauses.substr(1, clauses.size() - 2);
   }
   SpecifierSet::parse(clauses);
-  return join(split_words(clauses), "");
+  Strings kept = split(join(split_words(clauses), ""), ",");
+  std::erase(kept, "");
+  return join(kept, ",");
 }
 
 Requirement parse_parts(std::string_view text) {

@@ -225,7 +225,9 @@ def test_the_cache_is_cleaned_safely_beside_a_build(project, felloe, tmp_path):
     (felloe.cache / "mine.txt").write_text("not felloe's")
     assert "removed 0" in felloe("cache", "prune", "--older-than", "1d").stdout
     felloe("cache", "prune", "--max-size", "1k")
-    assert json.loads(felloe("cache", "info", "--json").stdout)["bytes"] <= 1000
+    areas = json.loads(felloe("cache", "info", "--json").stdout)["areas"]
+    areas.pop("choices", None)  # of versions, which only `clean` removes
+    assert sum(area["bytes"] for area in areas.values()) <= 1000
     assert (felloe.cache / "mine.txt").exists()
     project.build(python=None)
     assert "compile" in project.ran()

@@ -19,6 +19,8 @@ RECIPE = """
     platform = "linux"
     [environment]
     kind = "host"
+    [build]
+    ccache = false
     [dependencies]
     command = "mkdir {prefix}/include && echo '#define ANSWER 7' > {prefix}/include/seven.h"
 """
@@ -26,7 +28,7 @@ RECIPE = """
 
 @pytest.fixture
 def own(project, felloe):
-    """A project with a cache of its own, which needs no download to fill."""
+    """A project with a cache of its own, which is quick to fill."""
     project.felloe = felloe
     project.code("#include <seven.h>\nint answer(void) { return ANSWER; }")
     project.recipe(RECIPE, expects(7))
@@ -85,6 +87,7 @@ def test_kills_at_random_moments(own, right, tmp_path, seed):
 def test_damaged_cache_entries(own, right, damage):
     members, _ = right
     chance = random.Random(damage)
+    own.recipe(RECIPE.replace("ccache = false", ""), expects(7))
     own.build(python=None)
     for share in (0.3, 1):
         for path in sorted(own.felloe.cache.rglob("*")):
@@ -113,6 +116,12 @@ def test_a_damaged_conda_package(project, felloe):
     header.write_text("#error damaged\n".ljust(size))
     project.build("--rebuild")
     assert "damaged" not in header.read_text()
+
+    header.unlink()
+    for path in felloe.cache.glob("downloads/conda/**/*.json"):
+        path.write_text("{")
+    project.build("--rebuild")
+    assert header.exists()
 
 
 def test_several_runs_on_one_cache(own, right, tmp_path):

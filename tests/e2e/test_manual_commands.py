@@ -85,7 +85,11 @@ def test_from_cibuildwheel(page, desk, project):
 def test_gpu(page, desk, project):
     project.write("kernel.cu", "__global__ void kernel() {}\n")
     backend = project.folder / "backend.py"
-    use_kernel = "if 'USE_CUDA' in os.environ: os.system('cp kernel.cu src')\n"
+    use_kernel = (
+        "if 'USE_CUDA' in os.environ:\n"
+        "    os.system('cp kernel.cu src')\n"
+        "    os.environ['LDFLAGS'] = '-lcudart_static -lrt -ldl -pthread'\n"
+    )
     backend.write_text(backend.read_text() + use_kernel)
     assert "PTX compute_90" in desk.follow(page)
     assert len(list(desk.folder.glob("tested/**/demo-1.0+cu129-*.whl"))) == 1

@@ -7,7 +7,7 @@ import pytest
 
 from archives import make_wheel, read_checked
 from rigs import run
-from rigs.windows import Linker, windows_python
+from rigs.windows import Linker, microsofts_build
 
 TAG = "cp312-cp312-win_amd64"
 DEBUG = ["-g", "-gcodeview"]
@@ -123,7 +123,7 @@ def test_uploads_and_the_pdbs_of_bundled_dlls(felloe, tmp_path):
 
 
 def test_the_pdb_of_microsofts_compiler(symbols, tmp_path):
-    original = windows_python() / "python312.pdb"
+    original = microsofts_build() / "python312.pdb"
     # Its build cuts the top folder off each path.
     (tmp_path / "cpython/Objects").mkdir(parents=True)
     (tmp_path / "cpython/Objects/listobject.c").touch()

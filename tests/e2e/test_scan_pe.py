@@ -6,7 +6,7 @@ import pytest
 
 from archives import make_wheel
 from rigs import run
-from rigs.windows import Linker, certificate, windows_python
+from rigs.windows import Linker, certificate, microsofts_build
 
 TAG = "py3-none-win_amd64"
 # What a C runtime would bring.
@@ -105,7 +105,9 @@ def test_clangs_pdb_shows_missing_stack_checks(scan, linker):
 
 
 def test_microsofts_pdb_shows_the_compiler_and_its_checks(scan):
-    files = {name: (windows_python() / name).read_bytes() for name in ("python.exe", "python.pdb")}
+    files = {
+        name: (microsofts_build() / name).read_bytes() for name in ("python.exe", "python.pdb")
+    }
     assert not scan(files) & {"BA2006", "BA2011", "BA2012"}
     assert "FE1005" not in [finding["rule"] for finding in scan.findings]
 

@@ -1,9 +1,11 @@
 """Windows from Linux: conda-forge's Windows Python under wine, and two toolchains for it."""
 
+import json
 import os
 import shutil
 import subprocess
 import zipfile
+from pathlib import Path
 
 import pytest
 
@@ -14,6 +16,20 @@ TRIPLES = {"win_amd64": "x86_64", "win32": "i686", "win_arm64": "aarch64"}
 
 def windows_python():
     return conda_prefix("python=3.12", "--platform=win-64")
+
+
+def microsofts_build():
+    """A folder with Python's binaries and PDBs as MSVC made them. Installing damages a PDB, as it
+    replaces a path in it with one of another length."""
+    folder = windows_python() / "as-built"
+    with locked("as-built"):
+        if not (folder / "python312.pdb").exists():
+            (record,) = windows_python().glob("conda-meta/python-3*.json")
+            package = Path(json.loads(record.read_text())["extracted_package_dir"])
+            folder.mkdir(exist_ok=True)
+            for name in "python.exe", "python.pdb", "python312.dll", "python312.pdb":
+                shutil.copy(package / name, folder)
+    return folder
 
 
 class Wine:
