@@ -69,6 +69,13 @@ void SlurmRun::end(std::size_t index, State state, const std::string& error,
   write_outcome_of(index);
 }
 
+bool SlurmRun::any_submitted() const {
+  for (std::size_t i = 0; i < jobs_.size(); ++i) {
+    if (is_open(i) && !id_of(i).empty()) return true;
+  }
+  return false;
+}
+
 bool SlurmRun::all_submitted() const {
   for (std::size_t i = jobs_.size(); i-- > 0;) {
     if (is_open(i) && id_of(i).empty()) return false;

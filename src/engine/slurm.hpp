@@ -28,6 +28,7 @@ class SlurmRun {
   void advance();
   void cancel();
 
+  bool any_submitted() const;  // of those that are not over
   bool all_submitted() const;
   bool all_over() const;
 

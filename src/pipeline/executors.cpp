@@ -139,7 +139,8 @@ void follow_slurm(Run& run, const Execution& execution, Follow follow, bool owne
     show();
     // From here on, each job submits the next ones.
     const bool under_way =
-        slurm.all_submitted() || parse_number(run.graph.builds[0].slurm.max_jobs) > 1U;
+        slurm.all_submitted() ||
+        (slurm.any_submitted() && parse_number(run.graph.builds[0].slurm.max_jobs) > 1U);
     if (stops || follow == Follow::look || (follow == Follow::until_submitted && under_way)) return;
   }
   show();

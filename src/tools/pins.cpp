@@ -2,6 +2,7 @@
 
 #include "base/error.hpp"
 #include "base/file_status.hpp"
+#include "base/hash.hpp"
 #include "base/json.hpp"
 #include "store/cache.hpp"
 #include "store/leases.hpp"
@@ -11,10 +12,16 @@ namespace {
 
 constexpr int lock_format = 1;
 
+// A choice has a digest beside it, since one wrong letter would leave it well formed.
+PinTable sealed(const std::string& request, const Strings& pins) {
+  return {{request, pins}, {"sha256", {sha256(join(pins, "\n")).hex()}}};
+}
+
 std::optional<Strings> read_choice(const fs::path& file, const std::string& request) {
   try {
     const PinTable chosen = read_lock(file);
-    if (chosen.contains(request)) return chosen.at(request);
+    if (chosen.contains(request) && chosen == sealed(request, chosen.at(request)))
+      return chosen.at(request);
   } catch (const Error&) {
     // Missing or damaged, so it is chosen again.
   }
@@ -78,9 +85,9 @@ Strings Pins::get(const std::string& request, const std::function<Strings()>& so
   }
   if (!pins) {
     pins = solve();
-    if (shared) write_lock(recent, {{request, *pins}});
+    if (shared) write_lock(recent, sealed(request, *pins));
   }
-  write_lock(choice_file(request), {{request, *pins}});
+  write_lock(choice_file(request), sealed(request, *pins));
   return used_[request] = *pins;
 }
 

@@ -3,6 +3,7 @@
 import json
 import os
 import signal
+import subprocess
 import sys
 
 import pytest
@@ -76,7 +77,8 @@ def test_a_killed_submitter_and_a_lost_node_cost_only_unfinished_jobs(project, s
     os.killpg(running.pid, signal.SIGKILL)
     assert "running" in project.felloe("status", tmp_path.name, env=slurm.env).stdout
     slurm("scontrol", "update", "nodename=cpu1", "state=down", "reason=lost")
-    slurm("scontrol", "update", "nodename=cpu1", "state=resume")
+    # This fails where the node has already come back by itself.
+    slurm("sh", "-c", "scontrol update nodename=cpu1 state=resume || true")
     assert (
         "NODE_FAIL"
         in project.felloe("status", tmp_path.name, "--wait", env=slurm.env, code=1).stderr
@@ -102,6 +104,20 @@ def test_a_detached_run_keeps_to_the_queue_limit(project, slurm, tmp_path):
     assert [build["result"] for build in json.loads(shared.stdout)["builds"]] == ["passed"] * 2
     project.felloe("status", "r", env=slurm.env)
     assert len(project.wheels()) == 2
+
+
+def test_detaching_waits_for_room_in_the_queue(project, slurm):
+    others = [slurm("sbatch", "--parsable", "--hold", "--wrap=true").strip() for _ in range(2)]
+    project.recipe("slurm.max-jobs = 2")
+    running = project.start(*SLURM, "--detach", env=slurm.env)
+    try:
+        with pytest.raises(subprocess.TimeoutExpired):
+            running.wait(3)
+    finally:
+        slurm("scancel", *others)
+    assert running.wait() == 0, running.stdout.read()
+    project.felloe("status", "--wait", env=slurm.env)
+    assert len(project.wheels()) == 1
 
 
 def test_from_source_to_pip_install_unless_the_gpu_test_fails(project, slurm, tmp_path):
