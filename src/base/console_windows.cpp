@@ -1,20 +1,16 @@
 #include <algorithm>
-#include <atomic>
 #include <thread>
 
 #include "base/api_windows.hpp"
 #include "base/console.hpp"
 #include "base/error.hpp"
 #include "base/interrupt.hpp"
-#include "base/uninterrupted.hpp"
 
 namespace felloe {
 namespace {
 
-std::atomic<bool> stop_requested{false};
-
-BOOL WINAPI request_stop(DWORD /*event*/) {
-  stop_requested = true;
+BOOL WINAPI on_stop(DWORD /*event*/) {
+  request_stop();
   return TRUE;
 }
 
@@ -61,21 +57,12 @@ unsigned terminal_width() {
 void catch_interrupts() {
   // A missing DLL or a crash must fail a child, and not leave it waiting at a dialog.
   SetErrorMode(SEM_FAILCRITICALERRORS | SEM_NOGPFAULTERRORBOX | SEM_NOOPENFILEERRORBOX);
-  SetConsoleCtrlHandler(request_stop, TRUE);
+  SetConsoleCtrlHandler(on_stop, TRUE);
   const HANDLE event =
       CreateEventW(nullptr, TRUE, FALSE, stop_event_name(GetCurrentProcessId()).c_str());
   std::thread([event] {
-    if (WaitForSingleObject(event, INFINITE) == WAIT_OBJECT_0) stop_requested = true;
+    if (WaitForSingleObject(event, INFINITE) == WAIT_OBJECT_0) request_stop();
   }).detach();
-}
-
-bool interrupted() {
-  return stop_requested;
-}
-
-void check_interrupt() {
-  if (Uninterrupted::active()) return;
-  if (stop_requested) throw Error("interrupted", {}, ExitCode::interrupted);
 }
 
 }  // namespace felloe

@@ -4,6 +4,8 @@
 namespace felloe {
 
 void catch_interrupts();
+// Safe in a signal handler.
+void request_stop();
 bool interrupted();
 // Throws an Error with ExitCode::interrupted once a stop was asked for.
 void check_interrupt();

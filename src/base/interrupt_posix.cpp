@@ -1,17 +1,13 @@
-#include <atomic>
 #include <csignal>
+#include <initializer_list>
 
-#include "base/error.hpp"
 #include "base/interrupt.hpp"
-#include "base/uninterrupted.hpp"
 
 namespace felloe {
 namespace {
 
-std::atomic<bool> stop_requested{false};
-
-extern "C" void request_stop(int /*signal*/) {
-  stop_requested = true;
+extern "C" void on_stop(int /*signal*/) {
+  request_stop();
 }
 
 }  // namespace
@@ -21,19 +17,10 @@ void catch_interrupts() {
     struct sigaction action {};
     sigaction(signal, nullptr, &action);
     if (signal == SIGHUP && action.sa_handler == SIG_IGN) continue;  // under nohup
-    action.sa_handler = request_stop;
+    action.sa_handler = on_stop;
     action.sa_flags = SA_RESTART;
     sigaction(signal, &action, nullptr);
   }
-}
-
-bool interrupted() {
-  return stop_requested;
-}
-
-void check_interrupt() {
-  if (Uninterrupted::active()) return;
-  if (stop_requested) throw Error("interrupted", {}, ExitCode::interrupted);
 }
 
 }  // namespace felloe
