@@ -21,7 +21,7 @@ TARGETS = {
     "fat": [("fat", False, 12)],
 }
 # Each larger workload, the one that it repeats, and how often.
-SCALED = {"many10": ("many", 10), "huge": ("fat", 12)}
+SCALED = {"many10": ("many", 10), "huge": ("huge1", 12)}
 # Timing noise, and the page cache, which cannot hold all of the largest.
 SCALING_SLACK = 1.5
 
@@ -46,6 +46,7 @@ class Bench:
         def prepare() -> None:
             for name in ["out"] if warm else ["out", "cache"]:
                 shutil.rmtree(self.work / name, ignore_errors=True)
+            run(["cksum", wheel])  # brings it into the page cache
 
         watch: Command = ["time", "--format=%M", "--output", self.work / "resident"]
         command: Command = [*tool, "repair", "-w", self.work / "out", wheel]
@@ -88,20 +89,20 @@ def main() -> int:
     names = options.names or [*TARGETS, *SCALED]
     if unknown := set(names) - {*TARGETS, *SCALED}:
         parser.error(f"there is no workload {unknown.pop()}")
-    names += [SCALED[name][0] for name in names if name in SCALED]
-    wheels = {name: workloads.make(options.inputs, name) for name in names}
+    bases = [SCALED[name][0] for name in names if name in SCALED]
+    wheels = {name: workloads.make(options.inputs, name) for name in [*names, *bases]}
     missed: list[str] = []
-    ours: dict[str, Result] = {}
     with tempfile.TemporaryDirectory() as folder:
         use_two_cores(options.inputs, Path(folder, "cache"))
         bench = Bench(options.felloe, Path(folder), options.runs)
-        print_head(
-            "Workload", "auditwheel", "Memory", "felloe", "Memory", "Faster (target)", "Size"
-        )
-        for name in [name for name in TARGETS if name in names]:
+        if compared := [name for name in TARGETS if name in names]:
+            print_head(
+                "Workload", "auditwheel", "Memory", "felloe", "Memory", "Faster (target)", "Size"
+            )
+        for name in compared:
             peer = bench.auditwheel(wheels[name])
             for title, warm, target in TARGETS[name]:
-                ours[name] = own = bench.felloe(wheels[name], warm)
+                own = bench.felloe(wheels[name], warm)
                 lead, size = peer.cost.wall / own.cost.wall, own.size / peer.size
                 speed = mark(f"{lead:.1f}× ({target}×)", lead >= target, missed)
                 growth = mark(f"{size - 1:+.2%}", size <= LARGEST_GROWTH, missed)
@@ -109,11 +110,17 @@ def main() -> int:
 
         if scaled := [name for name in SCALED if name in names]:
             print()
-            print_head("Workload", "Wheel", "felloe", "Memory", "Input", "Time", "Memory")
+            print_head(
+                "Workload", "Wheel", "felloe", "Memory", "Input", "Time", "CPU time", "Memory"
+            )
         for name in scaled:
             base, times = SCALED[name]
-            own = bench.felloe(wheels[name])
-            factors = own.cost.wall / ours[base].cost.wall, own.resident / ours[base].resident
+            one, own = bench.felloe(wheels[base]), bench.felloe(wheels[name])
+            factors = (
+                own.cost.wall / one.cost.wall,
+                own.cost.cpu / one.cost.cpu,
+                own.resident / one.resident,
+            )
             growths = [mark(f"{f:.1f}×", f <= SCALING_SLACK * times, missed) for f in factors]
             print_row(name, f"{own.size / 1e6:,.0f} MB", *own.cells(), f"{times}× {base}", *growths)
     return 1 if missed else 0

@@ -96,6 +96,10 @@ class Maker:
         lines = [".pushsection .rodata", f'.incbin \\"{self.nvidia("cublasLt")}\\"', ".popsection"]
         yield "ext.so", self.extension('asm("' + "; ".join(lines) + '");')
 
+    def huge1(self) -> Files:
+        """A twelfth of `huge`, zipped in the same way."""
+        return self.fat()
+
     def huge(self) -> Files:
         """Twelve libraries like that of `fat`, so that the archive itself passes 4 GB."""
         ((_, library),) = self.fat()
@@ -107,7 +111,7 @@ def write_wheel(path: Path, name: str, files: Files) -> None:
     info = f"{name}-1.0.dist-info"
     rows = []
     # Level 6 would take seven minutes for the largest.
-    level = 1 if name == "huge" else 6
+    level = 1 if name.startswith("huge") else 6
     with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED, compresslevel=level) as archive:
 
         def add(member: str, data: bytes) -> None:
