@@ -1,6 +1,7 @@
 #include "pipeline/checks.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include "base/error.hpp"
 #include "binary/elf/file.hpp"
@@ -38,6 +39,28 @@ void check_gpu(const finish::RepairResult& repaired, const recipe::Build& build,
   }
 }
 
+// Compilers name themselves in `.comment`. So do those of start-up files and of ready-made
+// binaries, so only the lack of the chosen one in the whole wheel shows anything.
+void check_compiler(const std::set<std::string>& comments, const recipe::Build& build,
+                    const std::string& name, engine::Result& result) {
+  if (build.environment.compiler.empty()) return;
+  const auto [family, major] = recipe::parse_compiler(build.environment.compiler);
+  const Variables patterns{{"gcc", "GCC: *) "}, {"clang", "*clang version "}};
+  const std::string wanted = patterns.at(family) + (major.empty() ? "*" : major + ".*");
+  Strings others;
+  for (const std::string& comment : comments) {
+    if (glob_match(wanted, comment)) return;
+    if (glob_match_any({patterns.at("gcc") + "*", patterns.at("clang") + "*"}, comment))
+      others.push_back(comment);
+  }
+  if (others.empty()) return;
+  const std::string message = fmt::format("nothing in {} was compiled by {}; it names {}", name,
+                                          build.environment.compiler, join(others, "; "));
+  if (build.axes.contains("compiler"))
+    throw Error(message, "make the project use the compilers in CC and CXX");
+  result.warnings.push_back(message);
+}
+
 }  // namespace
 
 void check_against_build(const wheel::Wheel& wheel, const finish::RepairResult& repaired,
@@ -51,6 +74,7 @@ void check_against_build(const wheel::Wheel& wheel, const finish::RepairResult& 
         name + " is a platform wheel with no binary in it",
         "the project may have left an optional extension out; the compile job's log says why");
   }
+  std::set<std::string> comments;
   for (const wheel::Member& member : wheel.members()) {
     const Bytes head = wheel.head(member.name);
     const auto identity = elf::identify(head);
@@ -72,7 +96,11 @@ void check_against_build(const wheel::Wheel& wheel, const finish::RepairResult& 
     if (has(file->linking().needed, "libstdc++.so.6")) result.outputs["c++"] = "yes";
     const bool bundled =
         std::ranges::count(repaired.supplied, member.name, &finish::Supplied::member) != 0;
-    if (build.compile.cxx11_abi.empty() || bundled) continue;
+    if (bundled) continue;
+    const std::string_view comment = file->section_bytes(".comment").value_or(ByteView()).text();
+    for (const std::string& line : split(comment.substr(0, 2000), std::string(1, '\0')))
+      comments.insert(line);
+    if (build.compile.cxx11_abi.empty()) continue;
     // The parts of a new libstdc++ that are linked in privately may use both.
     const bool wants_new = build.compile.cxx11_abi == "true";
     if (const auto symbol = other_abi_symbol(*file, wants_new);
@@ -81,6 +109,7 @@ void check_against_build(const wheel::Wheel& wheel, const finish::RepairResult& 
            build.compile.cxx11_abi);
     }
   }
+  check_compiler(comments, build, name, result);
 }
 
 }  // namespace felloe::pipeline

@@ -51,7 +51,8 @@ Job make_job(const std::string& step, const Build& whole) {
   const bool runs_user_code = step == "compile" || step == "test";
   if (!runs_user_code) {
     build.id = build.variant = "";
-    build.axes.clear();
+    std::erase_if(build.axes,  // the wheel is checked against this one
+                  [&](const auto& axis) { return step != "finish" || axis.first != "compiler"; });
     if (step != "finish" || build.repair.from_wheels.empty()) build.python.clear();
   }
   if (step != "compile") build.version_matches.clear();

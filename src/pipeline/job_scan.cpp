@@ -5,6 +5,16 @@
 #include "recipe/placeholders.hpp"
 
 namespace felloe::pipeline {
+namespace {
+
+Strings bundled_members(const Workspace& workspace) {
+  Strings members;
+  for (const Json& library : Json::parse(workspace.task().needs.at("finish").notes.at("bundled")))
+    members.push_back(library.at("member"));
+  return members;
+}
+
+}  // namespace
 
 void run_scan(Workspace& workspace) {
   const recipe::Build& build = workspace.build();
@@ -16,6 +26,11 @@ void run_scan(Workspace& workspace) {
     command = recipe::fill_outside(command, recipe_folder, recipe::Syntax::shell);
   if (build.repair.executable_stack == "allow")
     options.exclusions.push_back({"BA3002", "*", "repair.executable-stack allows it"});
+  if (build.compile.hardening) {
+    options.must_be_hardened = [bundled = bundled_members(workspace)](const std::string& member) {
+      return !has(bundled, member);
+    };
+  }
   options.scanner_folder = recipe_folder;
   options.secrets = environment::passed_variables(build.environment.secrets);
   options.symbols = workspace.check_out("finish", "symbols");

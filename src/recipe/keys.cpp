@@ -126,7 +126,7 @@ Keys compile_keys(Dependencies& d, Compile& c) {
       {"build.cxx11-abi", &c.cxx11_abi, code | finish,
        "libstdc++'s string ABI: `true` or `false`. In conda it is on, except for manylinux2014.",
        Form::cxx11_abi},
-      {"build.hardening", &c.hardening, code,
+      {"build.hardening", &c.hardening, code | affects::scan,
        "Fortify, stack protector, stack-clash and control-flow protection, and full RELRO."},
       {"build.timeout", &c.timeout, nothing, "The time limit of the compile job.", Form::duration},
   };

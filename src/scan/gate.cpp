@@ -123,8 +123,11 @@ void Gate::judge(Finding& finding) const {
       if (finding.level > Level::note) return selects(pattern, finding);
       return pattern == finding.rule || (rule != nullptr && pattern == rule->name);
     };
-    finding.blocking =
-        (level_ && finding.level >= *level_) || std::ranges::any_of(chosen_rules_, chosen);
+    const bool not_as_asked = level_ && finding.unhardened && options_.must_be_hardened &&
+                              options_.must_be_hardened(finding.path);
+    if (not_as_asked) finding.message += ", though build.hardening is on";
+    finding.blocking = not_as_asked || (level_ && finding.level >= *level_) ||
+                       std::ranges::any_of(chosen_rules_, chosen);
   }
 }
 

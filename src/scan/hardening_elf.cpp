@@ -33,7 +33,8 @@ void check_segments(const elf::File& file, Notebook& notebook) {
     if (stack == nullptr && file.is_program()) finding.level = Level::warning;
     if (stack != nullptr) notebook.add("BA3006", "PT_GNU_STACK has the execute flag");
   }
-  if (file.segment(elf::pt::gnu_relro) == nullptr) notebook.add("BA3010", "it has no PT_GNU_RELRO");
+  if (file.segment(elf::pt::gnu_relro) == nullptr)
+    notebook.add("BA3010", "it has no PT_GNU_RELRO").unhardened = true;
   constexpr std::uint32_t both = elf::pf::w | elf::pf::x;
   if (std::ranges::any_of(file.segments(), [](const elf::Segment& segment) {
         return segment.type == elf::pt::load && (segment.flags & both) == both;
@@ -70,7 +71,8 @@ void check_dynamic(const elf::File& file, Notebook& notebook) {
   const bool now = file.dynamic_value(dt_bind_now) || has_flag(file, dt_flags, df_bind_now) ||
                    has_flag(file, elf::dt::flags_1, df_1_now);
   const bool static_program = file.is_program() && !file.linking().interpreter;
-  if (!now && !static_program) notebook.add("BA3011", "it does not ask for BIND_NOW");
+  if (!now && !static_program)
+    notebook.add("BA3011", "it does not ask for BIND_NOW").unhardened = true;
   if (file.dynamic_value(dt_textrel) || has_flag(file, dt_flags, df_textrel)) {
     notebook.add("FE1002", "it has text relocations");
   }
@@ -197,9 +199,11 @@ void report_units(const std::vector<CompileUnit>& units, Lacks lacks, std::strin
   const auto count = std::ranges::count_if(units, lacks);
   if (count == 0) return;
   const std::string& first = std::ranges::find_if(units, lacks)->name;
-  notebook.add(rule, count == 1 ? fmt::format("{} was compiled {}", first, what)
-                                : fmt::format("{} and {} were compiled {}", first,
-                                              count_of(count - 1, "other file"), what));
+  Finding& finding =
+      notebook.add(rule, count == 1 ? fmt::format("{} was compiled {}", first, what)
+                                    : fmt::format("{} and {} were compiled {}", first,
+                                                  count_of(count - 1, "other file"), what));
+  finding.unhardened = rule != "BA3004";
 }
 
 void check_compiling(std::vector<CompileUnit> units, const Symbols& symbols, Notebook& notebook) {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -33,6 +34,8 @@ struct ScanOptions {
   // What fails the gate: a level, for it and those above it, "never" for no level, and rules,
   // whose warnings then fail too. With no level among them, errors fail.
   Strings fail_on;
+  // Where there is one, it says which members fail if they prove not to be hardened.
+  std::function<bool(const std::string&)> must_be_hardened;
   std::vector<Exclusion> exclusions;
   fs::path baseline;  // a baseline, JSON report or SARIF file, whose findings do not fail
   Variables secrets;  // by name, the values that must not be in the wheel
@@ -58,7 +61,8 @@ struct Finding {
   std::string tool;                     // the user's scanner that gave it, if one did
   std::string fingerprint;              // the same across versions and Pythons
   State state = State::open;
-  std::string reason;  // of the exclusion
+  std::string reason;       // of the exclusion
+  bool unhardened = false;  // it proves that a flag of `build.hardening` was not used
   bool blocking = false;
 };
 

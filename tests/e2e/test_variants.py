@@ -5,6 +5,7 @@ import json
 import pytest
 
 from projects import expects, use_backend
+from rigs import run
 
 KERNEL = """
 __global__ void fill(int* out) { *out = 42; }
@@ -109,6 +110,41 @@ def test_the_string_abi_is_checked(project):
     )
     project.recipe("[build]\ncxx11-abi = true\nenv.CFLAGS = '-w -D_GLIBCXX_USE_CXX11_ABI=0'")
     assert "though cxx11-abi is true" in project.build(code=1).stderr
+
+
+@pytest.mark.parametrize(
+    ("flag", "rule"),
+    [("-fno-stack-protector", "BA3003"), ("-fno-stack-clash-protection", "BA3005")],
+)
+def test_hardening_is_checked(project, flag, rule):
+    project.recipe(f"[build]\nhardening = true\nenv.CFLAGS = '{flag}'")
+    error = project.build(code=1).stderr
+    assert rule in error
+    assert "though build.hardening is on" in error
+    project.build("--set", "scan.fail-on=never")
+    project.build("--set", f"scan.exclude=[{{rule = '{rule}', reason = 'it is slow'}}]")
+
+
+def test_hardening_is_asked_of_ready_made_binaries_but_not_of_bundled_ones(project, tmp_path):
+    project.write("seven.c", "int seven(void) { return 7; }")
+    library = tmp_path / "libseven.so"
+    run("gcc", "-shared", "-fPIC", "-Wl,-z,lazy", project.folder / "seven.c", "-o", library)
+    project.code("int seven(void);\nint answer(void) { return seven() * 6; }")
+    project.recipe(f"[build]\nhardening = true\nenv.LDFLAGS = '-L{tmp_path} -lseven'", expects(42))
+    project.build()
+    assert "demo.libs/libseven-" in " ".join(project.members())
+    (project.folder / "demo/libready.so").write_bytes(library.read_bytes())
+    assert "demo/libready.so: it does not ask for BIND_NOW, though" in project.build(code=1).stderr
+
+
+def test_the_compiler_is_checked(project):
+    assert "was compiled by" not in project.build().stderr
+    project.clear_output()
+    project.recipe("build.env.CC = '/usr/bin/gcc'")
+    compiler = "gcc13" if run("/usr/bin/gcc", "-dumpversion").startswith("14") else "gcc14"
+    complaint = f"was compiled by {compiler}"
+    assert complaint in project.build("--set", f"environment.compiler={compiler}").stderr
+    assert complaint in project.build("--set", f"matrix.compiler={compiler}", code=1).stderr
 
 
 def test_identity(project):
