@@ -108,6 +108,13 @@ Strings split_words(std::string_view text) {
   return words;
 }
 
+Strings split_lists(const Strings& texts, std::string_view separators) {
+  std::string text = join(texts, " ");
+  std::ranges::replace_if(
+      text, [&](char c) { return separators.find(c) != npos; }, ' ');
+  return split_words(text);
+}
+
 Strings split_lines(std::string_view text) {
   Strings lines = split(text, "\n");
   if (!lines.empty() && lines.back().empty()) lines.pop_back();

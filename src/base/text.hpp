@@ -24,6 +24,8 @@ std::string replace_all(std::string_view text, std::string_view from, std::strin
 // Keeps empty fields; empty text has none.
 Strings split(std::string_view text, std::string_view separator);
 Strings split_words(std::string_view text);
+// The words of all `texts`, which each of `separators` parts too.
+Strings split_lists(const Strings& texts, std::string_view separators = ",");
 // Takes LF and CRLF; a last line needs no ending.
 Strings split_lines(std::string_view text);
 std::optional<std::pair<std::string_view, std::string_view>> split_once(std::string_view text,

@@ -73,7 +73,7 @@ class Audit : public Subcommand {
                                 .site_packages = search_.site_packages(),
                                 .dll_path = windows_.dll_path(),
                                 .ignore = search_.ignore,
-                                .gpu_targets = split_lists(gpu_targets_),
+                                .gpu_targets = split_lists(gpu_targets_, ",;"),
                                 .cpu_level = any_cpu_ ? 4 : audit::parse_cpu_level(cpu_level_)};
     for (const fs::path& folder : options.search.library_path) {
       options.site_packages.push_back(folder);

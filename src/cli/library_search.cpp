@@ -63,8 +63,4 @@ std::vector<fs::path> LibrarySearch::site_packages() const {
   return folders;
 }
 
-Strings split_lists(const Strings& values) {
-  return split_words(replace_all(replace_all(join(values, " "), ",", " "), ";", " "));
-}
-
 }  // namespace felloe::cli

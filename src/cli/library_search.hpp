@@ -24,7 +24,4 @@ class LibrarySearch {
   Strings site_packages_;
 };
 
-// Each value may itself be a list, divided by commas or spaces.
-Strings split_lists(const Strings& values);
-
 }  // namespace felloe::cli

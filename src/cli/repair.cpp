@@ -116,7 +116,7 @@ class Repair : public Subcommand {
     if (stack_ == "clear") repair_.executable_stack = finish::ExecutableStack::clear;
     if (stack_ == "allow") repair_.executable_stack = finish::ExecutableStack::allow;
     if (any_cpu_) repair_.cpu_level = "x86-64-v4";
-    repair_.gpu_targets = split_lists(gpu_targets_);
+    repair_.gpu_targets = split_lists(gpu_targets_, ",;");
     repair_.site_folders.assign(sites_.begin(), sites_.end());
     repair_.library_path = search_.library_path();
     repair_.system_path = search_.system_path();

@@ -14,10 +14,6 @@ namespace {
 
 const Strings top_level{"matrix", "when", "format"};
 
-Strings comma_separated(const Strings& items) {
-  return split_words(replace_all(join(items, " "), ",", " "));
-}
-
 Build start_build(const Cell& cell) {
   Build build;
   if (on_windows) build.environment.kind = "host";
@@ -181,8 +177,8 @@ void assign_folders(std::vector<Build>& builds) {
 }  // namespace
 
 bool Selection::admits(const std::string& id) const {
-  return (only.empty() || glob_match_any(comma_separated(only), id)) &&
-         !glob_match_any(comma_separated(skip), id);
+  return (only.empty() || glob_match_any(split_lists(only), id)) &&
+         !glob_match_any(split_lists(skip), id);
 }
 
 bool version_matches(const std::string& pattern, const std::string& version) {

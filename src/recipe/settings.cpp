@@ -41,8 +41,7 @@ class Reader {
       if (item.text == "...") {
         repeat(item, field, list);
       } else if (key_.form == Form::gpu_target && item.is_scalar()) {
-        for (const std::string& word :
-             split_words(replace_all(replace_all(filled(item), ",", " "), ";", " "))) {
+        for (const std::string& word : split_lists({filled(item)}, ",;")) {
           list.push_back(normal(item, word));
         }
       } else if (std::string value = text(item); !value.empty()) {

@@ -59,8 +59,7 @@ Strings selected_architectures(const Options& options, const std::string& system
 
   const Setting archs = options.get("archs", system);
   Strings selected;
-  for (const std::string& word :
-       split_words(archs.empty() ? "auto" : replace_all(archs.joined(" "), ",", " "))) {
+  for (const std::string& word : split_lists({archs.empty() ? "auto" : archs.joined(" ")})) {
     if (!names.contains(to_lower(word)))
       archs.layers.back().refuse(fmt::format("\"{}\" is no architecture of {}", word, system),
                                  "the choices are " + join(names["all"], ", ") + ", auto and all");

@@ -104,8 +104,7 @@ void translate_tests(Draft& draft) {
     add_group(draft.request.groups, name, groups.layers.back(), seen, members);
   add_requirements(draft, groups, members);
   const Setting extras = draft.get("test-extras");
-  draft.add_list("test.extras", split_words(replace_all(extras.joined(" "), ",", " ")),
-                 extras.origin());
+  draft.add_list("test.extras", split_lists({extras.joined(" ")}), extras.origin());
   translate_sources(draft);
   draft.add_text(
       "test.command",

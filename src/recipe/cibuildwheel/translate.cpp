@@ -35,7 +35,7 @@ std::string python_of(const Identifier& identifier) {
 Strings parsed_values(const Strings& texts, const char* flag,
                       std::string (*parse)(std::string_view)) {
   Strings values;
-  for (const std::string& text : split_words(replace_all(join(texts, " "), ",", " "))) {
+  for (const std::string& text : split_lists(texts)) {
     try {
       if (!has(values, parse(text))) values.push_back(parse(text));
     } catch (const Error& error) {
