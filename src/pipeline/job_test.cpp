@@ -1,6 +1,7 @@
 #include "audit/policy.hpp"
 #include "base/embedded.hpp"
 #include "base/glob.hpp"
+#include "base/interrupt.hpp"
 #include "base/json.hpp"
 #include "base/log.hpp"
 #include "base/os.hpp"
@@ -77,8 +78,38 @@ void leave_build_libraries(Environment& environment) {
   if (!kept.empty()) environment.variables()["LD_LIBRARY_PATH"] = join(kept, ":");
 }
 
-void install(Workspace& workspace, const Environment& environment, const tools::Venv& venv,
-             const wheel::Wheel& wheel, const Strings& platform, bool for_import_alone) {
+// What the machine's own compiler makes would need the machine's glibc.
+tools::Venv compiling_for_old_runtime(const Environment& tests, const tools::Venv& venv) {
+  recipe::Build build = tests.build();
+  build.compile.ccache = false;
+  build.symbols.level = "none";
+  const environment::Request& request = tests.request();
+  try {
+    Environment compiling({build,
+                           request.provisioner,
+                           environment::Purpose::compile,
+                           request.work,
+                           request.source,
+                           request.project,
+                           request.recipe_folder,
+                           {},
+                           request.cores});
+    // Nothing repairs these modules.
+    for (const fs::path& folder : compiling.toolchain().library_folders)
+      compiling.variables()["LDFLAGS"] += " " + shell_quote("-Wl,-rpath," + folder.string());
+    return venv.compiling_with(compiling.variables(),
+                               store::short_key(compiling.toolchain().wrappers.string()));
+  } catch (const Error& error) {
+    check_interrupt();
+    log_line(fmt::format("warning: requirements with no wheel get this machine's compilers: {}",
+                         error.what()));
+    return venv;
+  }
+}
+
+// Installs the wheel, and returns the installer's arguments for what it and the test require.
+Strings install_wheel(Workspace& workspace, const Environment& environment, const tools::Venv& venv,
+                      const wheel::Wheel& wheel, const Strings& platform, bool for_import_alone) {
   const recipe::Test& test = workspace.build().test;
   log_stage("installing the wheel and the test's requirements");
   if (!test.before.empty() || contains(join(test.command, " "), "pip")) venv.add_pip();
@@ -106,11 +137,17 @@ void install(Workspace& workspace, const Environment& environment, const tools::
                             ? (workspace.project() / requirement).string()
                             : requirement);
   }
-  // A release with a wheel for the runtime is better than a newer one that this machine compiles.
+  return arguments;
+}
+
+// A release with a wheel for the runtime is better than a newer one that must be compiled.
+void install_requirements(const Environment& environment, const tools::Venv& venv,
+                          const Strings& arguments, bool with_toolchain) {
   Strings binary = arguments;
   extend(binary, {"--only-binary", ":all:"});
   std::string output;
-  venv.try_install(binary, &output).ok() ? log_line(trim(output)) : venv.install(arguments);
+  if (venv.try_install(binary, &output).ok()) return log_line(trim(output));
+  (with_toolchain ? compiling_for_old_runtime(environment, venv) : venv).install(arguments);
 }
 
 void run_check(Workspace& workspace, const Environment& environment, const tools::Venv& venv,
@@ -203,7 +240,9 @@ void run_test(Workspace& workspace) {
   const fs::path python = old ? old->base_python() : environment.python();
   workspace.observe_path(python);
   const tools::Venv venv = environment.make_venv(python, workspace.folder() / "venv");
-  install(workspace, environment, venv, wheel, platform, waits);
+  const Strings required = install_wheel(workspace, environment, venv, wheel, platform, waits);
+  install_requirements(environment, venv, required,
+                       old && !foreign && environment.toolchain().hermetic);
   if (!workspace.spec("prepare only").empty()) return;
   if (old) old->take_over(venv);
   if (wine) wine->take_over(venv, environment.variables());

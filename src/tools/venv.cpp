@@ -3,12 +3,24 @@
 #include "base/error.hpp"
 #include "base/log.hpp"
 #include "base/os.hpp"
+#include "store/cache.hpp"
 
 namespace felloe::tools {
 
 void Venv::activate(Variables& variables) const {
   prepend_path(variables, "PATH", python().parent_path());
   variables["VIRTUAL_ENV"] = folder_;
+}
+
+Venv Venv::compiling_with(Variables variables, const std::string& toolchain) const {
+  const fs::path cache = cache_entry("downloads", "uv-" + toolchain);
+  provisioner_.leases().hold(cache);
+  variables["UV_CACHE_DIR"] = cache;
+  variables.erase("HOME");  // the user's has the installer's settings
+  Venv other = *this;
+  variables.merge(other.variables_);
+  other.variables_ = std::move(variables);
+  return other;
 }
 
 void Venv::install_pinned(const std::string& target, const Strings& requirements) {

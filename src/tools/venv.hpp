@@ -18,6 +18,10 @@ class Venv {
   fs::path python() const;
   void activate(Variables& variables) const;
 
+  // The same environment, whose installs see `variables` too. uv would serve what one compiler
+  // built in place of another's, so each `toolchain` has a cache of its own.
+  Venv compiling_with(Variables variables, const std::string& toolchain) const;
+
   // Installs the pinned versions. `target` names the Python and machine in the request for pins.
   // A requirement that is a path or an address is installed as it stands.
   void install_pinned(const std::string& target, const Strings& requirements);

@@ -8,7 +8,7 @@ import tarfile
 
 import pytest
 
-from projects import BACKENDS, CP312, MODULE, expects, listing, use_backend
+from projects import BACKEND, BACKENDS, CP312, MODULE, PYPROJECT, expects, listing, use_backend
 from rigs import run
 
 WHEEL = "demo-1.0-cp312-cp312-manylinux_2_28_x86_64.whl"
@@ -152,6 +152,36 @@ def test_a_test_has_its_requirements_sources_and_data(project, tmp_path):
     project.build()
     (tmp_path / "models/weights").write_text("8")
     assert "assert '8' == '7'" in project.build(code=1).stderr
+
+
+@pytest.mark.parametrize("requirement", ["helper", "./helper"])
+def test_a_requirement_with_no_wheel_is_compiled_for_the_runtime(project, tmp_path, requirement):
+    for name, text in {
+        "pyproject.toml": PYPROJECT,
+        "backend.py": BACKEND.replace(
+            '"-shared"', '"-shared", "-fopenmp", "-Wl,--no-as-needed", "-ldl"'
+        ),
+        "src/module.c": MODULE,
+        "src/answer.c": "#include <dlfcn.h>\n#include <omp.h>\n"  # dlerror is new in glibc 2.34
+        "int answer(void) { dlerror(); return omp_get_max_threads() > 0 ? __GLIBC_MINOR__ : 0; }",
+        "helper/__init__.py": "from demo._core import answer",
+    }.items():
+        project.write(f"helper/{name}", text.replace("demo", "helper"))
+    shutil.make_archive(tmp_path / "index/helper-1.0", "gztar", project.folder, "helper")
+    project.recipe(f"""
+        [test]
+        requires = ["{requirement}"]
+        pass = ["MINOR"]
+        command = "python -c 'import helper, sys; assert helper.answer() == int(sys.argv[1])' $MINOR"
+    """)
+    env = {"PIP_FIND_LINKS": tmp_path / "index", "PIP_NO_INDEX": "1"}
+    # No build of it may serve another runtime.
+    for setting, minor in [
+        ("test.runtime=native", os.confstr("CS_GNU_LIBC_VERSION").split(".")[1]),
+        ("matrix.platform=manylinux_2_28", 28),
+        ("matrix.platform=manylinux2014", 17),
+    ]:
+        project.build("--set", setting, env={**env, "MINOR": minor})
 
 
 def test_a_module_that_does_not_load_stays_out(project):
