@@ -135,7 +135,7 @@ void Machine::read_configuration(const fs::path& file, unsigned depth) {
   const auto real = real_path(file);
   if (!real || !is_file(*real) || depth > 4) return;
   for (const std::string& line : split_lines(read_file(*real))) {
-    const Strings words = split_words(replace_all(line.substr(0, line.find('#')), ":", " "));
+    const Strings words = split_lists({line.substr(0, line.find('#'))}, ":");
     for (const std::string& word : words) {
       if (words[0] != "include") {
         if (word.starts_with('/')) folders_.push_back(word);

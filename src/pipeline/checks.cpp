@@ -5,6 +5,7 @@
 
 #include "base/error.hpp"
 #include "binary/elf/file.hpp"
+#include "binary/elf/notes.hpp"
 #include "binary/elf/symbols.hpp"
 #include "recipe/values.hpp"
 #include "wheel/wheel.hpp"
@@ -97,9 +98,7 @@ void check_against_build(const wheel::Wheel& wheel, const finish::RepairResult& 
     const bool bundled =
         std::ranges::count(repaired.supplied, member.name, &finish::Supplied::member) != 0;
     if (bundled) continue;
-    const std::string_view comment = file->section_bytes(".comment").value_or(ByteView()).text();
-    for (const std::string& line : split(comment.substr(0, 2000), std::string(1, '\0')))
-      comments.insert(line);
+    for (const std::string& line : elf::comments(*file)) comments.insert(line);
     if (build.compile.cxx11_abi.empty()) continue;
     // The parts of a new libstdc++ that are linked in privately may use both.
     const bool wants_new = build.compile.cxx11_abi == "true";

@@ -27,8 +27,7 @@ Json parsed_note(const Run& run, std::size_t build, const std::string& step,
 Json package_of(const std::string& pin, bool conda) {
   const auto [name, rest] =
       split_once(pin, "==").value_or(std::pair{std::string_view(pin), std::string_view()});
-  const Strings fields =
-      split_words(replace_all(replace_all(replace_all(rest, "=", " "), "[", " "), "]", " "));
+  const Strings fields = split_lists({std::string(rest)}, "=[]");
   Json package{{"name", name}, {"version", fields.empty() ? "" : fields[0]}};
   if (conda && fields.size() == 4) package.update({{"build", fields[1]}, {"sha256", fields[3]}});
   return package;

@@ -238,13 +238,7 @@ void check_compiling(std::vector<CompileUnit> units, const Symbols& symbols, Not
 
 void check_compilers(const elf::File& file, const elf::File& debug, const Symbols& symbols,
                      Notebook& notebook) {
-  const auto comment = file.section_bytes(".comment");
-  const ByteView bytes = comment ? *comment : debug.section_bytes(".comment").value_or(ByteView());
-  Strings compilers;
-  for (const std::string& line : split(bytes.text().substr(0, 2000), std::string(1, '\0'))) {
-    if (!line.empty() && !has(compilers, line)) compilers.push_back(line);
-  }
-  const std::string all = join(compilers, "; ");
+  const std::string all = join(elf::comments(file.section_bytes(".comment") ? file : debug), "; ");
   if (!all.empty()) notebook.add("BA4002", all);
   // SafeStack cannot be used in a library.
   if (contains(all, "clang version") && file.is_program() && !symbols.safe_stack) {

@@ -63,4 +63,13 @@ unsigned x86_level(const File& file) {
   return std::bit_width(levels & 0xf);
 }
 
+Strings comments(const File& file) {
+  const std::string_view text = file.section_bytes(".comment").value_or(ByteView()).text();
+  Strings lines;
+  for (const std::string& line : split(text.substr(0, 2000), std::string(1, '\0'))) {
+    if (!line.empty() && !has(lines, line)) lines.push_back(line);
+  }
+  return lines;
+}
+
 }  // namespace felloe::elf

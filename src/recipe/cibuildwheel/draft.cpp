@@ -32,7 +32,7 @@ void choose_environment(Draft& draft) {
   }
   const std::string command = draft.get("repair-wheel-command").joined(" ");
   if (const std::size_t at = command.find("--plat"); at != std::string::npos) {
-    const Strings words = split_words(replace_all(command.substr(at), "=", " "));
+    const Strings words = split_lists({command.substr(at)}, "=");
     if (words.size() > 1 && policy_in(words[1]).starts_with(identifier.family))
       policy = policy_in(words[1]);
   }

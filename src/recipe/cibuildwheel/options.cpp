@@ -67,7 +67,7 @@ Variables inherit_rules(const Node* node) {
   if (node == nullptr) return rules;
   for (const Node& item : node->items) rules[item.key] = item.text;
   for (const std::string& part : split(node->text, ";")) {
-    const Strings words = split_words(replace_all(part, ":", " "));
+    const Strings words = split_lists({part}, ":");
     if (!words.empty()) rules[words[0]] = words.size() == 1 ? "append" : words.back();
   }
   for (const auto& [name, rule] : rules) {
