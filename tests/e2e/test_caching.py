@@ -188,7 +188,8 @@ def test_a_kept_folder_builds_incrementally(project):
     use_backend(project, "scikit-build-core")
     with (project.folder / "CMakeLists.txt").open("a") as file:
         file.write("add_library(own STATIC own.c)\n")
-    project.write("own.c", "int own;")
+    # An earlier run may have had this path, and so this kept folder.
+    project.write("own.c", f"int own; /* {uuid.uuid4()} */")
     project.write("demo/gone.py", "")
     project.recipe("[build]\nkeep-dir = true\nccache = false")
 

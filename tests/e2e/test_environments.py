@@ -2,6 +2,7 @@
 
 import os
 import signal
+import uuid
 
 import pytest
 
@@ -118,7 +119,7 @@ def test_a_container_from_a_dockerfile(project, request, tmp_path, client):
     engine = request.getfixturevalue(client)
     (tmp_path / "mounted").mkdir()
     (tmp_path / "mounted/file").write_text("from outside\n")
-    project.write("docker/part.c", f"/* {project.out} */ int part(void) {{ return VALUE; }}")
+    project.write("docker/part.c", f"/* {uuid.uuid4()} */ int part(void) {{ return VALUE; }}")
     project.write(
         "docker/Dockerfile",
         f"""
