@@ -25,6 +25,20 @@ def function(name, *terms):
     )
 
 
+def offload_bundle(*targets):
+    """The assembly of a .hip_fatbin section as clang lays it out, with 1000 bytes a target."""
+    lines = [
+        '.section .hip_fatbin,"a"',
+        'start: .ascii "__CLANG_OFFLOAD_BUNDLE__"',
+        f".quad {len(targets)}",
+    ]
+    for i, target in enumerate(targets):
+        name = f"hipv4-amdgcn-amd-amdhsa--{target}"
+        lines += [f".quad code{i} - start, 1000, {len(name)}", f'.ascii "{name}"']
+    lines += [f"code{i}: .fill 1000, 1, 1" for i in range(len(targets))]
+    return "__asm__(" + json.dumps("\n".join([*lines, ".text"])) + ");"
+
+
 def rpath(*folders):
     return "-Wl,--disable-new-dtags,-rpath," + ":".join(map(str, folders))
 

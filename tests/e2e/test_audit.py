@@ -11,7 +11,7 @@ from auditwheel.architecture import Architecture
 from auditwheel.libc import Libc
 from auditwheel.policy import WheelPolicies
 
-from binaries import Draft, function, rpath, runpath
+from binaries import Draft, function, offload_bundle, rpath, runpath
 from conftest import ROOT
 from rigs import run
 
@@ -260,20 +260,6 @@ def test_a_bad_wheel_does_not_stop_the_others(draft):
 def test_a_pure_wheel_is_refused_unless_allowed(draft):
     assert "no Linux library" in draft.audit(code=1)["error"]
     assert draft.audit("--allow-pure-python-wheel")["pure"]
-
-
-def offload_bundle(*targets):
-    """The assembly of a .hip_fatbin section as clang lays it out, with 1000 bytes a target."""
-    lines = [
-        '.section .hip_fatbin,"a"',
-        'start: .ascii "__CLANG_OFFLOAD_BUNDLE__"',
-        f".quad {len(targets)}",
-    ]
-    for i, target in enumerate(targets):
-        name = f"hipv4-amdgcn-amd-amdhsa--{target}"
-        lines += [f".quad code{i} - start, 1000, {len(name)}", f'.ascii "{name}"']
-    lines += [f"code{i}: .fill 1000, 1, 1" for i in range(len(targets))]
-    return "__asm__(" + json.dumps("\n".join([*lines, ".text"])) + ");"
 
 
 def test_gpu_targets_are_reported_and_required(draft):

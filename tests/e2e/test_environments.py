@@ -1,5 +1,6 @@
 """The host, modules and container environments."""
 
+import json
 import os
 import signal
 import uuid
@@ -157,6 +158,7 @@ def test_a_container_from_a_dockerfile(project, request, tmp_path, client):
     assert project.members()["demo/seen.txt"].split() == b"from outside builder 3 98304".split()
     assert any(name.startswith("demo.libs/libpart-") for name in project.members())
     assert listing(project.folder) == before
+    assert json.loads((project.out / f"records/{project.wheel().name}.json").read_text())["image"]
     assert project.wheel().stat().st_uid == os.getuid()
 
     def built_image(*arguments, **options):
