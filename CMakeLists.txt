@@ -18,8 +18,11 @@ include(cmake/Dependencies.cmake)
 include(cmake/Layers.cmake)
 
 # A layer may include only the layers before it; `scripts/lint` holds that.
-felloe_layers(base store tools zip binary wheel audit scan finish source recipe environment engine publish report
-              pipeline cli)
+felloe_layers(
+  base model store tools zip source binary wheel
+  linkage audit repair scan symbols authenticode identity sbom provenance diff
+  recipe toolchain environment runner
+  engine report pipeline jobs run publish ci cli)
 
 add_executable(felloe src/main.cpp)
 target_link_libraries(felloe PRIVATE ${FELLOE_LAYER_TARGETS})

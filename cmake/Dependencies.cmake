@@ -32,7 +32,7 @@ felloe_require_library(zstd zstd.h)
 find_package(Threads REQUIRED)
 target_link_libraries(felloe_dependencies INTERFACE Threads::Threads)
 
-if(FELLOE_STATIC AND NOT WIN32)  # see src/base/no_plugins_posix.cpp
+if(FELLOE_STATIC AND NOT WIN32)  # see src/base/os/static_glibc_posix.cpp
   target_link_options(felloe_dependencies INTERFACE
     LINKER:--wrap=dlopen,--wrap=getaddrinfo,--wrap=gethostbyname)
 endif()

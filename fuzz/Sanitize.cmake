@@ -7,9 +7,9 @@ target_compile_options(sanitizer_options INTERFACE
 target_link_options(sanitizer_options INTERFACE ${sanitizers} -fuse-ld=lld -no-pie)
 target_link_libraries(sanitizer_options INTERFACE felloe_options)
 
-set(sources src/audit/policy.cpp src/scan/dwarf.cpp src/scan/expand.cpp src/source/git.cpp
+set(sources src/audit/policy.cpp src/source/git.cpp
             src/store/cache.cpp)
-foreach(layer base zip binary wheel recipe)
+foreach(layer base model zip binary wheel recipe)
   get_target_property(more felloe_${layer} SOURCES)
   list(APPEND sources ${more})
 endforeach()

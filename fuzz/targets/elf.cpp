@@ -1,8 +1,8 @@
 // An ELF file is read, debug information included, and then edited.
+#include "binary/dwarf/source_files.hpp"
 #include "binary/elf/editor.hpp"
 #include "binary/elf/notes.hpp"
 #include "binary/elf/symbols.hpp"
-#include "scan/dwarf.hpp"
 #include "target.hpp"
 
 namespace felloe::fuzz {
@@ -37,7 +37,7 @@ void run(ByteView input) {
   const elf::File file(input);
   accepts([&] { elf::dynamic_symbols(file); });
   accepts([&] { elf::build_id(file), elf::x86_level(file); });
-  accepts([&] { scan::source_files(file); });
+  accepts([&] { dwarf::source_files(file); });
   if (!file.loadable()) return;
   elf::needs_recent_kernel(file);
   elf::is_alias_library(file);

@@ -5,7 +5,7 @@
 #include "audit/demands.hpp"
 #include "audit/gpu.hpp"
 #include "audit/space.hpp"
-#include "base/json_fwd.hpp"
+#include "base/json.hpp"
 
 namespace felloe::audit {
 

@@ -52,6 +52,24 @@ Digest sha256_of_file(const fs::path& path) {
   return sha256(MappedFile(path).view());
 }
 
+Bytes sha384(ByteView bytes) {
+  Bytes digest(SHA384_DIGEST_LENGTH);
+  SHA512_CTX context;
+  SHA384_Init(&context);
+  SHA384_Update(&context, bytes.data(), bytes.size());
+  SHA384_Final(digest.data(), &context);
+  return digest;
+}
+
+Bytes sha512(ByteView bytes) {
+  Bytes digest(SHA512_DIGEST_LENGTH);
+  SHA512_CTX context;
+  SHA512_Init(&context);
+  SHA512_Update(&context, bytes.data(), bytes.size());
+  SHA512_Final(digest.data(), &context);
+  return digest;
+}
+
 std::string to_hex(ByteView bytes) {
   constexpr std::string_view digits = "0123456789abcdef";
   std::string text;

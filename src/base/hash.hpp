@@ -1,4 +1,4 @@
-// SHA-256, and the spellings of a digest.
+// SHA-2 hashes, and the spellings of a digest.
 #pragma once
 
 #include <array>
@@ -35,6 +35,10 @@ class Sha256 {
 Digest sha256(ByteView bytes);
 Digest sha256(std::string_view text);
 Digest sha256_of_file(const fs::path& path);
+
+// A RECORD may use these in place of SHA-256.
+Bytes sha384(ByteView bytes);
+Bytes sha512(ByteView bytes);
 
 std::string to_hex(ByteView bytes);
 // URL-safe and unpadded, as RECORD spells a digest.

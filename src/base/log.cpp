@@ -1,43 +1,9 @@
 #include "base/log.hpp"
 
-#include <algorithm>
-
 #include "base/console.hpp"
 #include "base/error.hpp"
 
 namespace felloe {
-namespace {
-
-Strings& secrets() {
-  static Strings values;
-  return values;
-}
-
-std::string mask_addresses(std::string text) {
-  for (std::size_t at = text.find("://"); at != std::string::npos; at = text.find("://", at)) {
-    at += 3;
-    const std::size_t end = text.find_first_of("/ \t\r\n\"'<>", at);
-    const std::size_t user_end = std::string_view(text).substr(at, end - at).rfind('@');
-    if (user_end != std::string_view::npos) text.replace(at, user_end, "***");
-  }
-  return text;
-}
-
-}  // namespace
-
-void add_secret(std::string_view value) {
-  // Output is masked line by line, so each line of a value is a secret of its own.
-  for (const std::string& line : split_lines(value)) {
-    if (trim(line).size() >= 4) secrets().emplace_back(trim(line));
-  }
-  std::ranges::sort(secrets(), std::greater{}, &std::string::size);
-}
-
-std::string mask_secrets(std::string_view text) {
-  std::string masked(text);
-  for (const std::string& secret : secrets()) masked = replace_all(masked, secret, "***");
-  return mask_addresses(std::move(masked));
-}
 
 void log_stage(std::string_view stage) {
   log_line(fmt::format("{}{}", stage_mark, stage));

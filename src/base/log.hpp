@@ -1,17 +1,14 @@
-// A job's talk, and the output of the programs that it runs. Both pass a mask on their way to
-// standard error, so that no secret reaches a log.
+// A job's diagnostics, and the output of the programs that it runs. Both pass a mask on their way
+// to standard error, so that no secret reaches a log.
 #pragma once
 
 #include <string>
 #include <string_view>
 
 #include "base/process.hpp"
+#include "base/secret.hpp"
 
 namespace felloe {
-
-void add_secret(std::string_view value);
-// Hides every added secret, and the user and password of every URL.
-std::string mask_secrets(std::string_view text);
 
 // Lines with this start say what a job does now.
 constexpr std::string_view stage_mark = "==> ";

@@ -2,7 +2,7 @@
 
 #include "base/error.hpp"
 #include "base/os.hpp"
-#include "base/reply.hpp"
+#include "base/process.hpp"
 
 namespace felloe {
 
@@ -20,8 +20,8 @@ std::string Exit::describe() const {
   return fmt::format("exited with code {}", code);
 }
 
-Reply reply_of(const Command& command) {
-  Reply reply;
+CapturedOutput run_captured(const Command& command) {
+  CapturedOutput reply;
   reply.exit = run_process(
       command, [&](std::string_view text) { reply.out += text; },
       [&](std::string_view text) { reply.err += text; });
@@ -29,7 +29,7 @@ Reply reply_of(const Command& command) {
 }
 
 std::string capture(const Command& command) {
-  const auto [exit, out, err] = reply_of(command);
+  const auto [exit, out, err] = run_captured(command);
   if (exit.ok()) return out;
   std::string message = fmt::format("`{}` {}", command.display(), exit.describe());
   for (const std::string& line : split_lines(trim(err.empty() ? out : err))) {

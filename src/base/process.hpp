@@ -33,6 +33,13 @@ using OutputSink = std::function<void(std::string_view)>;
 // `out`, both go there. On an interrupt the program is ended and the interrupt is thrown.
 Exit run_process(const Command& command, const OutputSink& out = {}, const OutputSink& err = {});
 
+// All that a program printed, for one that may fail.
+struct CapturedOutput {
+  Exit exit;
+  std::string out, err;
+};
+CapturedOutput run_captured(const Command& command);
+
 // The standard output of a command that must succeed; otherwise throws with its messages.
 std::string capture(const Command& command);
 

@@ -53,7 +53,7 @@ class Audit : public Subcommand {
       for (std::size_t i = 0, next = 0; i < wheels_.size(); ++i) {
         list.push_back(refusals.contains(i) ? refusals[i] : audit::to_json(audits[next++]));
       }
-      print(pretty_json(wheels_.size() == 1 ? list[0] : list));
+      print(pretty_json(wheels_.size() == 1 ? list.at(0) : list));
     }
     bool failed = !refusals.empty();
     for (const audit::Audit& audit : audits) {

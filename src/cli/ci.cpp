@@ -1,7 +1,6 @@
-#include "pipeline/ci.hpp"
-
 #include "base/console.hpp"
 #include "base/log.hpp"
+#include "ci/pipeline.hpp"
 #include "cli/project_options.hpp"
 
 namespace felloe::cli {
@@ -33,7 +32,7 @@ class Ci : public Subcommand {
     project_.read_only = true;
     const pipeline::Project project(project_);
     describe_commands();
-    const std::string text = pipeline::ci_pipeline(project.builds(), options_);
+    const std::string text = ci::ci_pipeline(project.builds(), options_);
     if (check_ && read_file(*output_) != text)
       throw Error(*output_ + " does not match the recipe", "run this again without --check");
     if (output_ && !check_) write_file(*output_, text);
@@ -81,7 +80,7 @@ class Ci : public Subcommand {
   }
 
   pipeline::ProjectOptions project_;
-  pipeline::CiOptions options_;
+  ci::CiOptions options_;
   std::optional<std::string> output_;
   bool check_ = false;
 };

@@ -1,4 +1,4 @@
-#include "finish/diff.hpp"
+#include "diff/diff.hpp"
 
 #include "base/console.hpp"
 #include "base/json.hpp"
@@ -22,7 +22,7 @@ class DiffCommand : public Subcommand {
   }
 
   ExitCode run() override {
-    const finish::WheelDiff diff = finish::diff_wheels(before_, after_);
+    const diff::WheelDiff diff = diff::diff_wheels(before_, after_);
     print(json_ ? pretty_json(to_json(diff)) : render(diff, verbose()));
     return diff.identical ? ExitCode::success : ExitCode::failure;
   }

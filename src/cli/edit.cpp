@@ -2,7 +2,7 @@
 
 #include "base/console.hpp"
 #include "cli/command.hpp"
-#include "finish/identity.hpp"
+#include "identity/identity.hpp"
 #include "wheel/wheel.hpp"
 
 namespace felloe::cli {
@@ -34,15 +34,16 @@ class EditCommand : public Subcommand {
   }
 
   ExitCode run() override {
-    if (identity_ == finish::IdentityOptions()) {
+    if (identity_ == identity::IdentityOptions()) {
       throw Error("no change was asked for", "see `felloe edit --help`", ExitCode::usage);
     }
-    if (identity_.nightly == "today") identity_.nightly = finish::nightly_stamp(std::time(nullptr));
-    finish::check_identity(identity_);
+    if (identity_.nightly == "today")
+      identity_.nightly = identity::nightly_stamp(std::time(nullptr));
+    identity::check_identity(identity_);
     std::vector<wheel::Wheel> edited;
     for (const std::string& path : wheels_) {
       wheel::Wheel wheel = wheel::Wheel::open_lazily(path);
-      for (const std::string& warning : finish::apply_identity(wheel, identity_)) warn(warning);
+      for (const std::string& warning : identity::apply_identity(wheel, identity_)) warn(warning);
       const std::string file_name = wheel.name().file_name();
       for (const wheel::Wheel& earlier : edited) {
         if (earlier.name().file_name() != file_name) continue;
@@ -57,7 +58,7 @@ class EditCommand : public Subcommand {
  private:
   Strings wheels_;
   std::string folder_ = "wheelhouse";
-  finish::IdentityOptions identity_;
+  identity::IdentityOptions identity_;
 };
 
 const Registered<EditCommand> registered;

@@ -18,8 +18,8 @@ void SymbolFlags::add_options(std::vector<Option>& options) {
                      "Windows: where debuggers fetch sources, with {commit} and {path}"});
 }
 
-finish::SymbolsOptions SymbolFlags::options(const fs::path& store, const Strings& ignore) const {
-  finish::SymbolsOptions options{store, objcopy_, {}, ignore};
+symbols::SymbolsOptions SymbolFlags::options(const fs::path& store, const Strings& ignore) const {
+  symbols::SymbolsOptions options{store, objcopy_, {}, ignore};
   if (contains(objcopy_, "/")) options.objcopy = fs::absolute(objcopy_);
   if (no_sources_) return options;
   for (const std::string& text : source_maps_) {
@@ -38,15 +38,15 @@ finish::SymbolsOptions SymbolFlags::options(const fs::path& store, const Strings
 
 std::string SymbolFlags::store_pdbs(wheel::Wheel& wheel, const fs::path& store,
                                     const Strings& ignore,
-                                    const std::vector<finish::Supplied>& supplied) const {
+                                    const std::vector<repair::Supplied>& supplied) const {
   const TempDir staged;
-  const finish::PdbResult result = finish::store_pdbs(wheel, {.store = staged.path(),
-                                                              .search = pdbs_,
-                                                              .supplied = supplied,
-                                                              .ignore = ignore,
-                                                              .sources = options({}, {}).sources,
-                                                              .source_url = source_url_});
-  if (uploads()) finish::upload_pdbs(staged.path(), upload_);
+  const symbols::PdbResult result = symbols::store_pdbs(wheel, {.store = staged.path(),
+                                                                .search = pdbs_,
+                                                                .supplied = supplied,
+                                                                .ignore = ignore,
+                                                                .sources = options({}, {}).sources,
+                                                                .source_url = source_url_});
+  if (uploads()) symbols::upload_pdbs(staged.path(), upload_);
   for (const auto& entry : fs::recursive_directory_iterator(staged.path())) {
     if (store.empty() || !entry.is_regular_file()) continue;
     copy_file_atomically(entry.path(), store / entry.path().lexically_relative(staged.path()));
@@ -63,10 +63,10 @@ void SbomFlags::add_options(std::vector<Option>& options) {
                      "A conda environment that built the wheel; its compilers are listed"});
 }
 
-finish::SbomOptions SbomFlags::options() const {
-  finish::SbomOptions options;
+sbom::SbomOptions SbomFlags::options() const {
+  sbom::SbomOptions options;
   for (const std::string& text : declared_) {
-    options.declared.push_back(finish::parse_declared_library(text, "."));
+    options.declared.push_back(sbom::parse_declared_library(text, "."));
   }
   for (const std::string& text : tools_) {
     const auto pair = split_once(text, "=");
@@ -79,8 +79,7 @@ finish::SbomOptions SbomFlags::options() const {
     if (!fs::is_directory(fs::path(prefix) / "conda-meta"))
       fail("{} is no conda environment", prefix);
     options.conda_prefixes.emplace_back(prefix);
-    for (const auto& tool : finish::conda_packages(prefix, tools))
-      options.toolchain.push_back(tool);
+    for (const auto& tool : sbom::conda_packages(prefix, tools)) options.toolchain.push_back(tool);
   }
   if (const auto active = variable("CONDA_PREFIX")) options.conda_prefixes.emplace_back(*active);
   return options;

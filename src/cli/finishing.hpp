@@ -2,19 +2,19 @@
 #pragma once
 
 #include "cli/command.hpp"
-#include "finish/pdbs.hpp"
-#include "finish/sbom.hpp"
-#include "finish/symbols.hpp"
+#include "sbom/sbom.hpp"
+#include "symbols/pdbs.hpp"
+#include "symbols/splitter.hpp"
 
 namespace felloe::cli {
 
 class SymbolFlags {
  public:
   void add_options(std::vector<Option>& options);
-  finish::SymbolsOptions options(const fs::path& store, const Strings& ignore) const;
+  symbols::SymbolsOptions options(const fs::path& store, const Strings& ignore) const;
   // For a Windows wheel. With no `store` they are only uploaded. Gives the summary.
   std::string store_pdbs(wheel::Wheel& wheel, const fs::path& store, const Strings& ignore,
-                         const std::vector<finish::Supplied>& supplied = {}) const;
+                         const std::vector<repair::Supplied>& supplied = {}) const;
   bool uploads() const { return !upload_.empty(); }
 
  private:
@@ -26,7 +26,7 @@ class SymbolFlags {
 class SbomFlags {
  public:
   void add_options(std::vector<Option>& options);
-  finish::SbomOptions options() const;
+  sbom::SbomOptions options() const;
   bool given() const { return !declared_.empty() || !tools_.empty() || !prefixes_.empty(); }
 
  private:

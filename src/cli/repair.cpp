@@ -1,4 +1,4 @@
-#include "finish/repair.hpp"
+#include "repair/repair.hpp"
 
 #include <algorithm>
 
@@ -73,15 +73,15 @@ class Repair : public Subcommand {
 
  private:
   void repair_one(const std::string& path) {
-    finish::SbomOptions sbom = sbom_flags_.options();
-    finish::RepairOptions options = repair_;
+    sbom::SbomOptions sbom = sbom_flags_.options();
+    repair::RepairOptions options = repair_;
     wheel::Wheel wheel = wheel::Wheel::open(path);
-    std::optional<finish::SymbolSplitter> splitter;
+    std::optional<symbols::SymbolSplitter> splitter;
     if (store_) {
       splitter.emplace(symbol_flags_.options(*store_, options.ignore)).split_members(wheel);
       options.prepare_library = [&](const fs::path& file) { return splitter->split_library(file); };
     }
-    const finish::RepairResult result = finish::repair(wheel, options);
+    const repair::RepairResult result = repair::repair(wheel, options);
     std::string summary = (splitter ? render(splitter->result()) : "") + render(result);
     if ((store_ || symbol_flags_.uploads()) && audit::windows::is_windows_wheel(wheel.name())) {
       summary +=
@@ -93,11 +93,11 @@ class Repair : public Subcommand {
     sbom.library_path = options.library_path;
     sbom.only_if_attributed = !sbom_ && !sbom_flags_.given();
     const bool added = std::ranges::any_of(
-        result.supplied, [](const finish::Supplied& item) { return !item.member.empty(); });
+        result.supplied, [](const repair::Supplied& item) { return !item.member.empty(); });
     if (!no_sbom_ && (added || !sbom.only_if_attributed)) {
-      summary += render(finish::add_sbom(wheel, sbom));
+      summary += render(sbom::add_sbom(wheel, sbom));
     } else {
-      finish::refresh_sbom(wheel);
+      sbom::refresh_sbom(wheel);
     }
     written_.claim(wheel);
     const fs::path output = wheel.write(folder_, {.level = level_});
@@ -113,8 +113,8 @@ class Repair : public Subcommand {
     repair_.platform = platform_ == "auto" ? "" : platform_;
     repair_.update_tags = !keep_tags_;
     repair_.may_edit = patcher_ != "none";
-    if (stack_ == "clear") repair_.executable_stack = finish::ExecutableStack::clear;
-    if (stack_ == "allow") repair_.executable_stack = finish::ExecutableStack::allow;
+    if (stack_ == "clear") repair_.executable_stack = repair::ExecutableStack::clear;
+    if (stack_ == "allow") repair_.executable_stack = repair::ExecutableStack::allow;
     if (any_cpu_) repair_.cpu_level = "x86-64-v4";
     repair_.gpu_targets = split_lists(gpu_targets_, ",;");
     repair_.site_folders.assign(sites_.begin(), sites_.end());
@@ -128,7 +128,7 @@ class Repair : public Subcommand {
     windows_.apply_to(repair_);
   }
 
-  finish::RepairOptions repair_;
+  repair::RepairOptions repair_;
   LibrarySearch search_;
   SymbolFlags symbol_flags_;
   SbomFlags sbom_flags_;

@@ -26,7 +26,7 @@ class Sbom : public Subcommand {
     if (!folder_ && wheels_.size() > 1) {
       throw Error("only one SBOM can be printed", "give one wheel, or -w DIR", ExitCode::usage);
     }
-    finish::SbomOptions options = flags_.options();
+    sbom::SbomOptions options = flags_.options();
     options.sysroot = search_.sysroot;
     options.library_path = search_.library_path();
     for (const fs::path& folder : search_.system_path().value_or(std::vector<fs::path>())) {
@@ -36,11 +36,10 @@ class Sbom : public Subcommand {
     for (const std::string& path : wheels_) {
       wheel::Wheel wheel = wheel::Wheel::open(path);
       written.claim(wheel);
-      const finish::SbomResult result =
-          within(path, [&] { return finish::add_sbom(wheel, options); });
+      const sbom::SbomResult result = within(path, [&] { return sbom::add_sbom(wheel, options); });
       const std::string output = folder_ ? wheel.write(*folder_).string() + "\n"
                                          : std::string(wheel.content(result.member).text());
-      say(finish::render(result));
+      say(render(result));
       print(output);
     }
     return ExitCode::success;

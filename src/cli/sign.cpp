@@ -1,8 +1,8 @@
+#include "authenticode/authenticode.hpp"
 #include "base/console.hpp"
 #include "cli/finishing.hpp"
-#include "finish/authenticode.hpp"
-#include "finish/sbom.hpp"
-#include "finish/signing.hpp"
+#include "provenance/signing.hpp"
+#include "sbom/sbom.hpp"
 #include "wheel/wheel.hpp"
 
 namespace felloe::cli {
@@ -57,7 +57,7 @@ class Sign : public Subcommand {
     if (record_ && (no_record_ || wheels_.size() > 1)) {
       throw Error("--record takes one wheel, and no --no-record", {}, ExitCode::usage);
     }
-    const finish::Signer signer({key_, passphrase_file_, command_, public_key_, builder_});
+    const provenance::Signer signer({key_, passphrase_file_, command_, public_key_, builder_});
     for (const fs::path wheel : wheels_) {
       const auto record = record_for(wheel);
       const fs::path folder = folder_ ? fs::path(*folder_) : wheel.parent_path();
@@ -73,13 +73,13 @@ class Sign : public Subcommand {
  private:
   // From here on, the new wheels take the place of those that were given.
   void sign_binaries() {
-    finish::check_authenticode(code_);
+    authenticode::check_authenticode(code_);
     WrittenWheels written;
     for (std::string& path : wheels_) {
       wheel::Wheel wheel = wheel::Wheel::open(path);
       written.claim(wheel);
-      const std::string summary = render(finish::sign_binaries(wheel, code_));
-      finish::refresh_sbom(wheel);
+      const std::string summary = render(authenticode::sign_binaries(wheel, code_));
+      sbom::refresh_sbom(wheel);
       path = wheel.write(wheel_folder_).string();
       say(summary);
       print(path + "\n");
@@ -88,10 +88,10 @@ class Sign : public Subcommand {
 
   std::optional<fs::path> record_for(const fs::path& wheel) const {
     if (record_) return *record_;
-    return no_record_ ? std::nullopt : finish::find_build_record(wheel);
+    return no_record_ ? std::nullopt : provenance::find_build_record(wheel);
   }
 
-  finish::AuthenticodeOptions code_;
+  authenticode::AuthenticodeOptions code_;
   std::string code_key_, code_certificate_, wheel_folder_ = "signed";
   Strings wheels_;
   std::string key_;

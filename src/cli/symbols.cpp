@@ -28,7 +28,7 @@ class Symbols : public Subcommand {
       throw Error("--store is required", {}, ExitCode::usage);
     WrittenWheels written;
     for (const std::string& path : wheels_) {
-      finish::SymbolSplitter splitter(flags_.options(store_, ignore_));
+      symbols::SymbolSplitter splitter(flags_.options(store_, ignore_));
       wheel::Wheel wheel = wheel::Wheel::open(path);
       written.claim(wheel);
       std::string pdbs;
@@ -39,9 +39,9 @@ class Symbols : public Subcommand {
       } else {
         splitter.split_members(wheel);
       }
-      finish::refresh_sbom(wheel);
+      sbom::refresh_sbom(wheel);
       const fs::path output = wheel.write(folder_);
-      say(pdbs + finish::render(splitter.result()));
+      say(pdbs + render(splitter.result()));
       print(output.string() + "\n");
     }
     return ExitCode::success;

@@ -1,17 +1,17 @@
 #include <algorithm>
 
+#include "authenticode/authenticode.hpp"
 #include "base/console.hpp"
 #include "base/json.hpp"
 #include "cli/command.hpp"
-#include "finish/authenticode.hpp"
-#include "finish/signing.hpp"
+#include "provenance/signing.hpp"
 #include "wheel/wheel.hpp"
 
 namespace felloe::cli {
 namespace {
 
-std::string render(const finish::Verified& verified) {
-  const finish::Provenance& origin = verified.provenance;
+std::string render(const provenance::Verified& verified) {
+  const provenance::Provenance& origin = verified.provenance;
   std::string text =
       fmt::format("{}: signature, hash and RECORD verified\n", verified.subject.name);
   const auto row = [&](std::string_view label, const std::string& value) {
@@ -25,8 +25,8 @@ std::string render(const finish::Verified& verified) {
   return text;
 }
 
-Json to_json(const finish::Verified& verified) {
-  const finish::Provenance& origin = verified.provenance;
+Json to_json(const provenance::Verified& verified) {
+  const provenance::Provenance& origin = verified.provenance;
   return {{"wheel", verified.subject.name},
           {"verified", true},
           {"sha256", verified.subject.sha256},
@@ -68,8 +68,8 @@ class Verify : public Subcommand {
   }
 
   ExitCode run() override {
-    std::vector<finish::SigningKey> keys;
-    for (const std::string& key : keys_) keys.push_back(finish::SigningKey::read_public(key));
+    std::vector<provenance::SigningKey> keys;
+    for (const std::string& key : keys_) keys.push_back(provenance::SigningKey::read_public(key));
     policy_.anchors.assign(anchors_.begin(), anchors_.end());
     policy_.required = authenticode_ || keys.empty() || !anchors_.empty() || !policy_.files.empty();
     if (keys.empty() &&
@@ -84,7 +84,7 @@ class Verify : public Subcommand {
         Json result{{"wheel", wheel.filename().string()}, {"verified", true}};
         std::string text;
         if (!keys.empty()) {
-          const finish::Verified verified = verify(wheel, keys);
+          const provenance::Verified verified = verify(wheel, keys);
           result = to_json(verified);
           text = render(verified);
         }
@@ -105,8 +105,8 @@ class Verify : public Subcommand {
 
  private:
   std::string verify_binaries(const fs::path& wheel, Json& result) const {
-    const auto files = finish::verify_binaries(wheel::Wheel::open(wheel), policy_);
-    for (const finish::SignedFile& file : files) {
+    const auto files = authenticode::verify_binaries(wheel::Wheel::open(wheel), policy_);
+    for (const authenticode::SignedFile& file : files) {
       result["authenticode"].push_back(
           {{"file", file.member}, {"signer", file.signer}, {"timestamped", file.timestamped}});
     }
@@ -116,12 +116,12 @@ class Verify : public Subcommand {
                        render(files));
   }
 
-  finish::Verified verify(const fs::path& wheel,
-                          const std::vector<finish::SigningKey>& keys) const {
+  provenance::Verified verify(const fs::path& wheel,
+                              const std::vector<provenance::SigningKey>& keys) const {
     std::vector<fs::path> files(attestations_.begin(), attestations_.end());
-    if (files.empty()) files = finish::find_attestations(wheel);
-    finish::Verified verified = finish::verify_wheel(wheel, files, keys);
-    const finish::Provenance& origin = verified.provenance;
+    if (files.empty()) files = provenance::find_attestations(wheel);
+    provenance::Verified verified = provenance::verify_wheel(wheel, files, keys);
+    const provenance::Provenance& origin = verified.provenance;
     if (!commit_) return verified;
     if (origin.commit.empty()) fail("{}: its statement names no commit", wheel.filename());
     if (origin.commit != to_lower(*commit_)) {
@@ -131,7 +131,7 @@ class Verify : public Subcommand {
     return verified;
   }
 
-  finish::AuthenticodePolicy policy_;
+  authenticode::AuthenticodePolicy policy_;
   Strings anchors_;
   bool authenticode_ = false;
   Strings wheels_;

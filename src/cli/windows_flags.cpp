@@ -65,7 +65,7 @@ Strings WindowsFlags::excludes(const Strings& given) const {
   return all;
 }
 
-void WindowsFlags::apply_to(finish::RepairOptions& options) const {
+void WindowsFlags::apply_to(repair::RepairOptions& options) const {
   options.windows = windows_;
   options.windows.dll_path = dll_path();
   options.windows.no_mangle = no_mangle_all_ ? Strings{"*"} : split_paths(no_mangle_);

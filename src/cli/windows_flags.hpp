@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/command.hpp"
-#include "finish/repair.hpp"
+#include "repair/repair.hpp"
 
 namespace felloe::cli {
 
@@ -15,10 +15,10 @@ class WindowsFlags {
   std::vector<fs::path> dll_path() const;
   // Adds what --no-dll names, and divides lists such as "a.dll;b.dll".
   Strings excludes(const Strings& given) const;
-  void apply_to(finish::RepairOptions& options) const;
+  void apply_to(repair::RepairOptions& options) const;
 
  private:
-  finish::WindowsOptions windows_;
+  repair::WindowsOptions windows_;
   Strings add_path_, add_dll_, no_dll_, no_mangle_, namespaces_;
   std::string unused_text_;
   bool no_mangle_all_ = false, ignore_existing_ = false, with_mangle_ = false, unused_ = false;

@@ -21,8 +21,8 @@ std::string_view state_name(State state) {
   return state_names.at(static_cast<std::size_t>(state));
 }
 
-void to_json(Json& json, const Job& job) {
-  json = {{"name", job.name},
+Json to_json(const Job& job) {
+  return {{"name", job.name},
           {"step", job.step},
           {"spec", job.spec},
           {"inputs", job.inputs},
@@ -36,13 +36,21 @@ void to_json(Json& json, const Job& job) {
 }
 
 void from_json(const Json& json, Job& job) {
-  job = {json.at("name"),     json.at("step"),   json.at("spec"),           json.at("inputs"),
-         json.at("needs"),    json.at("after"),  json.at("exclusive"),      json.at("timeout"),
-         json.at("parallel"), json.at("always"), json.at("batch_arguments")};
+  job = {json.at("name").text(),
+         json.at("step").text(),
+         json.at("spec").get<Variables>(),
+         json.at("inputs").get<Variables>(),
+         json.at("needs").get<std::vector<std::size_t>>(),
+         json.at("after").get<std::vector<std::size_t>>(),
+         json.at("exclusive").text(),
+         json.at("timeout").get<double>(),
+         json.at("parallel").get<bool>(),
+         json.at("always").get<bool>(),
+         json.at("batch_arguments").get<Strings>()};
 }
 
-void to_json(Json& json, const Result& result) {
-  json = {{"outputs", result.outputs},
+Json to_json(const Result& result) {
+  return {{"outputs", result.outputs},
           {"trees", result.trees},
           {"observed", result.observed},
           {"notes", result.notes},
@@ -50,12 +58,13 @@ void to_json(Json& json, const Result& result) {
 }
 
 void from_json(const Json& json, Result& result) {
-  result = {json.at("outputs"), json.at("trees"), json.at("observed"), json.at("notes"),
-            json.at("warnings")};
+  result = {json.at("outputs").get<Variables>(), json.at("trees").get<Variables>(),
+            json.at("observed").get<Variables>(), json.at("notes").get<Variables>(),
+            json.at("warnings").get<Strings>()};
 }
 
-void to_json(Json& json, const Outcome& outcome) {
-  json = {
+Json to_json(const Outcome& outcome) {
+  return {
       {"format", format},         {"state", state_name(outcome.state)}, {"key", outcome.key},
       {"result", outcome.result}, {"reasons", outcome.reasons},         {"error", outcome.error},
       {"hint", outcome.hint},     {"started", outcome.started},         {"ended", outcome.ended},
@@ -67,15 +76,15 @@ void from_json(const Json& json, Outcome& outcome) {
   if (json.at("format") != format || state == state_names.end())
     fail("a job's outcome is not of format {}", format);
   outcome = {static_cast<State>(state - state_names.begin()),
-             json.at("key"),
-             json.at("result"),
-             json.at("reasons"),
-             json.at("error"),
-             json.at("hint"),
-             json.at("started"),
-             json.at("ended"),
-             json.at("cores"),
-             json.at("attempts")};
+             json.at("key").text(),
+             json.at("result").get<Result>(),
+             json.at("reasons").get<Strings>(),
+             json.at("error").text(),
+             json.at("hint").text(),
+             json.at("started").get<double>(),
+             json.at("ended").get<double>(),
+             json.at("cores").get<unsigned>(),
+             json.at("attempts").get<unsigned>()};
 }
 
 void write_task(const fs::path& file, const Task& task) {
@@ -93,9 +102,10 @@ void write_task(const fs::path& file, const Task& task) {
 Task read_task(const fs::path& file) {
   const Json json = read_json(file);
   if (json.at("format") != format) fail("{} is not a task of format {}", file, format);
-  return {
-      json.at("step"),  json.at("key"),    json.at("spec"),  json.at("needs"),
-      json.at("cores"), json.at("afresh"), json.at("retry"), json.at("answer").get<std::string>()};
+  return {json.at("step").text(),           json.at("key").text(),
+          json.at("spec").get<Variables>(), json.at("needs").get<std::map<std::string, Result>>(),
+          json.at("cores").get<unsigned>(), json.at("afresh").get<bool>(),
+          json.at("retry").get<bool>(),     json.at("answer").get<std::string>()};
 }
 
 void write_outcome(const fs::path& file, const Outcome& outcome) {

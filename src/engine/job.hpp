@@ -4,7 +4,7 @@
 
 #include <vector>
 
-#include "base/json_fwd.hpp"
+#include "base/json.hpp"
 #include "base/system.hpp"
 #include "base/text.hpp"
 
@@ -65,11 +65,11 @@ struct Task {
   fs::path answer;      // where it writes an Outcome with its result or error
 };
 
-void to_json(Json& json, const Job& job);
+Json to_json(const Job& job);
 void from_json(const Json& json, Job& job);
-void to_json(Json& json, const Result& result);
+Json to_json(const Result& result);
 void from_json(const Json& json, Result& result);
-void to_json(Json& json, const Outcome& outcome);
+Json to_json(const Outcome& outcome);
 void from_json(const Json& json, Outcome& outcome);
 
 void write_task(const fs::path& file, const Task& task);

@@ -38,7 +38,7 @@ std::optional<Result> find_result(const std::string& key, const Observe& observe
     const std::string content = read_file(file);
     const auto parts = split_once(content, "\n");
     if (!parts || parts->first != sha256(parts->second).hex()) fail("its kept result is damaged");
-    const Result result = parse_json(parts->second, file.string()).at("result");
+    const Result result = parse_json(parts->second, file.string()).at("result").get<Result>();
     for (const auto& [name, value] : result.observed) {
       if (observe(name) != value) reasons.push_back(name + " changed");
     }
@@ -73,7 +73,7 @@ fs::path History::file_of(const std::string& job) const {
 Strings History::changes(const std::string& job, const Variables& inputs) const {
   Variables before;
   try {
-    before = read_json(file_of(job)).at("inputs");
+    before = read_json(file_of(job)).at("inputs").get<Variables>();
   } catch (const std::exception&) {
     return {"it has no earlier result"};
   }

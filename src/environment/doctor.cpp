@@ -3,7 +3,7 @@
 #include "base/error.hpp"
 #include "base/file.hpp"
 #include "base/os.hpp"
-#include "base/reply.hpp"
+#include "base/process.hpp"
 #include "environment/gpu.hpp"
 #include "environment/host.hpp"
 #include "environment/runtime.hpp"
@@ -16,7 +16,7 @@ namespace {
 // The line of a program's answer that holds `sign`; nothing where it does not run.
 std::optional<std::string> answer_of(const Strings& arguments, std::string_view sign = "") {
   if (!find_program(arguments[0])) return std::nullopt;
-  const auto [exit, text, talk] = reply_of({arguments});
+  const auto [exit, text, talk] = run_captured({arguments});
   if (!exit.ok()) return std::nullopt;
   for (const std::string& line : split_lines(text)) {
     if (contains(line, sign)) return std::string(trim(line));

@@ -158,7 +158,7 @@ void Environment::source_setup() {
       source_script(script, variables_, request_.project, request_.work, "environment.setup");
   for (const auto& [name, value] : after) {
     if (!variables_.contains(name) || variables_[name] != value) touched_by_setup_.insert(name);
-    if (is_named(build().environment.secrets, name)) add_secret(value);
+    if (is_named(build().environment.secrets, name)) add_secret(Secret(value));
   }
   for (const auto& [name, value] : variables_) {
     if (!after.contains(name)) touched_by_setup_.insert(name);

@@ -5,7 +5,7 @@
 #include "base/error.hpp"
 #include "base/log.hpp"
 #include "base/os.hpp"
-#include "base/reply.hpp"
+#include "base/process.hpp"
 #include "environment/variant.hpp"
 #include "recipe/values.hpp"
 
@@ -96,7 +96,8 @@ void open_cuda(Environment& environment, Toolchain& toolchain) {
 // For systems with no device files of NVIDIA's, such as WSL.
 bool driver_lists_gpu() {
   static const bool listed = [] {
-    return find_program("nvidia-smi") && contains(reply_of({{"nvidia-smi", "-L"}}).out, "GPU 0");
+    return find_program("nvidia-smi") &&
+           contains(run_captured({{"nvidia-smi", "-L"}}).out, "GPU 0");
   }();
   return listed;
 }

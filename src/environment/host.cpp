@@ -4,7 +4,7 @@
 #include "base/file.hpp"
 #include "base/log.hpp"
 #include "base/os.hpp"
-#include "base/reply.hpp"
+#include "base/process.hpp"
 #include "environment/msvc.hpp"
 #include "environment/shell.hpp"
 #include "environment/variant.hpp"
@@ -85,7 +85,7 @@ std::optional<std::pair<std::string, fs::path>> ask_python(const fs::path& progr
       "print('%d.%d' % sys.version_info[:2] + 't' * free, "
       "os.path.realpath(sys.executable))";
   const auto [exit, answer, talk] =
-      reply_of({{program, "-I", "-X", "utf8", "-c", code}, variables});
+      run_captured({{program, "-I", "-X", "utf8", "-c", code}, variables});
   const auto parts = split_once(trim(answer), " ");
   if (!exit.ok() || !parts) return std::nullopt;
   return std::pair{std::string(parts->first), fs::path(parts->second)};

@@ -5,7 +5,7 @@
 #include "base/file.hpp"
 #include "base/hash.hpp"
 #include "base/log.hpp"
-#include "base/reply.hpp"
+#include "base/process.hpp"
 #include "environment/conda.hpp"
 #include "recipe/placeholders.hpp"
 #include "recipe/values.hpp"
@@ -20,7 +20,7 @@ constexpr std::string_view alias_owner = "pypa/";
 
 std::optional<std::string> image_id(const std::string& engine, const std::string& name) {
   const auto [exit, id, talk] =
-      reply_of({{engine, "image", "inspect", "--format", "{{.Id}}", "--", name}});
+      run_captured({{engine, "image", "inspect", "--format", "{{.Id}}", "--", name}});
   return exit.ok() ? std::optional(replace_all(trim(id), "sha256:", "")) : std::nullopt;
 }
 

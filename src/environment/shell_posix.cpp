@@ -1,6 +1,6 @@
 #include "base/error.hpp"
 #include "base/log.hpp"
-#include "base/reply.hpp"
+#include "base/process.hpp"
 #include "environment/shell.hpp"
 
 namespace felloe::environment {
@@ -40,9 +40,9 @@ Variables source_script(const std::string& script, const Variables& variables,
       "exec 9>&1 1>&2\n{{\n{}\n}} 9>&-\nfelloe_status=$?\n"
       "[ $felloe_status = 0 ] || exit $felloe_status\nexec {} print-variables >&9",
       script, shell_quote(own_executable().string()));
-  const auto [exit, listing, talk] = reply_of({{find_shell(variables), "-c", wrapped},
-                                               variables,
-                                               fs::exists(folder) ? folder : fallback_folder});
+  const auto [exit, listing, talk] = run_captured({{find_shell(variables), "-c", wrapped},
+                                                   variables,
+                                                   fs::exists(folder) ? folder : fallback_folder});
   if (!trim(talk).empty()) log_line(trim(talk));
   if (!exit.ok()) fail("{} {}", what, exit.describe());
   if (listing.empty())

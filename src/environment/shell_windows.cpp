@@ -3,7 +3,7 @@
 #include "base/error.hpp"
 #include "base/log.hpp"
 #include "base/os.hpp"
-#include "base/reply.hpp"
+#include "base/process.hpp"
 #include "environment/shell.hpp"
 
 namespace felloe::environment {
@@ -13,7 +13,7 @@ Variables source_line(std::string_view line, const Variables& variables, const f
                       std::string_view what) {
   const std::string script = fmt::format("{}&if not errorlevel 1 {} print-variables", line,
                                          native_quote(own_executable().string()));
-  auto [exit, output, talk] = reply_of({shell_arguments(script), variables, folder});
+  auto [exit, output, talk] = run_captured({shell_arguments(script), variables, folder});
   // The list starts with a NUL, and what the script says has none.
   const Strings parts = split(output, {"\0", 1});
   talk.insert(0, parts.empty() ? "" : parts[0]);

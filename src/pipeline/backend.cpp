@@ -119,7 +119,7 @@ Strings Backend::call(const std::string& hook, const fs::path& output) {
                environment_.variables(),
                workspace_.project()},
               fmt::format("the backend {}", system_.backend));
-  return read_json(folder / "tmp/answer.json");
+  return read_json(folder / "tmp/answer.json").get<Strings>();
 }
 
 }  // namespace felloe::pipeline

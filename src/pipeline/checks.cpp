@@ -23,7 +23,7 @@ std::optional<std::string> other_abi_symbol(const elf::File& file, bool wants_ne
   return std::nullopt;
 }
 
-void check_gpu(const finish::RepairResult& repaired, const recipe::Build& build,
+void check_gpu(const repair::RepairResult& repaired, const recipe::Build& build,
                const std::string& name) {
   const std::string kind = recipe::parse_accelerator(build.accelerator).kind;
   const auto is_amd = [](const std::string& target) {
@@ -64,7 +64,7 @@ void check_compiler(const std::set<std::string>& comments, const recipe::Build& 
 
 }  // namespace
 
-void check_against_build(const wheel::Wheel& wheel, const finish::RepairResult& repaired,
+void check_against_build(const wheel::Wheel& wheel, const repair::RepairResult& repaired,
                          const recipe::Build& build, engine::Result& result) {
   const std::string name = wheel.name().file_name();
   check_gpu(repaired, build, name);
@@ -96,7 +96,7 @@ void check_against_build(const wheel::Wheel& wheel, const finish::RepairResult& 
     }
     if (has(file->linking().needed, "libstdc++.so.6")) result.outputs["c++"] = "yes";
     const bool bundled =
-        std::ranges::count(repaired.supplied, member.name, &finish::Supplied::member) != 0;
+        std::ranges::count(repaired.supplied, member.name, &repair::Supplied::member) != 0;
     if (bundled) continue;
     for (const std::string& line : elf::comments(*file)) comments.insert(line);
     if (build.compile.cxx11_abi.empty()) continue;

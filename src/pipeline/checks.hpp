@@ -2,13 +2,13 @@
 #pragma once
 
 #include "engine/job.hpp"
-#include "finish/repair.hpp"
 #include "recipe/build.hpp"
+#include "repair/repair.hpp"
 
 namespace felloe::pipeline {
 
 // Throws where it is not. Adds warnings, and the output "c++" where the wheel needs libstdc++.
-void check_against_build(const wheel::Wheel& wheel, const finish::RepairResult& repaired,
+void check_against_build(const wheel::Wheel& wheel, const repair::RepairResult& repaired,
                          const recipe::Build& build, engine::Result& result);
 
 }  // namespace felloe::pipeline

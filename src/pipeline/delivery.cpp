@@ -6,13 +6,13 @@
 #include "base/interrupt.hpp"
 #include "base/json.hpp"
 #include "base/uninterrupted.hpp"
-#include "finish/pdbs.hpp"
-#include "finish/signing.hpp"
 #include "pipeline/records.hpp"
+#include "provenance/signing.hpp"
 #include "recipe/placeholders.hpp"
 #include "store/blobs.hpp"
 #include "store/file_hashes.hpp"
 #include "store/tree.hpp"
+#include "symbols/pdbs.hpp"
 
 namespace felloe::pipeline {
 namespace {
@@ -34,7 +34,7 @@ void place_blob(const std::string& digest, const fs::path& file) {
 // The variant that an earlier run put this wheel there for.
 std::string earlier_variant(const fs::path& record) {
   try {
-    const std::string id = read_json(record).at("build");
+    const std::string id = read_json(record).at("build").text();
     return id.substr(id.find('-') + 1);
   } catch (const std::exception&) {
     return "";
@@ -48,12 +48,12 @@ Delivery::Delivery(Run& run, fs::path output) : run_(run), output_(std::move(out
     throw Error(fmt::format("{} is not a folder", output_), "", ExitCode::usage);
   run_.reports.resize(run_.graph.builds.size());
   if (output_.empty()) return;
-  std::map<std::string, std::shared_ptr<finish::Signer>> known;
+  std::map<std::string, std::shared_ptr<provenance::Signer>> known;
   for (const recipe::Build& build : run_.graph.builds) {
     const recipe::Sign& sign = build.sign;
     auto& signer = known[join({sign.key, sign.command, sign.public_key, sign.builder}, "\n")];
     if (!signer && !(sign.key.empty() && sign.command.empty())) {
-      signer = std::make_shared<finish::Signer>(finish::SignerOptions{
+      signer = std::make_shared<provenance::Signer>(provenance::SignerOptions{
           .key = recipe::recipe_path(run_.recipe_folder, sign.key),
           .command =
               recipe::fill(sign.command, {{"recipe", run_.recipe_folder}}, recipe::Syntax::shell),
@@ -174,9 +174,9 @@ void Delivery::deliver(std::size_t index, const engine::Result& result) {
       report.result == "passed") {
     const TempDir own;
     store::check_out(store::load_tree(result.trees.at("symbols")), own.path());
-    finish::upload_pdbs(own.path(),
-                        recipe::fill(build.symbols.upload_command, {{"recipe", run_.recipe_folder}},
-                                     recipe::Syntax::shell));
+    symbols::upload_pdbs(
+        own.path(), recipe::fill(build.symbols.upload_command, {{"recipe", run_.recipe_folder}},
+                                 recipe::Syntax::shell));
   }
   place_blob(report.sha256, output_ / report.wheel);
   try {

@@ -5,7 +5,7 @@
 
 #include "pipeline/run.hpp"
 
-namespace felloe::finish {
+namespace felloe::provenance {
 class Signer;
 }
 
@@ -32,7 +32,7 @@ class Delivery {
 
   Run& run_;
   fs::path output_;
-  std::vector<std::shared_ptr<finish::Signer>> signers_;  // by build
+  std::vector<std::shared_ptr<provenance::Signer>> signers_;  // by build
 };
 
 }  // namespace felloe::pipeline

@@ -36,7 +36,7 @@ Driver::Driver(const ProjectOptions& project, DriverOptions options)
   for (std::size_t i = 0; i < run_.graph.builds.size(); ++i) {
     const recipe::Build& build = run_.graph.builds[i];
     for (const auto& [name, value] : environment::passed_variables(build.environment.secrets))
-      add_secret(value);
+      add_secret(Secret(value));
     if (project.for_wheels) {  // the current folder may be anything, and is read only if a test
                                // needs it
       run_.origins.emplace_back();

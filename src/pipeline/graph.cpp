@@ -95,7 +95,7 @@ class Planner {
     if (is_for_windows(build) && last_ >= affects_bit("finish") &&
         !(build.authenticode.key + build.authenticode.certificate + build.authenticode.command)
              .empty())
-      within(build.id + ": [authenticode]", [&] { finish::check_authenticode(signing); });
+      within(build.id + ": [authenticode]", [&] { authenticode::check_authenticode(signing); });
     graph_.builds.push_back(build);
     graph_.jobs_of.emplace_back();
     Job environment = make_job("environment", build);

@@ -3,22 +3,22 @@
 #include "base/glob.hpp"
 #include "base/json.hpp"
 #include "base/log.hpp"
-#include "base/reply.hpp"
+#include "base/process.hpp"
 #include "environment/gpu.hpp"
 #include "environment/host.hpp"
 #include "environment/mingw.hpp"
 #include "environment/stubs.hpp"
 #include "environment/wine.hpp"
-#include "finish/repair.hpp"
-#include "finish/sbom.hpp"
-#include "finish/symbols.hpp"
 #include "pipeline/checks.hpp"
 #include "pipeline/jobs.hpp"
 #include "pipeline/leftovers.hpp"
 #include "pipeline/options.hpp"
 #include "pipeline/windows.hpp"
 #include "recipe/values.hpp"
+#include "repair/repair.hpp"
+#include "sbom/sbom.hpp"
 #include "store/cache.hpp"
+#include "symbols/splitter.hpp"
 #include "wheel/requirement.hpp"
 #include "wheel/wheel.hpp"
 
@@ -27,7 +27,7 @@ namespace {
 
 using environment::Environment;
 using Folders = std::vector<fs::path>;
-using Way = finish::Supplied::Way;
+using Way = repair::Supplied::Way;
 
 void add_folders(Folders& folders, const Folders& more) {
   folders.insert(folders.end(), more.begin(), more.end());
@@ -94,12 +94,13 @@ Strings includes(Workspace& workspace, const Environment& environment) {
 // Installs the other distributions, at the versions that the build had, else at those that the
 // wheel requires.
 void add_other_wheels(Workspace& workspace, const Environment& environment,
-                      const wheel::Wheel& wheel, finish::RepairOptions& options) {
+                      const wheel::Wheel& wheel, repair::RepairOptions& options) {
   const Strings& names = workspace.build().repair.from_wheels;
   if (names.empty()) return;
   log_stage("installing " + join(names, ", "));
   const tools::PinTable used =
-      parse_json(workspace.task().needs.at("compile").notes.at("pins"), "the build's pins");
+      parse_json(workspace.task().needs.at("compile").notes.at("pins"), "the build's pins")
+          .get<tools::PinTable>();
   Strings wanted;
   for (const std::string& entry : names) {
     const std::string name = wheel::requirement_name(entry);
@@ -127,11 +128,11 @@ void add_other_wheels(Workspace& workspace, const Environment& environment,
   venv.install(wanted);
 }
 
-finish::RepairOptions repair_options(Workspace& workspace, const Environment& environment) {
+repair::RepairOptions repair_options(Workspace& workspace, const Environment& environment) {
   const recipe::Build& build = workspace.build();
   const unsigned level = recipe::parse_cpu_level(build.compile.cpu_level).needed;
   const std::string& stack = build.repair.executable_stack;
-  finish::RepairOptions options{
+  repair::RepairOptions options{
       .platform = build.platform,
       .only_platform = true,
       .library_path = library_path(workspace, environment),
@@ -143,9 +144,9 @@ finish::RepairOptions repair_options(Workspace& workspace, const Environment& en
       .strip_program = environment.find("strip").value_or("strip"),
       .cpu_level = level > 1 ? fmt::format("x86-64-v{}", level) : "",
       .gpu_targets = build.compile.gpu_targets,
-      .executable_stack = stack == "clear"   ? finish::ExecutableStack::clear
-                          : stack == "allow" ? finish::ExecutableStack::allow
-                                             : finish::ExecutableStack::refuse,
+      .executable_stack = stack == "clear"   ? repair::ExecutableStack::clear
+                          : stack == "allow" ? repair::ExecutableStack::allow
+                                             : repair::ExecutableStack::refuse,
       .allow_no_binaries = true,
       .ignore = build.repair.ignore,
       .preload = build.repair.preload};
@@ -158,8 +159,8 @@ finish::RepairOptions repair_options(Workspace& workspace, const Environment& en
   return options;
 }
 
-finish::SymbolsOptions symbols_options(Workspace& workspace, const Environment& environment) {
-  finish::SymbolsOptions options{
+symbols::SymbolsOptions symbols_options(Workspace& workspace, const Environment& environment) {
+  symbols::SymbolsOptions options{
       workspace.folder() / "symbols",
       environment.find("objcopy").value_or(""),
       {{recorded_work_folder, workspace.check_out("compile", "sources")}},
@@ -169,14 +170,14 @@ finish::SymbolsOptions symbols_options(Workspace& workspace, const Environment& 
   return options;
 }
 
-finish::SbomOptions sbom_options(Workspace& workspace, const Environment& environment,
-                                 const finish::RepairResult& repaired) {
-  finish::SbomOptions options{.supplied = repaired.supplied,
-                              .conda_prefixes = environment.toolchain().conda_prefixes};
+sbom::SbomOptions sbom_options(Workspace& workspace, const Environment& environment,
+                               const repair::RepairResult& repaired) {
+  sbom::SbomOptions options{.supplied = repaired.supplied,
+                            .conda_prefixes = environment.toolchain().conda_prefixes};
   for (const fs::path& prefix : options.conda_prefixes) {
     const auto tools =
-        finish::conda_packages(prefix, {"gcc_impl_*", "gxx_impl_*", "gfortran_impl_*",
-                                        "binutils_impl_*", "sysroot_*", "cuda-nvcc-tools"});
+        sbom::conda_packages(prefix, {"gcc_impl_*", "gxx_impl_*", "gfortran_impl_*",
+                                      "binutils_impl_*", "sysroot_*", "cuda-nvcc-tools"});
     options.toolchain.insert(options.toolchain.end(), tools.begin(), tools.end());
   }
   if (const auto compiler = environment.toolchain().hermetic
@@ -185,13 +186,14 @@ finish::SbomOptions sbom_options(Workspace& workspace, const Environment& enviro
                                                        ? environment.variables().at("CC")
                                                        : "cc")) {
     const std::string version =
-        reply_of({{*compiler, "-dumpfullversion", "-dumpversion"}, environment.variables()}).out;
+        run_captured({{*compiler, "-dumpfullversion", "-dumpversion"}, environment.variables()})
+            .out;
     options.toolchain.push_back({.name = compiler->filename(),
                                  .version = std::string(trim(version)),
                                  .origin = "declared"});
   }
   for (const recipe::Options& component : workspace.build().sbom.components) {
-    finish::DeclaredLibrary& declared = options.declared.emplace_back();
+    sbom::DeclaredLibrary& declared = options.declared.emplace_back();
     declared.files = component.at("library");
     declared.package = {.name = field_of(component, "name"),
                         .version = field_of(component, "version"),
@@ -208,11 +210,11 @@ finish::SbomOptions sbom_options(Workspace& workspace, const Environment& enviro
 
 // So that a machine with no GPU can still check that the wheel loads.
 void keep_driver_stubs(Workspace& workspace, const Environment& environment,
-                       const finish::RepairResult& repaired, Folders folders) {
+                       const repair::RepairResult& repaired, Folders folders) {
   add_folders(folders, linked_folders(workspace));
   add_folders(folders, environment::toolkit_library_folders(environment.toolchain().toolkit, true));
   add_folders(folders, environment::toolkit_library_folders("/usr", false));
-  for (const finish::Supplied& library : repaired.supplied) {
+  for (const repair::Supplied& library : repaired.supplied) {
     if (library.way != Way::driver &&
         (library.way != Way::excluded || workspace.build().accelerator == "cpu"))
       continue;
@@ -242,12 +244,12 @@ void run_finish(Workspace& workspace) {
   environment.wrap_compilers();
   auto wheel = wheel::Wheel::open(workspace.check_out("compile", "wheel") /
                                   workspace.output("compile", "wheel"));
-  result.warnings = finish::apply_identity(wheel, identity_options(build.wheel));
-  finish::RepairOptions options = repair_options(workspace, environment);
+  result.warnings = identity::apply_identity(wheel, identity_options(build.wheel));
+  repair::RepairOptions options = repair_options(workspace, environment);
   add_other_wheels(workspace, environment, wheel, options);
   if (!workspace.spec("prepare only").empty()) return;
 
-  std::optional<finish::SymbolSplitter> splitter;
+  std::optional<symbols::SymbolSplitter> splitter;
   if (build.symbols.level != "none" && options.strip && is_for_windows(build)) {
     keep_dwarf(workspace, wheel);
   } else if (build.symbols.level != "none" && options.strip) {
@@ -256,12 +258,12 @@ void run_finish(Workspace& workspace) {
     options.prepare_library = [&](const fs::path& file) { return splitter->split_library(file); };
   }
   log_stage("repairing " + wheel.name().file_name());
-  finish::RepairResult repaired = finish::repair(wheel, options);
+  repair::RepairResult repaired = repair::repair(wheel, options);
   extend(result.warnings, std::exchange(repaired.warnings, {}));
-  log_line(trim(finish::render(repaired)));
+  log_line(trim(render(repaired)));
   check_against_build(wheel, repaired, build, result);
   Json supplied = Json::array();
-  for (const finish::Supplied& library : repaired.supplied) {
+  for (const repair::Supplied& library : repaired.supplied) {
     if (fs::path(library.source).is_absolute()) workspace.observe_path(library.source);
     if (!library.member.empty())
       supplied.push_back(
@@ -273,11 +275,10 @@ void run_finish(Workspace& workspace) {
     keep_driver_stubs(workspace, environment, repaired, options.library_path);
   }
 
-  if (splitter) log_line(trim(finish::render(splitter->result())));
+  if (splitter) log_line(trim(render(splitter->result())));
   workspace.keep_tree("symbols", workspace.folder() / "symbols");
   if (build.sbom.enabled)
-    log_line(trim(
-        finish::render(finish::add_sbom(wheel, sbom_options(workspace, environment, repaired)))));
+    log_line(trim(render(sbom::add_sbom(wheel, sbom_options(workspace, environment, repaired)))));
 
   const fs::path file = wheel.write(workspace.folder() / "finished",
                                     {.timestamp = parse_number(workspace.spec("date"))});

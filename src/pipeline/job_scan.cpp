@@ -9,8 +9,9 @@ namespace {
 
 Strings bundled_members(const Workspace& workspace) {
   Strings members;
-  for (const Json& library : Json::parse(workspace.task().needs.at("finish").notes.at("bundled")))
-    members.push_back(library.at("member"));
+  for (const Json& library :
+       parse_json(workspace.task().needs.at("finish").notes.at("bundled"), ""))
+    members.push_back(library.at("member").text());
   return members;
 }
 

@@ -165,8 +165,8 @@ void record_runtime(Workspace& workspace, const Environment& environment, const 
             "starting the test's Python");
   const Json runtime = read_json(file);
   workspace.result().notes["runtime"] = compact_json(runtime);
-  const std::string glibc = runtime.at("glibc");
-  const std::string glibcxx = runtime.at("glibcxx");
+  const std::string glibc = runtime.at("glibc").text();
+  const std::string glibcxx = runtime.at("glibcxx").text();
   log_line(fmt::format("the runtime is {}", compact_json(runtime)));
   const auto policy = audit::find_policy(workspace.output("finish", "tag"));
   if (!policy || glibc.empty()) return;

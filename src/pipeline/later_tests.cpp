@@ -4,12 +4,12 @@
 
 #include "audit/policy.hpp"
 #include "base/json.hpp"
-#include "finish/signing.hpp"
 #include "pipeline/delivery.hpp"
 #include "pipeline/driver.hpp"
 #include "pipeline/jobs.hpp"
 #include "pipeline/records.hpp"
 #include "pipeline/shared_store.hpp"
+#include "provenance/signing.hpp"
 #include "recipe/build_json.hpp"
 #include "recipe/values.hpp"
 #include "store/cache.hpp"
@@ -60,7 +60,7 @@ std::string platform_of(const wheel::WheelName& name) {
 std::string variant_of(const fs::path& wheel, const ProjectOptions& options) {
   const auto name = wheel::WheelName::parse(wheel.filename().string());
   std::string recorded;
-  if (const auto record = finish::find_build_record(wheel))
+  if (const auto record = provenance::find_build_record(wheel))
     recorded = read_json(*record).value("build", "");
   ProjectOptions looking = options;
   looking.read_only = true;
@@ -87,12 +87,12 @@ std::string variant_of(const fs::path& wheel, const ProjectOptions& options) {
 }
 
 void add_to_record(const Run& run, const fs::path& wheel) {
-  const auto file = finish::find_build_record(wheel);
+  const auto file = provenance::find_build_record(wheel);
   if (!file) return;
   Json record = read_json(*file);
   if (record.value("wheel", Json::object()).value("sha256", "") != run.note(0, "finish", "sha256"))
     return;
-  Json& tests = record["tests"];
+  Json::Array& tests = record["tests"].elements();
   for (std::size_t build = 0; build < run.reports.size(); ++build) {
     if (!has({"passed", "failed"}, run.reports[build].result)) continue;
     const auto same = std::find_if(tests.begin(), tests.end(), [&](const Json& test) {

@@ -6,8 +6,8 @@
 #include "base/error.hpp"
 #include "base/glob.hpp"
 #include "base/interrupt.hpp"
+#include "binary/dwarf/source_files.hpp"
 #include "binary/elf/file.hpp"
-#include "scan/dwarf.hpp"
 #include "store/blobs.hpp"
 #include "store/tree.hpp"
 #include "wheel/wheel.hpp"
@@ -120,7 +120,7 @@ void keep_sources(Workspace& workspace, const environment::Environment& environm
   const auto add_sources_of = [&](ByteView bytes) {
     if (!elf::has_magic(bytes)) return;
     try {
-      for (const std::string& recorded : scan::source_files(elf::File(bytes))) {
+      for (const std::string& recorded : dwarf::source_files(elf::File(bytes))) {
         const std::string name = fs::path(recorded)
                                      .lexically_normal()
                                      .lexically_relative(recorded_work_folder)

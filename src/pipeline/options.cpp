@@ -8,7 +8,7 @@ std::string field_of(const recipe::Options& table, const std::string& name) {
   return table.contains(name) ? join(table.at(name), " ") : "";
 }
 
-finish::IdentityOptions identity_options(const recipe::Identity& identity) {
+identity::IdentityOptions identity_options(const recipe::Identity& identity) {
   return {.name = identity.name,
           .version = identity.version,
           .nightly = identity.nightly,
@@ -33,7 +33,7 @@ scan::ScanOptions scan_options(const recipe::Scan& scan) {
 }
 
 void check_options(const recipe::Build& build) {
-  within(build.id + ": [wheel]", [&] { finish::check_identity(identity_options(build.wheel)); });
+  within(build.id + ": [wheel]", [&] { identity::check_identity(identity_options(build.wheel)); });
   within(build.id + ": [scan]", [&] { scan::check_options(scan_options(build.scan)); });
 }
 

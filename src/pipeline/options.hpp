@@ -1,13 +1,13 @@
 // The recipe's settings, as the options of the layers that act on them.
 #pragma once
 
-#include "finish/identity.hpp"
+#include "identity/identity.hpp"
 #include "recipe/build.hpp"
 #include "scan/scan.hpp"
 
 namespace felloe::pipeline {
 
-finish::IdentityOptions identity_options(const recipe::Identity& identity);
+identity::IdentityOptions identity_options(const recipe::Identity& identity);
 scan::ScanOptions scan_options(const recipe::Scan& scan);
 
 // The one value of a field of a table in a list; empty where it is not set.

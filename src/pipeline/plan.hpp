@@ -1,7 +1,7 @@
 // Views of a graph that run nothing.
 #pragma once
 
-#include "base/json_fwd.hpp"
+#include "base/json.hpp"
 #include "pipeline/graph.hpp"
 
 namespace felloe::pipeline {

@@ -1,7 +1,7 @@
 // What is written down of a run. docs/outputs.md describes both formats.
 #pragma once
 
-#include "base/json_fwd.hpp"
+#include "base/json.hpp"
 #include "pipeline/run.hpp"
 
 namespace felloe::pipeline {

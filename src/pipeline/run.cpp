@@ -54,21 +54,22 @@ Run run_from_json(const Json& json) {
           .command = text("command"),
           .folder = text("folder"),
           .recipe_folder = text("recipe_folder"),
-          .started = json.at("started"),
-          .outcomes = json.at("outcomes"),
+          .started = json.at("started").get<double>(),
+          .outcomes = json.at("outcomes").get<std::vector<engine::Outcome>>(),
           .until = text("until"),
           .store = text("store"),
           .output = text("output"),
-          .on_slurm = json.at("on_slurm"),
-          .rebuild = json.at("rebuild"),
-          .retries = json.at("retries")};
-  json.at("jobs").get_to(run.graph.jobs);
-  json.at("owners").get_to(run.graph.owners);
+          .on_slurm = json.at("on_slurm").get<bool>(),
+          .rebuild = json.at("rebuild").get<bool>(),
+          .retries = json.at("retries").get<unsigned>()};
+  from_json(json.at("jobs"), run.graph.jobs);
+  from_json(json.at("owners"), run.graph.owners);
   for (const Json& entry : json.at("builds")) {
     run.graph.builds.push_back(recipe::decode(entry.at("build").get<std::string>()));
-    entry.at("jobs").get_to(run.graph.jobs_of.emplace_back());
+    from_json(entry.at("jobs"), run.graph.jobs_of.emplace_back());
     const Json& origin = entry.at("origin");
-    run.origins.push_back({origin.at(0), origin.at(1), origin.at(2), origin.at(3), origin.at(4)});
+    run.origins.push_back({origin.at(0).text(), origin.at(1).text(), origin.at(2).text(),
+                           origin.at(3).text(), origin.at(4).get<bool>()});
   }
   return run;
 }

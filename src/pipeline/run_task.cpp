@@ -38,7 +38,8 @@ std::string encode_request(const tools::CondaRequest& request) {
 
 tools::CondaRequest decode_request(const std::string& text) {
   const Json fields = parse_json(text, "a request from the container");
-  return {fields[0], fields[1], fields[2], fields[3], fields[4]};
+  return {fields.at(0).text(), fields.at(1).get<Strings>(), fields.at(2).text(),
+          fields.at(3).text(), fields.at(4).get<bool>()};
 }
 
 Outcome attempt(Workspace& workspace, const std::function<void()>& work) {
@@ -138,7 +139,8 @@ Outcome run_with_container(Workspace& workspace) {
 
 // Inside a container, paths are those of the image, so this is done outside.
 void fill_observed(Workspace& workspace, Outcome& outcome) {
-  tools::PinTable pins = parse_json(outcome.result.notes.at("pins"), "a job's pins");
+  tools::PinTable pins =
+      parse_json(outcome.result.notes.at("pins"), "a job's pins").get<tools::PinTable>();
   pins.insert(workspace.provisioner().pins().used().begin(),
               workspace.provisioner().pins().used().end());
   outcome.result.notes["pins"] = compact_json(pins);
@@ -151,7 +153,7 @@ void fill_observed(Workspace& workspace, Outcome& outcome) {
 ExitCode run_task(engine::Task task) {
   const recipe::Build build = recipe::decode(task.spec.at("build"));
   for (const auto& [name, value] : environment::passed_variables(build.environment.secrets))
-    add_secret(value);
+    add_secret(Secret(value));
   const bool inside = task.spec.contains("inside");
   const bool contained = build.environment.kind == "container" && !inside;
   set_thread_count(std::max(

@@ -235,8 +235,9 @@ Run SharedStore::load(const std::string& id,
       if (document.at("build") != run->graph.builds[build].id ||
           document.at("wheel") != run->note(build, "finish", "sha256"))
         continue;
-      const engine::Outcome later = document.at("outcome");
-      engine::Outcome& known = run->outcomes[run->graph.jobs_of[build].at(document.at("step"))];
+      const engine::Outcome later = document.at("outcome").get<engine::Outcome>();
+      engine::Outcome& known =
+          run->outcomes[run->graph.jobs_of[build].at(document.at("step").text())];
       const bool no_verdict = known.state != engine::State::failed &&
                               (!known.succeeded() || known.result.outputs["result"] == "pending");
       if (no_verdict || later.ended > known.ended) known = later;

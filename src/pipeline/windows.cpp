@@ -11,10 +11,10 @@
 #include "base/log.hpp"
 #include "binary/pdb/file.hpp"
 #include "environment/host.hpp"
-#include "finish/pdbs.hpp"
 #include "pipeline/leftovers.hpp"
 #include "recipe/placeholders.hpp"
 #include "store/tree.hpp"
+#include "symbols/pdbs.hpp"
 #include "wheel/wheel.hpp"
 
 namespace felloe::pipeline {
@@ -89,9 +89,9 @@ class Leftovers {
 
 // The copy of the source knows its commit, but not where it came from.
 void write_checkout(Workspace& workspace, const fs::path& file) {
-  const auto copy = finish::read_checkout(workspace.source(), workspace.source().string());
+  const auto copy = symbols::read_checkout(workspace.source(), workspace.source().string());
   if (!copy || !fs::exists(workspace.source() / ".git")) return;
-  const auto original = finish::read_checkout(workspace.spec("root"), "/");
+  const auto original = symbols::read_checkout(workspace.spec("root"), "/");
   const bool mapped = workspace.build().environment.kind == "conda";
   write_file(file, compact_json({{"recorded", mapped ? recorded_work_folder + std::string("/source")
                                                      : copy->recorded},
@@ -137,7 +137,7 @@ void keep_windows_leftovers(Workspace& workspace, const environment::Environment
 }
 
 void add_windows_options(const environment::Environment& environment,
-                         finish::RepairOptions& options) {
+                         repair::RepairOptions& options) {
   const recipe::Build& build = environment.build();
   std::vector<fs::path>& folders = options.windows.dll_path;
   for (const fs::path& folder : options.library_path) {
@@ -154,8 +154,8 @@ void add_windows_options(const environment::Environment& environment,
   options.windows.namespace_packages = build.repair.namespace_packages;
 }
 
-finish::AuthenticodeOptions authenticode_options(const recipe::Build& build,
-                                                 const fs::path& recipe_folder) {
+authenticode::AuthenticodeOptions authenticode_options(const recipe::Build& build,
+                                                       const fs::path& recipe_folder) {
   const recipe::Authenticode& settings = build.authenticode;
   if (!is_for_windows(build)) return {};
   return {.files = settings.files,
@@ -184,23 +184,23 @@ void keep_dwarf(Workspace& workspace, const wheel::Wheel& wheel) {
 }
 
 void sign_and_store_pdbs(Workspace& workspace, wheel::Wheel& wheel,
-                         const finish::RepairResult& repaired) {
+                         const repair::RepairResult& repaired) {
   const recipe::Build& build = workspace.build();
   const fs::path recipe_folder = workspace.spec("recipe folder");
-  const finish::AuthenticodeOptions signing = authenticode_options(build, recipe_folder);
+  const authenticode::AuthenticodeOptions signing = authenticode_options(build, recipe_folder);
   if (signing.wanted() && repaired.binaries != 0) {
     log_stage("signing the binaries");
     for (const fs::path& file : {signing.key, signing.certificate}) {
       if (!file.empty()) workspace.observe_path(file);
     }
-    log_line(trim(render(finish::sign_binaries(wheel, signing))));
+    log_line(trim(render(authenticode::sign_binaries(wheel, signing))));
   }
   if (build.symbols.level == "none") return;
 
-  finish::PdbOptions options{.store = workspace.folder() / "symbols",
-                             .supplied = repaired.supplied,
-                             .ignore = build.repair.ignore,
-                             .source_url = build.symbols.source_url};
+  symbols::PdbOptions options{.store = workspace.folder() / "symbols",
+                              .supplied = repaired.supplied,
+                              .ignore = build.repair.ignore,
+                              .source_url = build.symbols.source_url};
   const fs::path kept = workspace.check_out("compile", "pdbs");
   for (const std::string& name : find_matches(kept, "*/*")) options.built.push_back(kept / name);
   for (const std::string& pattern : build.symbols.pdbs) {
@@ -208,10 +208,10 @@ void sign_and_store_pdbs(Workspace& workspace, wheel::Wheel& wheel,
   }
   if (fs::exists(kept / "checkout.json")) {
     const Json json = read_json(kept / "checkout.json");
-    options.checkouts = {
-        {json.at("recorded"), json.at("commit"), json.at("remote"), json.at("files")}};
+    options.checkouts = {{json.at("recorded").text(), json.at("commit").text(),
+                          json.at("remote").text(), json.at("files").get<Strings>()}};
   }
-  finish::PdbResult result = finish::store_pdbs(wheel, options);
+  symbols::PdbResult result = symbols::store_pdbs(wheel, options);
   extend(workspace.result().warnings, std::exchange(result.warnings, {}));
   log_line(trim(render(result)));
 }

@@ -1,9 +1,9 @@
 // What the jobs do besides for a Windows wheel.
 #pragma once
 
-#include "finish/authenticode.hpp"
-#include "finish/repair.hpp"
+#include "authenticode/authenticode.hpp"
 #include "pipeline/workspace.hpp"
+#include "repair/repair.hpp"
 
 namespace felloe::pipeline {
 
@@ -16,16 +16,16 @@ void keep_windows_leftovers(Workspace& workspace, const environment::Environment
 
 // Adds the recipe's keys for Windows, and the folders where DLLs lie beside those of libraries.
 void add_windows_options(const environment::Environment& environment,
-                         finish::RepairOptions& options);
+                         repair::RepairOptions& options);
 
-finish::AuthenticodeOptions authenticode_options(const recipe::Build& build,
-                                                 const fs::path& recipe_folder);
+authenticode::AuthenticodeOptions authenticode_options(const recipe::Build& build,
+                                                       const fs::path& recipe_folder);
 
 // Before the repair strips it: MinGW's DWARF goes where gdb asks a debuginfod server for it.
 void keep_dwarf(Workspace& workspace, const wheel::Wheel& wheel);
 
 // After the repair: signs, then files the PDBs under `symbols`.
 void sign_and_store_pdbs(Workspace& workspace, wheel::Wheel& wheel,
-                         const finish::RepairResult& repaired);
+                         const repair::RepairResult& repaired);
 
 }  // namespace felloe::pipeline

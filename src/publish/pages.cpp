@@ -43,7 +43,7 @@ Page root_page(const Strings& projects) {
   json["projects"] = Json::array();
   std::string links;
   for (const std::string& project : projects) {
-    json["projects"].emplace_back()["name"] = project;
+    json["projects"].append()["name"] = project;
     links += fmt::format("<a href=\"{0}/\">{0}</a><br>\n", html_escaped(project));
   }
   return {html_page("Projects", links), pretty_json(json)};
@@ -58,7 +58,7 @@ Page project_page(const std::string& project, const IndexedFiles& files) {
   for (const auto& [name, file] : files) {
     versions.insert(wheel::Version::parse(wheel::WheelName::parse(name).version));
     const std::string url = percent_encoded(name);  // S3 reads a plain + as a space
-    Json& entry = json["files"].emplace_back();
+    Json& entry = json["files"].append();
     entry["filename"] = name;
     entry["url"] = url;
     entry["hashes"]["sha256"] = file.sha256;
@@ -83,9 +83,10 @@ IndexedFiles read_project_page(std::string_view json) {
     const Json page = parse_json(json, "index.json");
     IndexedFiles files;
     for (const Json& entry : page.at("files")) {
-      files[entry.at("filename")] = {
-          entry.at("hashes").at("sha256"), entry.at("size"), entry.value("requires-python", ""),
-          entry.at("core-metadata").at("sha256"), entry.at("upload-time")};
+      files[entry.at("filename").text()] = {
+          entry.at("hashes").at("sha256").text(), entry.at("size").get<std::uint64_t>(),
+          entry.value("requires-python", ""), entry.at("core-metadata").at("sha256").text(),
+          entry.at("upload-time").text()};
     }
     return files;
   } catch (const std::exception&) {

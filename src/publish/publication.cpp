@@ -101,7 +101,7 @@ class Publisher {
  private:
   void plan(const Candidate& wheel) {
     const recipe::Publish& to = wheel.to;
-    Json& entry = record_["wheels"].emplace_back();
+    Json& entry = record_["wheels"].append();
     entry["name"] = wheel.file.name();
     entry["sha256"] = wheel.file.sha256;
     entry["builds"] = wheel.builds;

@@ -65,12 +65,12 @@ class Reader {
       : folder_(folder),
         recipe_folder_(run.value("recipe_folder", "")),
         flags_(flags),
-        release_{run.at("run")} {}
+        release_{run.at("run").text()} {}
 
   void add(const Json& build) {
-    const std::string id = build.at("id");
+    const std::string id = build.at("id").text();
     if (!build.contains("wheel") || !build.contains("record")) {
-      const std::string result = build.at("result");
+      const std::string result = build.at("result").text();
       const Strings cause = split_lines(build.value("error", build.value("reason", "")));
       object(id, (result == "failed"    ? "it failed"
                   : result == "running" ? "it is still running"
@@ -78,7 +78,7 @@ class Reader {
                      (cause.empty() ? "" : ": " + cause[0]));
       return;
     }
-    const Json record = read_record(inside(build.at("record")));
+    const Json record = read_record(inside(build.at("record").text()));
     Candidate& wheel = candidate(build, record);
     wheel.builds.push_back(id);
     if (wheel.file.sha256 != record.at("wheel").value("sha256", "") ||
@@ -112,8 +112,8 @@ class Reader {
   void judge_tests(const std::string& id, const Json& tests, const std::string& reason) {
     bool passed = false;
     for (const Json& test : tests) {
-      const std::string build = test.at("build");
-      const std::string result = test.at("result");
+      const std::string build = test.at("build").text();
+      const std::string result = test.at("result").text();
       passed |= build == id && result == "passed";
       if (result != "failed") continue;
       object(id, build == id ? "its test failed" : "its wheel failed the test of " + build);
@@ -123,14 +123,14 @@ class Reader {
   }
 
   Candidate& candidate(const Json& build, const Json& record) {
-    const fs::path path = inside(build.at("wheel"));
+    const fs::path path = inside(build.at("wheel").text());
     for (Candidate& known : release_.wheels) {
       if (known.file.path == path) return known;
     }
     const Keys keys(record.at("recipe"), recipe_folder_);
     Candidate wheel{.file = HashedFile::of(path),
-                    .branch = record.at("source").at("branch"),
-                    .commit = record.at("source").at("commit"),
+                    .branch = record.at("source").at("branch").text(),
+                    .commit = record.at("source").at("commit").text(),
                     .to = {.index = keys.place("publish.index", flags_.index),
                            .channel = keys.text("publish.channel", flags_.channel),
                            .repository = keys.text("publish.repository", flags_.repository),
@@ -143,7 +143,7 @@ class Reader {
     if (wheel.symbol_store.empty()) wheel.symbol_store = folder_ / "symbols";
     if (wheel.to.channel.empty()) {
       wheel.to.channel = default_channel(
-          build.at("variant"), record.at("recipe").at("matrix").value("accelerator", "cpu"));
+          build.at("variant").text(), record.at("recipe").at("matrix").value("accelerator", "cpu"));
     }
     for (const Json& finding : record.at("findings")) {
       if (finding.value("state", "open") != "open")
@@ -180,12 +180,12 @@ Release read_release(const fs::path& folder, const recipe::Selection& selection,
     const Json run = read_record(path);
     Reader reader(folder, run, flags);
     for (const Json& build : run.at("builds")) {
-      if (selection.admits(build.at("id"))) reader.add(build);
+      if (selection.admits(build.at("id").text())) reader.add(build);
     }
     if (reader.release().wheels.empty() && reader.release().objections.empty())
       throw Error("--only and --skip leave no build", "", ExitCode::usage);
     return reader.release();
-  } catch (const Json::exception& error) {
+  } catch (const Error& error) {
     fail("{} or a build record that it names is malformed: {}", path, error.what());
   }
 }

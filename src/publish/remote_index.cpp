@@ -79,7 +79,7 @@ Account Account::of(const std::string& repository) {
   Account account{section["repository"], variable("TWINE_USERNAME").value_or(section["username"]),
                   variable("TWINE_PASSWORD").value_or(section["password"]),
                   variable("TWINE_CERT").value_or(section["ca_cert"]), section["client_cert"]};
-  add_secret(account.password);
+  add_secret(Secret(account.password));
   if (account.upload_url.empty() && repository != "pypi" && repository != "testpypi") {
     throw Error(fmt::format("~/.pypirc gives no address for the repository {}", repository),
                 "name pypi, testpypi, a section of that file, or an address", ExitCode::usage);

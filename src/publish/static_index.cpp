@@ -9,7 +9,7 @@
 #include "base/file.hpp"
 #include "base/hash.hpp"
 #include "base/interrupt.hpp"
-#include "finish/signing.hpp"
+#include "provenance/signing.hpp"
 #include "publish/destination.hpp"
 #include "publish/pages.hpp"
 #include "store/bucket.hpp"
@@ -48,7 +48,7 @@ class StaticIndex : public Destination {
         if (!is_published(wheel)) fail("{}/{} was removed while it was published", place(), name);
       }
       sent_[wheel.name()] = describe(wheel);
-      for (const fs::path& attestation : finish::find_attestations(wheel.path))
+      for (const fs::path& attestation : provenance::find_attestations(wheel.path))
         bucket_->put(name + ".intoto.jsonl", attestation, Existing::keep);
       projects.insert(project_of(wheel.name()));
     }

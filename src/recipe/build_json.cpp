@@ -47,13 +47,18 @@ std::string encode(const Build& build) {
 
 Build decode(std::string_view text) {
   const Json json = parse_json(text, "a job's build");
-  Build build{json.at("id"),     json.at("variant"),        json.at("folder"),
-              json.at("python"), json.at("platform"),       json.at("accelerator"),
-              json.at("axes"),   json.at("version_matches")};
+  Build build{json.at("id").text(),
+              json.at("variant").text(),
+              json.at("folder").text(),
+              json.at("python").text(),
+              json.at("platform").text(),
+              json.at("accelerator").text(),
+              json.at("axes").get<Variables>(),
+              json.at("version_matches").get<Variables>()};
   const Json& settings = json.at("settings");
   for (const Key& key : keys_of(build)) {
     const auto value = settings.find(std::string(key.name));
-    if (value != settings.end()) std::visit([&](auto* field) { value->get_to(*field); }, key.field);
+    if (value != nullptr) std::visit([&](auto* field) { from_json(*value, *field); }, key.field);
   }
   return build;
 }
@@ -70,7 +75,7 @@ Build restricted(Build build, unsigned affected) {
 Variables settings_affecting(const Build& build, unsigned affected) {
   Variables texts;
   const Json settings = changed_settings(build, affected);
-  for (const auto& item : settings.items()) texts[item.key()] = compact_json(item.value());
+  for (const auto& item : settings.items()) texts[item.first] = compact_json(item.second);
   return texts;
 }
 

@@ -1,7 +1,7 @@
 // A Build as JSON, for jobs, plans and records.
 #pragma once
 
-#include "base/json_fwd.hpp"
+#include "base/json.hpp"
 #include "recipe/build.hpp"
 
 namespace felloe::recipe {

@@ -93,7 +93,8 @@ Json recipe_schema() {
   for (const Key& key : keys_of(defaults)) {
     const Strings path = split(key.name, ".");
     sections[path[0]] = defined(path[0]);
-    Json& section = definitions.emplace(path[0], closed_table(Json::object())).first.value();
+    Json& section = definitions[path[0]];
+    if (section.is_null()) section = closed_table(Json::object());
     section["properties"][path[1]] = described(shape_of(key), key.help);
   }
 

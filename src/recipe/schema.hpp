@@ -2,7 +2,7 @@
 // felloe's own reader checks more.
 #pragma once
 
-#include "base/json_fwd.hpp"
+#include "base/json.hpp"
 
 namespace felloe::recipe {
 

@@ -26,7 +26,7 @@ std::string sarif_of_run(const fs::path& folder) {
                                 .value("findings", Json::array());
       results.push_back(scan::from_json(scanned));
     }
-  } catch (const Json::exception& error) {
+  } catch (const Error& error) {
     fail("{} or a build record that it names is malformed: {}", path, error.what());
   }
   return pretty_json(scan::to_sarif(results));

@@ -142,10 +142,10 @@ RunSummary summarize_run(const fs::path& folder) {
     throw Error(fmt::format("there is no {}", path), "name the output folder of `felloe build`");
   }
   const Json record = read_json(path);
+  if (get<Json>(record, "format") != 1) fail("{} is not a run record of format 1", path);
   try {
-    if (get<Json>(record, "format") != 1) fail("{} is not a run record of format 1", path);
     return read_run(record, folder);
-  } catch (const Json::exception& error) {
+  } catch (const Error& error) {
     fail("{} or a build record that it names is malformed: {}", path, error.what());
   }
 }

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "base/format.hpp"
-#include "base/json_fwd.hpp"
+#include "base/json.hpp"
 #include "base/text.hpp"
 
 namespace felloe::report {

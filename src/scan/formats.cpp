@@ -62,7 +62,7 @@ class Run {
     if (!tool.empty()) return;
     driver["version"] = felloe_version();
     for (const Rule& rule : rules()) {
-      Json& entry = driver["rules"].emplace_back();
+      Json& entry = driver["rules"].append();
       entry["id"] = rule.id;
       entry["name"] = rule.name;
       entry["shortDescription"] = message_of(rule.summary);
@@ -78,7 +78,7 @@ class Run {
     if (const Rule* rule = rule_of(finding)) result["ruleIndex"] = rule - rules().data();
     result["level"] = level_name(finding.level);
     result["message"] = message_of(finding.message);
-    Json& place = result["locations"].emplace_back()["physicalLocation"];
+    Json& place = result["locations"].append()["physicalLocation"];
     place["artifactLocation"]["uri"] = uri_of(wheel, finding.path);
     place["artifactLocation"]["index"] = artifact(wheel, finding.path);
     if (finding.line != 0) place["region"]["startLine"] = finding.line;
@@ -86,7 +86,7 @@ class Run {
     result["partialFingerprints"][fingerprint_key] = finding.fingerprint;
     result["suppressions"] = Json::array();
     if (finding.state != Finding::State::open) {
-      Json& suppression = result["suppressions"].emplace_back();
+      Json& suppression = result["suppressions"].append();
       suppression["kind"] = "external";
       suppression["justification"] = finding.reason.empty() ? "in the baseline" : finding.reason;
     }
@@ -132,19 +132,20 @@ Json to_json(const ScanResult& result) {
 }
 
 ScanResult from_json(const Json& json) {
-  ScanResult result{json.at("wheel"), json.at("members"), json.at("bytes")};
+  ScanResult result{json.at("wheel").text(), json.at("members").get<std::uint64_t>(),
+                    json.at("bytes").get<std::uint64_t>()};
   for (const Json& entry : json.at("findings")) {
     const auto* state = std::ranges::find(state_names, entry.value("state", ""));
     Finding& finding = result.findings.emplace_back(Finding{
-        .rule = entry.at("rule"),
+        .rule = entry.at("rule").text(),
         .level = parse_level(entry.value("level", "")).value(),
-        .path = entry.at("path"),
-        .message = entry.at("message"),
+        .path = entry.at("path").text(),
+        .message = entry.at("message").text(),
         .line = entry.value("line", std::uint64_t{0}),
         .tool = entry.value("tool", ""),
-        .fingerprint = entry.at("fingerprint"),
+        .fingerprint = entry.at("fingerprint").text(),
         .reason = entry.value("reason", ""),
-        .blocking = entry.at("blocking"),
+        .blocking = entry.at("blocking").get<bool>(),
     });
     if (entry.contains("offset")) finding.offset = entry.value("offset", std::uint64_t{0});
     if (state != state_names.end()) {
@@ -183,7 +184,7 @@ Json to_baseline(const std::vector<ScanResult>& results) {
   json["version"] = 1;
   json["findings"] = Json::array();
   for (const auto& [key, finding] : distinct) {
-    Json& entry = json["findings"].emplace_back();
+    Json& entry = json["findings"].append();
     entry["rule"] = finding->rule;
     entry["path"] = finding->path;
     entry["message"] = finding->message;

@@ -37,6 +37,7 @@ std::set<std::string> read_baseline(const fs::path& path) {
       fingerprints.insert(finding.at("fingerprint").get<std::string>());
     }
   };
+  bool other_version = false;
   try {
     if (json.contains("runs")) {
       for (const Json& run : json.at("runs")) {
@@ -47,15 +48,16 @@ std::set<std::string> read_baseline(const fs::path& path) {
         }
       }
     } else if (json.at("version") != 1) {
-      fail("{} is a baseline of another version of felloe", path);
+      other_version = true;
     } else if (json.contains("wheels")) {
       for (const Json& wheel : json.at("wheels")) take(wheel.at("findings"));
     } else {
       take(json.at("findings"));
     }
-  } catch (const Json::exception&) {
+  } catch (const Error&) {
     throw Error(fmt::format("{} is not a baseline", path), "make one with --write-baseline");
   }
+  if (other_version) fail("{} is a baseline of another version of felloe", path);
   return fingerprints;
 }
 

@@ -3,9 +3,9 @@
 
 #include "base/error.hpp"
 #include "base/file.hpp"
+#include "binary/dwarf/source_files.hpp"
 #include "binary/elf/notes.hpp"
 #include "binary/elf/symbols.hpp"
-#include "scan/dwarf.hpp"
 #include "scan/hardening.hpp"
 #include "scan/spelling.hpp"
 
@@ -163,7 +163,7 @@ void check_fortify(const Symbols& symbols, Notebook& notebook) {
 }
 
 // The last of the flags that start with one of `stems`.
-std::string last_flag(const CompileUnit& unit, const Strings& stems) {
+std::string last_flag(const dwarf::CompileUnit& unit, const Strings& stems) {
   std::string found;
   for (const std::string& word : split_words(unit.producer)) {
     if (std::ranges::any_of(stems, [&](const auto& stem) { return word.starts_with(stem); }))
@@ -173,7 +173,7 @@ std::string last_flag(const CompileUnit& unit, const Strings& stems) {
 }
 
 // The toolchain's own start-up and support code is not the project's to compile.
-bool is_own_code(const CompileUnit& unit) {
+bool is_own_code(const dwarf::CompileUnit& unit) {
   static const Strings toolchain = split_words(
       "*/libgcc/* */libstdc++-v3/* */sysdeps/* */csu/* */compiler-rt/* <artificial> abi-note.c "
       "init.c elf-init.c static-reloc.c atexit.c at_quick_exit.c pthread_atfork.c "
@@ -187,14 +187,14 @@ bool is_own_code(const CompileUnit& unit) {
 }
 
 // "GNU C17 12.2.0 -O2" has 12.
-std::optional<std::uint64_t> gcc_major(const CompileUnit& unit) {
+std::optional<std::uint64_t> gcc_major(const dwarf::CompileUnit& unit) {
   const Strings words = split_words(unit.producer);
   if (words.size() < 3 || words[0] != "GNU") return std::nullopt;
   return parse_number(leading(words[2], is_digit));
 }
 
 template <typename Lacks>
-void report_units(const std::vector<CompileUnit>& units, Lacks lacks, std::string_view rule,
+void report_units(const std::vector<dwarf::CompileUnit>& units, Lacks lacks, std::string_view rule,
                   std::string_view what, Notebook& notebook) {
   const auto count = std::ranges::count_if(units, lacks);
   if (count == 0) return;
@@ -206,14 +206,16 @@ void report_units(const std::vector<CompileUnit>& units, Lacks lacks, std::strin
   finding.unhardened = rule != "BA3004";
 }
 
-void check_compiling(std::vector<CompileUnit> units, const Symbols& symbols, Notebook& notebook) {
+void check_compiling(std::vector<dwarf::CompileUnit> units, const Symbols& symbols,
+                     Notebook& notebook) {
   const bool had_units = !units.empty();
-  std::erase_if(units, [](const CompileUnit& unit) { return !is_own_code(unit); });
+  std::erase_if(units, [](const dwarf::CompileUnit& unit) { return !is_own_code(unit); });
   report_units(
-      units, [](const CompileUnit& unit) { return unit.version < 5; }, "BA3004",
+      units, [](const dwarf::CompileUnit& unit) { return unit.version < 5; }, "BA3004",
       "with DWARF older than 5", notebook);
   const bool had_own = !units.empty();
-  std::erase_if(units, [](const CompileUnit& unit) { return !contains(unit.producer, " -"); });
+  std::erase_if(units,
+                [](const dwarf::CompileUnit& unit) { return !contains(unit.producer, " -"); });
   if (units.empty()) {
     if (symbols.any && !symbols.stack_check)
       notebook.add("BA3003", "it never checks a stack canary");
@@ -223,12 +225,12 @@ void check_compiling(std::vector<CompileUnit> units, const Symbols& symbols, Not
     }
     return;
   }
-  const auto unprotected = [](const CompileUnit& unit) {
+  const auto unprotected = [](const dwarf::CompileUnit& unit) {
     const std::string flag =
         last_flag(unit, {"-fstack-protector", "-fno-stack-protector", "-fhardened"});
     return !flag.ends_with("-strong") && !flag.ends_with("-all") && flag != "-fhardened";
   };
-  const auto may_clash = [](const CompileUnit& unit) {
+  const auto may_clash = [](const dwarf::CompileUnit& unit) {
     const std::string flag = last_flag(unit, {"-fstack-clash", "-fno-stack-clash", "-fhardened"});
     return gcc_major(unit).value_or(8) >= 8 && (flag.empty() || flag.starts_with("-fno-"));
   };
@@ -267,8 +269,8 @@ void check_code(const elf::File& file, const fs::path& folder, Notebook& noteboo
   symbols.read_table(debug);
   check_fortify(symbols, notebook);
   check_compilers(file, debug, symbols, notebook);
-  check_compiling(within("its debug information", [&] { return compile_units(debug); }), symbols,
-                  notebook);
+  check_compiling(within("its debug information", [&] { return dwarf::compile_units(debug); }),
+                  symbols, notebook);
 }
 
 }  // namespace

@@ -6,7 +6,6 @@
 #include "base/interrupt.hpp"
 #include "base/os.hpp"
 #include "base/process.hpp"
-#include "base/reply.hpp"
 #include "scan/archive.hpp"
 #include "scan/json_path.hpp"
 #include "scan/spelling.hpp"
@@ -38,7 +37,8 @@ std::string sbom_text(const Archive& archive) {
 const Json& rule_entry(const Json& run, const Json& result) {
   const Json& known = list_at(run, {"tool", "driver", "rules"});
   const Json& index = value_at(result, {"ruleIndex"});
-  if (index.is_number_unsigned() && index < known.size()) return known[index.get<std::size_t>()];
+  if (index.is_number_unsigned() && index.get<std::size_t>() < known.size())
+    return known.at(index.get<std::size_t>());
   for (const Json& rule : known) {
     if (text_at(rule, {"id"}) == text_at(result, {"ruleId"})) return rule;
   }
@@ -84,7 +84,7 @@ std::optional<Finding> read_result(const Archive& archive, const Json& run, cons
       join(split_words(replace_all(replace_all(finding.message, "{{", "{"), "}}", "}")), " ");
   finding.subject = replace_all(finding.message, fs::absolute(archive.path).string(), "");
   if (const Json& places = list_at(result, {"locations"}); !places.empty()) {
-    const Json& place = value_at(places[0], {"physicalLocation"});
+    const Json& place = value_at(places.at(0), {"physicalLocation"});
     finding.path = member_named(archive, text_at(place, {"artifactLocation", "uri"}));
     const Json& line = value_at(place, {"region", "startLine"});
     if (line.is_number_unsigned()) finding.line = line.get<std::uint64_t>();
@@ -130,7 +130,7 @@ void run_scanner(const Archive& archive, const std::string& command, const ScanO
   const std::string line = fill(
       command, {{"{wheel}", fs::absolute(archive.path)}, {"{sbom}", sbom}, {"{sarif}", sarif}});
   const auto [exit, out, err] =
-      reply_of({shell_arguments(line), std::nullopt, options.scanner_folder});
+      run_captured({shell_arguments(line), std::nullopt, options.scanner_folder});
   try {
     // Many scanners exit with an error to say that they found something.
     const std::size_t count =

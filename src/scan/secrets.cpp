@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "base/hash.hpp"
-#include "base/word.hpp"
+#include "base/load_word.hpp"
 #include "scan/spelling.hpp"
 
 namespace felloe::scan {

@@ -5,7 +5,7 @@
 #include "base/file.hpp"
 #include "base/log.hpp"
 #include "base/os.hpp"
-#include "base/reply.hpp"
+#include "base/process.hpp"
 #include "source/git.hpp"
 #include "tools/network.hpp"
 
@@ -20,8 +20,8 @@ std::string talk_to(const std::string& url, const fs::path& folder, const String
   variables[fmt::format("GIT_CONFIG_KEY_{}", count)] = "remote.origin.url";
   variables[fmt::format("GIT_CONFIG_VALUE_{}", count)] = url;
   variables["GIT_CONFIG_COUNT"] = std::to_string(count + 1);
-  Reply reply;
-  const auto attempt = [&] { return (reply = reply_of(command)).exit.ok(); };
+  CapturedOutput reply;
+  const auto attempt = [&] { return (reply = run_captured(command)).exit.ok(); };
   const bool remote = contains(url, ":") && !url.starts_with("file:");
   if (!(remote ? tools::with_retries("git " + arguments[0], attempt) : attempt())) {
     throw Error(mask_secrets(

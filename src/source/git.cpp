@@ -6,7 +6,7 @@
 #include "base/error.hpp"
 #include "base/file.hpp"
 #include "base/os.hpp"
-#include "base/reply.hpp"
+#include "base/process.hpp"
 
 namespace felloe::source {
 namespace {
@@ -50,7 +50,7 @@ Command git_command(const fs::path& top, const Strings& arguments) {
 }
 
 std::optional<std::string> ask_git(const fs::path& top, const Strings& arguments) {
-  auto [exit, out, talk] = reply_of(git_command(top, arguments));
+  auto [exit, out, talk] = run_captured(git_command(top, arguments));
   if (!exit.ok()) return std::nullopt;
   if (out.ends_with('\n')) out.pop_back();
   return out;

@@ -2,7 +2,7 @@
 
 #include "base/error.hpp"
 #include "base/log.hpp"
-#include "base/reply.hpp"
+#include "base/process.hpp"
 
 namespace felloe::store {
 
@@ -22,7 +22,7 @@ std::string curl(const std::string& settings, const Strings& options, const fs::
       current_variables()};
   extend(command.arguments, options);
   (*command.variables)["FELLOE_CURL_SETTINGS"] = settings;
-  const Reply reply = reply_of(command);
+  const CapturedOutput reply = run_captured(command);
   if (!reply.exit.ok())
     fail("cannot reach {}: {}", mask_secrets(server), mask_secrets(trim(reply.err)));
   return reply.out;

@@ -33,15 +33,13 @@ std::optional<Strings> read_choice(const fs::path& file, const std::string& requ
 PinTable read_lock(const fs::path& file) {
   const Json lock = read_json(file);
   try {
-    if (lock.at("format").get<int>() > lock_format) {
-      throw Error(fmt::format("{} was written by a newer felloe", file), "upgrade felloe",
-                  ExitCode::usage);
-    }
-    return lock.at("pins").get<PinTable>();
-  } catch (const Json::exception& error) {
+    if (lock.at("format").get<int>() <= lock_format) return lock.at("pins").get<PinTable>();
+  } catch (const Error& error) {
     throw Error(fmt::format("{} is not a lock file: {}", file, error.what()),
                 "`felloe lock --refresh` writes it anew", ExitCode::usage);
   }
+  throw Error(fmt::format("{} was written by a newer felloe", file), "upgrade felloe",
+              ExitCode::usage);
 }
 
 void write_lock(const fs::path& file, const PinTable& pins) {

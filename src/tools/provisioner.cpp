@@ -6,7 +6,7 @@
 #include "base/json.hpp"
 #include "base/log.hpp"
 #include "base/os.hpp"
-#include "base/reply.hpp"
+#include "base/process.hpp"
 #include "store/cache.hpp"
 #include "tools/micromamba.hpp"
 #include "tools/network.hpp"
@@ -133,10 +133,10 @@ Strings Provisioner::solve(const CondaRequest& request) {
   Strings json_options = options;
   json_options.emplace_back("--json");
 
-  Reply reply;
+  CapturedOutput reply;
   const Exit& exit = reply.exit;
   const auto answered = [&] {
-    reply = reply_of(creation.with(json_options, request.specs));
+    reply = run_captured(creation.with(json_options, request.specs));
     if (exit.ok() || contains(reply.out, "solver_problems")) return true;
     creation.recover_from(reply.out + reply.err);
     return false;

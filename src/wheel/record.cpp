@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "base/error.hpp"
-#include "base/sha512.hpp"
+#include "base/hash.hpp"
 #include "base/text.hpp"
 #include "zip/format.hpp"
 

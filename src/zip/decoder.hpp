@@ -5,7 +5,7 @@
 #pragma once
 
 #include "base/bytes.hpp"
-#include "base/word.hpp"
+#include "base/load_word.hpp"
 #include "zip/huffman.hpp"
 
 namespace felloe::zip {

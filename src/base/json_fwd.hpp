@@ -1,8 +1,0 @@
-// Names the JSON type cheaply. Headers include this; only files that use it include json.hpp.
-#pragma once
-
-#include <nlohmann/json_fwd.hpp>
-
-namespace felloe {
-using Json = nlohmann::ordered_json;
-}
