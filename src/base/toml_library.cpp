@@ -1,0 +1,2 @@
+#define TOML_IMPLEMENTATION
+#include "base/toml_library.hpp"
