@@ -10,7 +10,10 @@ namespace felloe::repair {
 
 struct WindowsOptions {
   std::vector<fs::path> dll_path;  // searched in order, before the library path
-  Strings no_mangle;               // DLLs to bundle under their own names
+  // The library path is that of a build, which installs DLLs into `bin` beside `lib`. Search those
+  // folders before `dll_path`, and count all that are searched among the origins.
+  bool search_build_folders = false;
+  Strings no_mangle;  // DLLs to bundle under their own names
   // Leave the DLLs that the wheel has as they are; what they import then keeps its name.
   bool keep_existing = false;
   Strings namespace_packages;    // dotted names

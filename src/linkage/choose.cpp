@@ -1,0 +1,37 @@
+// The one place that says which system has which format.
+#include "base/error.hpp"
+#include "linkage/elf/format.hpp"
+#include "linkage/pe/format.hpp"
+
+namespace felloe::linkage {
+
+const Format& format_for(Os os) {
+  switch (os) {
+    case Os::linux:
+      return elf_format();
+    case Os::windows:
+      return pe_format();
+  }
+  fail("there is no binary format for {}", os);
+}
+
+Os os_of_wheel(const wheel::WheelName& name) {
+  for (const std::string& tag : name.platform_tags) {
+    const auto target = Target::from_tag(tag);
+    if (target && target->os != Os::linux) return target->os;
+  }
+  return Os::linux;
+}
+
+const Format& format_of_wheel(const wheel::WheelName& name) {
+  return format_for(os_of_wheel(name));
+}
+
+const Format* format_of_bytes(ByteView head) {
+  for (const Os os : all_values<Os>()) {
+    if (format_for(os).has_magic(head)) return &format_for(os);
+  }
+  return nullptr;
+}
+
+}  // namespace felloe::linkage

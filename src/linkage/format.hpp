@@ -1,0 +1,56 @@
+// A kind of binary file, with the loader that goes with it: ELF for Linux, PE for Windows.
+//
+// Code outside binary/ and linkage/ asks a Format, and so need not know which system a wheel is
+// for. A new format is a folder beside elf/ and pe/, and a case in choose.cpp.
+#pragma once
+
+#include "base/bytes.hpp"
+#include "model/target.hpp"
+#include "wheel/name.hpp"
+
+namespace felloe::linkage {
+
+// What a library or program says about itself.
+struct LinkInfo {
+  std::optional<Arch> arch;  // nothing for a processor that no platform tag covers
+  bool is_program = false;
+  Strings needed;       // the libraries, as the file spells them
+  Strings search_path;  // its own entries, as the file spells them
+};
+
+// Has no state, and is safe to use from several threads.
+class Format {
+ public:
+  virtual ~Format() = default;
+
+  // Whether a file may be of this format. Wheel::head() gives enough bytes.
+  virtual bool has_magic(ByteView head) const = 0;
+  // Whether the headers of a whole file are those of a library or program. Never throws.
+  virtual bool is_binary(ByteView bytes) const = 0;
+  // Throws if the file is malformed.
+  virtual LinkInfo read_link_info(ByteView bytes) const = 0;
+  // The folders that a file which lies in `folder` tells the loader to search.
+  virtual std::vector<fs::path> own_search_folders(const LinkInfo& info,
+                                                   const fs::path& folder) const = 0;
+
+  // Equal for two names that the loader takes for one library: "KERNEL32" gives "kernel32.dll".
+  virtual std::string library_key(std::string_view name) const = 0;
+  // Whether a name matches one of the globs, with the loader's regard for letter case.
+  virtual bool name_matches(const Strings& patterns, std::string_view name) const = 0;
+  // Whether a file is named as a shared library or an extension module.
+  virtual bool is_library_name(std::string_view name) const = 0;
+  // A file name without the hash that a repair put into it.
+  virtual std::string original_name(std::string_view name) const = 0;
+};
+
+const Format& format_for(Os os);
+// The system that a wheel's tags name. Tags that name none, such as "any", count as Linux.
+Os os_of_wheel(const wheel::WheelName& name);
+const Format& format_of_wheel(const wheel::WheelName& name);
+// Null where the first bytes are those of no format.
+const Format* format_of_bytes(ByteView head);
+
+// What follows the last slash.
+std::string_view base_name(std::string_view path);
+
+}  // namespace felloe::linkage
