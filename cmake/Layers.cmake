@@ -12,7 +12,6 @@ target_link_libraries(felloe_options INTERFACE felloe_dependencies)
 set(FELLOE_FOREIGN_SOURCES "_windows(_test)?\\.cpp$")
 if(WIN32)
   set(FELLOE_FOREIGN_SOURCES "_posix(_test)?\\.cpp$")
-  target_include_directories(felloe_options BEFORE INTERFACE ${PROJECT_SOURCE_DIR}/src/base/windows)
   target_compile_definitions(felloe_options INTERFACE NOMINMAX WIN32_LEAN_AND_MEAN)
   target_compile_options(felloe_options INTERFACE -Wa,-mbig-obj -fno-function-sections -fno-data-sections)
   # As much stack as a thread has on Linux.

@@ -2,9 +2,9 @@
 // WHEEL and RECORD of a wheel, between form feeds. What felloe writes, it must read back.
 #include "base/json.hpp"
 #include "target.hpp"
-#include "wheel/lasting_name.hpp"
 #include "wheel/record.hpp"
 #include "wheel/requirement.hpp"
+#include "wheel/stable_name.hpp"
 #include "wheel/version.hpp"
 #include "wheel/wheel.hpp"
 #include "zip/inflate.hpp"
@@ -37,7 +37,7 @@ void check_requirement(std::string_view text) {
 }
 
 void check_name(const std::string& text) {
-  lasting_name(text);
+  stable_name(text);
   const std::string name = WheelName::parse(text).file_name();
   require(
       must("a written name is read", [&] { return WheelName::parse(name).file_name(); }) == name,

@@ -8,7 +8,7 @@
 #include "target.hpp"
 #include "zip/deflate.hpp"
 #include "zip/inflate.hpp"
-#include "zip/plain.hpp"
+#include "zip/uncompressed.hpp"
 
 namespace felloe::fuzz {
 namespace {
@@ -43,7 +43,7 @@ void check_splice(const zip::Entry& entry, const Bytes& plain, std::uint32_t cho
       must("a sound stream has marks", [&] { return zip::find_marks(entry.data.bytes); });
   Edit edit{.tail = Bytes(choice % 5, 't')};
   if (!plain.empty()) edit.patches.push_back({choice % plain.size(), {'p'}});
-  const zip::Plain edited({plain}, edit);
+  const zip::Uncompressed edited({plain}, edit);
   Bytes stream;
   for (const zip::Part& part :
        must("a splice can be planned", [&] { return zip::plan_splice(entry, marks, edit); })) {

@@ -28,7 +28,7 @@ class Child {
 // its children, daemons included. All of its descendants end with the object.
 class ProcessTree {
  public:
-  // A container engine keeps helpers that outlast its commands, so its caller adopts nothing.
+  // Pass false when running a container engine, whose helper processes must outlive its commands.
   explicit ProcessTree(bool adopt = true);
   ProcessTree(const ProcessTree&) = delete;
   ProcessTree& operator=(const ProcessTree&) = delete;
@@ -40,7 +40,7 @@ void end_descendants();
 // Ends this process as soon as nobody holds the lock on `file`.
 void end_with_lock_holder(const fs::path& file);
 
-// For cleaning up: runs silently, even after an interrupt, and whatever comes of it.
+// For cleaning up. Runs silently, even after an interrupt, and ignores any failure.
 void run_to_the_end(const Command& command) noexcept;
 
 bool terminal_input();
@@ -48,7 +48,7 @@ bool terminal_input();
 // "UID:GID"
 std::string user_and_group();
 
-// Gives the terminal to a program until it ends; Ctrl-C is then the program's own affair.
+// Gives the terminal to a program until it ends; meanwhile the program handles Ctrl-C itself.
 Exit run_interactively(const Command& command);
 
 }  // namespace felloe

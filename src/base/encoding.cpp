@@ -1,5 +1,7 @@
 #include "base/encoding.hpp"
 
+#include <algorithm>
+
 #include "base/format.hpp"
 #include "base/text.hpp"
 
@@ -9,6 +11,20 @@ namespace {
 constexpr std::string_view base64_digits =
     "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
 constexpr std::string_view letters_and_digits = base64_digits.substr(0, 62);
+constexpr std::string_view base64url_digits =
+    "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_";
+
+std::string unpadded_base64(ByteView bytes, std::string_view digits) {
+  std::string text;
+  unsigned pending = 0;
+  int bits = 0;
+  for (const std::uint8_t byte : bytes) {
+    pending = (pending << 8 | byte) & 0xffff;
+    for (bits += 8; bits >= 6; bits -= 6) text += digits[pending >> (bits - 6) & 63];
+  }
+  if (bits > 0) text += digits[pending << (6 - bits) & 63];
+  return text;
+}
 
 }  // namespace
 
@@ -32,16 +48,30 @@ std::string html_escaped(std::string_view text) {
   return out;
 }
 
+std::string to_base64(ByteView bytes) {
+  std::string text = unpadded_base64(bytes, base64_digits);
+  text.resize((text.size() + 3) / 4 * 4, '=');
+  return text;
+}
+
+std::string to_base64url(ByteView bytes) {
+  return unpadded_base64(bytes, base64url_digits);
+}
+
 std::optional<std::string> from_base64(std::string_view text) {
   std::string bytes;
   unsigned pending = 0;
   int bits = 0;
   for (const char c : text.substr(0, text.find_last_not_of("=\r\n") + 1)) {
     if (c == '\n' || c == '\r') continue;
-    const std::size_t digit = base64_digits.find(c == '-' ? '+' : c == '_' ? '/' : c);
+    const std::size_t digit = std::min(base64_digits.find(c), base64url_digits.find(c));
     if (digit == std::string_view::npos) return std::nullopt;
     pending = (pending << 6 | digit) & 0xffff;
-    if ((bits += 6) >= 8) bytes += static_cast<char>(pending >> (bits -= 8));
+    bits += 6;
+    if (bits >= 8) {
+      bits -= 8;
+      bytes += static_cast<char>(pending >> bits);
+    }
   }
   if (bits == 6) return std::nullopt;
   return bytes;

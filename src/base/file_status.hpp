@@ -17,7 +17,8 @@ struct FileStatus {
   std::int64_t modified = 0;
   std::int64_t changed = 0;  // moves with every write; no program can set it back
 
-  // Differs after any write to the file.
+  // A fingerprint of the status, which differs after any write to the file. It is not
+  // cryptographic.
   std::string signature() const;
 };
 

@@ -80,18 +80,4 @@ std::string to_hex(ByteView bytes) {
   return text;
 }
 
-std::string to_base64url(ByteView bytes) {
-  constexpr std::string_view digits =
-      "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_";
-  std::string text;
-  unsigned pending = 0;
-  int bits = 0;
-  for (const std::uint8_t byte : bytes) {
-    pending = (pending << 8 | byte) & 0xffff;
-    for (bits += 8; bits >= 6; bits -= 6) text += digits[pending >> (bits - 6) & 63];
-  }
-  if (bits > 0) text += digits[pending << (6 - bits) & 63];
-  return text;
-}
-
 }  // namespace felloe

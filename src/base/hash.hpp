@@ -1,4 +1,4 @@
-// SHA-2 hashes, and the spellings of a digest.
+// SHA-2 hashes.
 #pragma once
 
 #include <array>
@@ -41,7 +41,5 @@ Bytes sha384(ByteView bytes);
 Bytes sha512(ByteView bytes);
 
 std::string to_hex(ByteView bytes);
-// URL-safe and unpadded, as RECORD spells a digest.
-std::string to_base64url(ByteView bytes);
 
 }  // namespace felloe

@@ -1,4 +1,5 @@
-// Ctrl-C and its kind set a flag; long work polls it and unwinds, so destructors clean up.
+// Ctrl-C and other requests to stop set a flag. Long work polls it and throws, so that destructors
+// clean up.
 #pragma once
 
 namespace felloe {

@@ -10,7 +10,7 @@
 
 namespace felloe {
 
-// Lines with this start say what a job does now.
+// A line that starts with this names the stage that a job has reached.
 constexpr std::string_view stage_mark = "==> ";
 void log_stage(std::string_view stage);
 void log_line(std::string_view line);

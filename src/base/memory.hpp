@@ -5,7 +5,8 @@
 
 namespace felloe {
 
-// At least one. A limit on data, as batch systems set, counts each thread's whole stack.
+// How many threads fit, which is at least one. Batch systems limit a process's data, and each
+// thread's whole stack counts against that limit.
 std::size_t most_threads_in_memory();
 
 }  // namespace felloe

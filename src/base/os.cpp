@@ -26,11 +26,6 @@ std::string escaped(std::string_view word, bool for_cmd, bool before_quote = tru
 
 }  // namespace
 
-bool leaves_folder(const std::string& name) {
-  const fs::path path(name);
-  return !path.root_path().empty() || has(split(path.generic_string(), "/"), "..");
-}
-
 std::string windows_quote(std::string_view word) {
   const bool plain = !word.empty() && word.find_first_of(" \t\n\v\"*?") == word.npos;
   return plain ? std::string(word) : '"' + escaped(word, false) + '"';

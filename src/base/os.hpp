@@ -1,50 +1,40 @@
-// How the system that felloe runs on differs from the others.
+// The conventions of the operating system that felloe runs on: its shell, its quoting and its
+// links. Facts about this process and this machine are in system.hpp.
 #pragma once
 
-#include <optional>
 #include <string>
 #include <string_view>
 
-#include "base/format.hpp"
+#include "base/system.hpp"
 #include "base/text.hpp"
 
 namespace felloe {
 
-// For what only one system offers. What each does in its own way belongs in a file for each.
+// Only host_os() in model/target.cpp reads this. Work that differs between systems goes into a
+// *_posix.cpp and a *_windows.cpp file behind one header.
 extern const bool on_windows;
-extern const char* const path_list_separator;  // in PATH
 
-// The program's arguments, in UTF-8.
-Strings own_arguments(int argc, char** argv);
+extern const char* const path_list_separator;  // between the folders of PATH
+// Whether the `tar` that comes with the system also unpacks ZIP files.
+extern const bool tar_reads_zip;
 
-// As current_variables() spells it: in upper case, where names ignore case.
-std::string variable_name(std::string_view name);
-// Of this process. An empty value unsets it.
-void set_variable(const std::string& name, const std::string& value);
-
-std::optional<fs::path> home_folder();
-// Where programs keep their caches.
-std::optional<fs::path> user_cache_folder();
-// With the separators that this system's own programs expect.
-std::string native_spelling(const fs::path& path);
-// A symbolic link, or a copy where ordinary users may make none.
+// Makes a symbolic link, or a copy where ordinary users are not allowed to make links.
 void link_or_copy(const fs::path& target, const fs::path& link);
-// Whether `folder / name` might lie outside the folder.
-bool leaves_folder(const std::string& name);
-
-// As Linux names them in /proc/cpuinfo.
-Strings cpu_features();
 std::string signal_name(int signal);
 
-// How this system's own shell, sh or cmd.exe, runs a script, and one word of such a script.
+// The command that runs `script` in this system's own shell, which is sh or cmd.exe.
 Strings shell_arguments(const std::string& script);
+// Quotes one word of such a script.
 std::string native_quote(std::string_view word);
+// Quotes one argument as this system spells a command line, for showing it to the user.
+std::string display_quote(std::string_view word);
 
-// One word of a command line, as Microsoft's C runtime splits it.
+// Quotes one word of a command line for Microsoft's C runtime, which splits it again.
 std::string windows_quote(std::string_view word);
 // The same, and safe from cmd.exe too.
 std::string cmd_quote(std::string_view word);
-// For a place between two quotes that are there already. `before_quote`: the second comes next.
+// Escapes text that goes between two existing quotes. `before_quote` says that the closing quote
+// directly follows the text.
 std::string cmd_escape(std::string_view text, bool before_quote);
 
 }  // namespace felloe

@@ -2,14 +2,12 @@
 
 #include "base/error.hpp"
 #include "base/os.hpp"
-#include "base/process.hpp"
 
 namespace felloe {
 
 std::string Command::display() const {
   Strings words;
-  for (const std::string& argument : arguments)
-    words.push_back(on_windows ? windows_quote(argument) : shell_quote(argument));
+  for (const std::string& argument : arguments) words.push_back(display_quote(argument));
   return join(words, " ");
 }
 
@@ -21,11 +19,11 @@ std::string Exit::describe() const {
 }
 
 CapturedOutput run_captured(const Command& command) {
-  CapturedOutput reply;
-  reply.exit = run_process(
-      command, [&](std::string_view text) { reply.out += text; },
-      [&](std::string_view text) { reply.err += text; });
-  return reply;
+  CapturedOutput output;
+  output.exit = run_process(
+      command, [&](std::string_view text) { output.out += text; },
+      [&](std::string_view text) { output.err += text; });
+  return output;
 }
 
 std::string capture(const Command& command) {

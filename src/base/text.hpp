@@ -12,7 +12,9 @@ namespace felloe {
 
 using Strings = std::vector<std::string>;
 
+// Whether `text` has the substring `part`.
 bool contains(std::string_view text, std::string_view part);
+// Whether `list` has an element equal to `item`.
 bool has(const Strings& list, std::string_view item);
 void extend(Strings& list, const Strings& more);
 
@@ -24,7 +26,7 @@ std::string replace_all(std::string_view text, std::string_view from, std::strin
 // Keeps empty fields; empty text has none.
 Strings split(std::string_view text, std::string_view separator);
 Strings split_words(std::string_view text);
-// The words of all `texts`, which each of `separators` parts too.
+// Splits each of `texts` at white space and at each of `separators`, and gives all the words.
 Strings split_lists(const Strings& texts, std::string_view separators = ",");
 // Takes LF and CRLF; a last line needs no ending.
 Strings split_lines(std::string_view text);
@@ -39,10 +41,10 @@ std::optional<std::uint64_t> parse_number(std::string_view text);
 bool glob_match(std::string_view pattern, std::string_view text);
 bool glob_match_any(const Strings& patterns, std::string_view text);
 
-// The candidate that `word` is most likely a slip for.
+// The candidate of which `word` is most likely a misspelling.
 std::optional<std::string> closest(std::string_view word, const Strings& candidates);
 
-// One word to a POSIX shell.
+// Quotes one word for a POSIX shell.
 std::string shell_quote(std::string_view word);
 
 std::string format_size(std::uint64_t bytes);  // "1.2 MB"

@@ -1,4 +1,4 @@
-// For what must still be written after an interrupt.
+// Lets records and other results be written after an interrupt.
 #pragma once
 
 namespace felloe {

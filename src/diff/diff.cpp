@@ -5,7 +5,7 @@
 
 #include "base/parallel.hpp"
 #include "wheel/input.hpp"
-#include "wheel/lasting_name.hpp"
+#include "wheel/stable_name.hpp"
 
 namespace felloe::diff {
 namespace {
@@ -50,7 +50,7 @@ Members members_of(const wheel::Input& input) {
 Pairs pair_members(Members before, Members after) {
   Pairs pairs;
   pair_by(name_of, before, after, pairs);
-  pair_by([](Member m) { return wheel::lasting_name(name_of(m)); }, before, after, pairs);
+  pair_by([](Member m) { return wheel::stable_name(name_of(m)); }, before, after, pairs);
   const auto content = [](Member m) { return m->size() > 0 ? digest_of(m).hex() : name_of(m); };
   pair_by(content, before, after, pairs);
   for (const Member member : before) pairs.emplace_back(member, nullptr);

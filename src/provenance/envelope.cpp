@@ -9,12 +9,6 @@
 namespace felloe::provenance {
 namespace {
 
-std::string to_base64(ByteView bytes) {
-  std::string text = replace_all(replace_all(to_base64url(bytes), "-", "+"), "_", "/");
-  text.resize((text.size() + 3) / 4 * 4, '=');
-  return text;
-}
-
 std::string text_field(const Json& object, const char* key) {
   if (!object.contains(key) || !object.at(key).is_string()) {
     fail("it is not a DSSE envelope: it has no text called \"{}\"", key);

@@ -6,7 +6,7 @@
 #include "base/hash.hpp"
 #include "base/json.hpp"
 #include "scan/rules.hpp"
-#include "wheel/lasting_name.hpp"
+#include "wheel/stable_name.hpp"
 
 namespace felloe::scan {
 namespace {
@@ -106,7 +106,7 @@ Gate::Gate(const ScanOptions& options) : options_(options) {
 void Gate::judge(Finding& finding) const {
   Sha256 hash;
   hash.field(finding.tool).field(finding.rule).field(level_name(finding.level));
-  hash.field(wheel::lasting_name(finding.path)).field(std::exchange(finding.subject, {}));
+  hash.field(wheel::stable_name(finding.path)).field(std::exchange(finding.subject, {}));
   finding.fingerprint = hash.finish().hex().substr(0, 20);
 
   const auto exclusion = std::ranges::find_if(

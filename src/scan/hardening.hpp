@@ -11,13 +11,13 @@ namespace felloe::scan {
 // Whether the rules below apply to a file that starts so.
 bool is_linked_elf(ByteView start);
 // `symbols` is the folder of ScanOptions.
-void check_elf(ByteView bytes, const fs::path& symbols, Notebook& notebook);
+void check_elf(ByteView bytes, const fs::path& symbols, FindingCollector& collector);
 
 // Offers `judge` the wheel's files of a name until it takes one, and says whether it did.
 using PdbFinder =
     std::function<bool(const std::string& name, const std::function<bool(ByteView)>& judge)>;
 // Does nothing for what only starts as a PE file does.
 void check_pe(ByteView bytes, const fs::path& symbols, const PdbFinder& in_wheel,
-              Notebook& notebook);
+              FindingCollector& collector);
 
 }  // namespace felloe::scan

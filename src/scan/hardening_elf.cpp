@@ -22,28 +22,29 @@ bool has_flag(const elf::File& file, std::uint64_t tag, std::uint64_t flag) {
   return (file.dynamic_value(tag).value_or(0) & flag) != 0;
 }
 
-void check_segments(const elf::File& file, Notebook& notebook) {
-  if (file.header().type == elf::et::exec) notebook.add("BA3001", "it is not position independent");
+void check_segments(const elf::File& file, FindingCollector& collector) {
+  if (file.header().type == elf::et::exec)
+    collector.add("BA3001", "it is not position independent");
   const elf::Segment* stack = file.segment(elf::pt::gnu_stack);
   if (file.wants_executable_stack()) {
-    Finding& finding = notebook.add(
+    Finding& finding = collector.add(
         "BA3002", stack != nullptr ? "it asks for an executable stack"
                                    : "it has no PT_GNU_STACK, so the stack becomes executable");
     // A program affects only itself, and still starts.
     if (stack == nullptr && file.is_program()) finding.level = Level::warning;
-    if (stack != nullptr) notebook.add("BA3006", "PT_GNU_STACK has the execute flag");
+    if (stack != nullptr) collector.add("BA3006", "PT_GNU_STACK has the execute flag");
   }
   if (file.segment(elf::pt::gnu_relro) == nullptr)
-    notebook.add("BA3010", "it has no PT_GNU_RELRO").unhardened = true;
+    collector.add("BA3010", "it has no PT_GNU_RELRO").unhardened = true;
   constexpr std::uint32_t both = elf::pf::w | elf::pf::x;
   if (std::ranges::any_of(file.segments(), [](const elf::Segment& segment) {
         return segment.type == elf::pt::load && (segment.flags & both) == both;
       })) {
-    notebook.add("FE1004", "a segment is both writable and executable");
+    collector.add("FE1004", "a segment is both writable and executable");
   }
 }
 
-void check_search_paths(const elf::Linking& linking, Notebook& notebook) {
+void check_search_paths(const elf::Linking& linking, FindingCollector& collector) {
   const auto from_origin = [](std::string_view path) {
     return path.starts_with("$ORIGIN") || path.starts_with("${ORIGIN}");
   };
@@ -54,29 +55,29 @@ void check_search_paths(const elf::Linking& linking, Notebook& notebook) {
   for (const std::string& entry : std::set(entries.begin(), entries.end())) {
     if (from_origin(entry)) continue;
     if (!entry.starts_with('/')) {
-      notebook.add("FE1003",
-                   fmt::format("it looks for libraries in '{}', under the current folder", entry),
-                   entry);
+      collector.add("FE1003",
+                    fmt::format("it looks for libraries in '{}', under the current folder", entry),
+                    entry);
       continue;
     }
     // A site's software stack is reached so on purpose, and only its owner can tell.
     const bool shared = glob_match_any({"/tmp/*", "/var/tmp/*", "/dev/shm/*"}, entry + '/');
     const std::string message = fmt::format("it looks for libraries in {}{}", entry,
                                             shared ? ", which any user can create" : "");
-    notebook.add("FE1003", message, entry).level = Level::warning;
+    collector.add("FE1003", message, entry).level = Level::warning;
   }
 }
 
-void check_dynamic(const elf::File& file, Notebook& notebook) {
+void check_dynamic(const elf::File& file, FindingCollector& collector) {
   const bool now = file.dynamic_value(dt_bind_now) || has_flag(file, dt_flags, df_bind_now) ||
                    has_flag(file, elf::dt::flags_1, df_1_now);
   const bool static_program = file.is_program() && !file.linking().interpreter;
   if (!now && !static_program)
-    notebook.add("BA3011", "it does not ask for BIND_NOW").unhardened = true;
+    collector.add("BA3011", "it does not ask for BIND_NOW").unhardened = true;
   if (file.dynamic_value(dt_textrel) || has_flag(file, dt_flags, df_textrel)) {
-    notebook.add("FE1002", "it has text relocations");
+    collector.add("FE1002", "it has text relocations");
   }
-  check_search_paths(file.linking(), notebook);
+  check_search_paths(file.linking(), collector);
 }
 
 // The linker merges all properties into one note.
@@ -95,7 +96,7 @@ std::uint32_t gnu_property(const elf::File& file, std::uint32_t type) {
   return 0;
 }
 
-void check_control_flow(const elf::File& file, Notebook& notebook) {
+void check_control_flow(const elf::File& file, FindingCollector& collector) {
   const std::string_view architecture = file.identity().architecture();
   Strings missing;
   if (architecture == "x86_64" || architecture == "i686") {
@@ -105,7 +106,7 @@ void check_control_flow(const elf::File& file, Notebook& notebook) {
   } else if (architecture == "aarch64" && (gnu_property(file, aarch64_features) & 1) == 0) {
     missing.emplace_back("BTI");
   }
-  if (!missing.empty()) notebook.add("FE1001", "it is not marked for " + join(missing, " or "));
+  if (!missing.empty()) collector.add("FE1001", "it is not marked for " + join(missing, " or "));
 }
 
 // Only the symbols that a rule asks about are kept.
@@ -142,7 +143,7 @@ struct Symbols {
 };
 
 // The compiler drops the check of the second kind wherever it cannot know a size, or can prove it.
-void check_fortify(const Symbols& symbols, Notebook& notebook) {
+void check_fortify(const Symbols& symbols, FindingCollector& collector) {
   static const Strings always_checked =
       split_words("printf fprintf vprintf vfprintf dprintf asprintf vasprintf syslog longjmp");
   static const Strings sometimes_checked = split_words(
@@ -154,7 +155,7 @@ void check_fortify(const Symbols& symbols, Notebook& notebook) {
     Strings used = *candidates;
     std::erase_if(used, [&](const std::string& name) { return !symbols.imported.contains(name); });
     if (used.empty()) continue;
-    notebook
+    collector
         .add("BA3030",
              fmt::format("it calls {} unchecked, and no checked function", join(used, ", ")))
         .level = candidates == &always_checked ? Level::warning : Level::note;
@@ -195,33 +196,33 @@ std::optional<std::uint64_t> gcc_major(const dwarf::CompileUnit& unit) {
 
 template <typename Lacks>
 void report_units(const std::vector<dwarf::CompileUnit>& units, Lacks lacks, std::string_view rule,
-                  std::string_view what, Notebook& notebook) {
+                  std::string_view what, FindingCollector& collector) {
   const auto count = std::ranges::count_if(units, lacks);
   if (count == 0) return;
   const std::string& first = std::ranges::find_if(units, lacks)->name;
   Finding& finding =
-      notebook.add(rule, count == 1 ? fmt::format("{} was compiled {}", first, what)
-                                    : fmt::format("{} and {} were compiled {}", first,
-                                                  count_of(count - 1, "other file"), what));
+      collector.add(rule, count == 1 ? fmt::format("{} was compiled {}", first, what)
+                                     : fmt::format("{} and {} were compiled {}", first,
+                                                   count_of(count - 1, "other file"), what));
   finding.unhardened = rule != "BA3004";
 }
 
 void check_compiling(std::vector<dwarf::CompileUnit> units, const Symbols& symbols,
-                     Notebook& notebook) {
+                     FindingCollector& collector) {
   const bool had_units = !units.empty();
   std::erase_if(units, [](const dwarf::CompileUnit& unit) { return !is_own_code(unit); });
   report_units(
       units, [](const dwarf::CompileUnit& unit) { return unit.version < 5; }, "BA3004",
-      "with DWARF older than 5", notebook);
+      "with DWARF older than 5", collector);
   const bool had_own = !units.empty();
   std::erase_if(units,
                 [](const dwarf::CompileUnit& unit) { return !contains(unit.producer, " -"); });
   if (units.empty()) {
     if (symbols.any && !symbols.stack_check)
-      notebook.add("BA3003", "it never checks a stack canary");
+      collector.add("BA3003", "it never checks a stack canary");
     if (!had_units || had_own) {
-      notebook.add("FE1005", had_own ? "its debug information records no compiler flags"
-                                     : "it has no debug information, and none was given");
+      collector.add("FE1005", had_own ? "its debug information records no compiler flags"
+                                      : "it has no debug information, and none was given");
     }
     return;
   }
@@ -234,17 +235,17 @@ void check_compiling(std::vector<dwarf::CompileUnit> units, const Symbols& symbo
     const std::string flag = last_flag(unit, {"-fstack-clash", "-fno-stack-clash", "-fhardened"});
     return gcc_major(unit).value_or(8) >= 8 && (flag.empty() || flag.starts_with("-fno-"));
   };
-  report_units(units, unprotected, "BA3003", "without -fstack-protector-strong", notebook);
-  report_units(units, may_clash, "BA3005", "without -fstack-clash-protection", notebook);
+  report_units(units, unprotected, "BA3003", "without -fstack-protector-strong", collector);
+  report_units(units, may_clash, "BA3005", "without -fstack-clash-protection", collector);
 }
 
 void check_compilers(const elf::File& file, const elf::File& debug, const Symbols& symbols,
-                     Notebook& notebook) {
+                     FindingCollector& collector) {
   const std::string all = join(elf::comments(file.section_bytes(".comment") ? file : debug), "; ");
-  if (!all.empty()) notebook.add("BA4002", all);
+  if (!all.empty()) collector.add("BA4002", all);
   // SafeStack cannot be used in a library.
   if (contains(all, "clang version") && file.is_program() && !symbols.safe_stack) {
-    notebook.add("BA3031", "it was built by Clang without SafeStack");
+    collector.add("BA3031", "it was built by Clang without SafeStack");
   }
 }
 
@@ -259,7 +260,7 @@ std::optional<MappedFile> find_debug_file(const elf::File& file, const fs::path&
   return std::nullopt;
 }
 
-void check_code(const elf::File& file, const fs::path& folder, Notebook& notebook) {
+void check_code(const elf::File& file, const fs::path& folder, FindingCollector& collector) {
   const auto split_bytes = find_debug_file(file, folder);
   const auto split_file =
       split_bytes ? std::optional(elf::File(split_bytes->view())) : std::nullopt;
@@ -267,10 +268,10 @@ void check_code(const elf::File& file, const fs::path& folder, Notebook& noteboo
   Symbols symbols;
   symbols.read_dynamic(file);
   symbols.read_table(debug);
-  check_fortify(symbols, notebook);
-  check_compilers(file, debug, symbols, notebook);
+  check_fortify(symbols, collector);
+  check_compilers(file, debug, symbols, collector);
   check_compiling(within("its debug information", [&] { return dwarf::compile_units(debug); }),
-                  symbols, notebook);
+                  symbols, collector);
 }
 
 }  // namespace
@@ -280,17 +281,17 @@ bool is_linked_elf(ByteView start) {
   return identity && identity->linked() && !identity->architecture().empty();
 }
 
-void check_elf(ByteView bytes, const fs::path& symbols, Notebook& notebook) {
+void check_elf(ByteView bytes, const fs::path& symbols, FindingCollector& collector) {
   try {
     const elf::File file(bytes);
     if (!file.loadable()) return;
-    check_segments(file, notebook);
-    check_dynamic(file, notebook);
-    check_control_flow(file, notebook);
-    check_code(file, symbols, notebook);
+    check_segments(file, collector);
+    check_dynamic(file, collector);
+    check_control_flow(file, collector);
+    check_code(file, symbols, collector);
   } catch (const Error& error) {
     if (error.code() == ExitCode::interrupted) throw;
-    notebook.add("FE1006", error.what());
+    collector.add("FE1006", error.what());
   }
 }
 

@@ -19,46 +19,46 @@ bool has_flag(const pe::File& file, std::uint16_t flag) {
   return (file.header().dll_characteristics & flag) != 0;
 }
 
-void check_addresses(const pe::File& file, Notebook& notebook) {
+void check_addresses(const pe::File& file, FindingCollector& collector) {
   const pe::Header& header = file.header();
   if (header.wide && header.image_base >> 32 == 0) {
-    notebook.add("BA2001", fmt::format("its base address is {:#x}", header.image_base));
+    collector.add("BA2001", fmt::format("its base address is {:#x}", header.image_base));
   }
   if (!has_flag(file, flag::dynamic_base)) {
-    notebook.add("BA2009", "it is not marked DYNAMICBASE");
+    collector.add("BA2009", "it is not marked DYNAMICBASE");
   } else if ((header.characteristics & flag::relocations_stripped) != 0) {
-    notebook.add("BA2009", "its relocations are stripped, so it cannot be moved");
+    collector.add("BA2009", "its relocations are stripped, so it cannot be moved");
   }
   const bool large = (header.characteristics & flag::large_addresses) != 0;
   if (header.wide && (!large || !has_flag(file, flag::high_entropy))) {
-    Finding& finding = notebook.add(
+    Finding& finding = collector.add(
         "BA2015", large ? "it is not marked HIGHENTROPYVA" : "it is not LARGEADDRESSAWARE");
     if (file.is_library()) finding.level = Level::note;  // the program decides
   }
-  if (!has_flag(file, flag::nx)) notebook.add("BA2016", "it is not marked NXCOMPAT");
+  if (!has_flag(file, flag::nx)) collector.add("BA2016", "it is not marked NXCOMPAT");
 }
 
-void check_sections(const pe::File& file, Notebook& notebook) {
+void check_sections(const pe::File& file, FindingCollector& collector) {
   const auto has_all = [](const pe::Section& section, std::uint32_t flags) {
     return (section.flags & flags) == flags;
   };
   for (const pe::Table table : {pe::Table::imports, pe::Table::import_addresses}) {
     const pe::Section* section = file.section_at(file.table(table).address);
     if (section == nullptr || !has_all(*section, pe::scn::execute)) continue;
-    notebook.add("BA2010",
-                 fmt::format("its imports are in {}, which is executable", section->name));
+    collector.add("BA2010",
+                  fmt::format("its imports are in {}, which is executable", section->name));
     break;
   }
   for (const pe::Section& section : file.sections()) {
     if (has_all(section, pe::scn::write | pe::scn::shared)) {
-      notebook.add("BA2019", section.name + " is writable and shared", section.name);
+      collector.add("BA2019", section.name + " is writable and shared", section.name);
     }
     if (has_all(section, pe::scn::write | pe::scn::execute)) {
-      notebook.add("BA2021", section.name + " is writable and executable", section.name);
+      collector.add("BA2021", section.name + " is writable and executable", section.name);
     }
   }
   if (file.header().section_alignment < 0x1000) {
-    notebook.add("BA2021", "its sections share pages, so all are writable and executable");
+    collector.add("BA2021", "its sections share pages, so all are writable and executable");
   }
 }
 
@@ -72,32 +72,32 @@ bool has_usual_cookie(const pe::File& file, std::uint64_t cookie) {
   return value == 0xbb40e64e || value == 0xbb40;
 }
 
-void check_control_flow(const pe::File& file, Notebook& notebook) {
+void check_control_flow(const pe::File& file, FindingCollector& collector) {
   constexpr std::uint32_t instrumented = 0x100, has_table = 0x400, shadow_stack = 1;
   const pe::LoadConfig config = pe::load_config(file).value_or(pe::LoadConfig());
   // GNU ld, which calls itself 2.x, has neither of the two.
   const Level level = file.header().linker.major >= 14 ? Level::warning : Level::note;
   if (!has_flag(file, flag::guard) || (~config.guard_flags & (instrumented | has_table)) != 0) {
-    notebook.add("BA2008", "it has no Control Flow Guard").level = level;
+    collector.add("BA2008", "it has no Control Flow Guard").level = level;
   }
   if (file.platform() != "win_arm64" && (pe::extended_characteristics(file) & shadow_stack) == 0) {
-    notebook.add("BA2025", "it is not marked CETCOMPAT").level = level;
+    collector.add("BA2025", "it is not marked CETCOMPAT").level = level;
   }
   if (config.security_cookie != 0 && !has_usual_cookie(file, config.security_cookie)) {
-    notebook.add("BA2012", "its stack cookie does not have the value that the loader replaces");
+    collector.add("BA2012", "its stack cookie does not have the value that the loader replaces");
   }
   if (file.platform() == "win32" && !has_flag(file, flag::no_seh) &&
       (config.handler_table == 0 || config.handler_count == 0)) {
-    notebook.add("BA2018", "it has no table of safe exception handlers");
+    collector.add("BA2018", "it has no table of safe exception handlers");
   }
 }
 
-void check_signature(const pe::File& file, Notebook& notebook) {
+void check_signature(const pe::File& file, FindingCollector& collector) {
   const auto signature = pe::read_signature(file);
   if (signature && !signature->intact()) {
-    notebook.add("BA2022", "its signature is broken: " + signature->fault, "broken");
+    collector.add("BA2022", "its signature is broken: " + signature->fault, "broken");
   } else if (signature && !signature->weaknesses.empty()) {
-    notebook.add("BA2022", "its signature uses " + join(signature->weaknesses, " and ")).level =
+    collector.add("BA2022", "its signature uses " + join(signature->weaknesses, " and ")).level =
         Level::warning;
   }
 }
@@ -112,7 +112,7 @@ std::string name_modules(const std::vector<pdb::Module>& modules, Test test) {
                     : fmt::format("{} and {} were", first, count_of(count - 1, "other file"));
 }
 
-void check_modules(const std::vector<pdb::Module>& modules, Notebook& notebook) {
+void check_modules(const std::vector<pdb::Module>& modules, FindingCollector& collector) {
   const auto microsoft = [](const pdb::Module& module) {
     return module.compiler.starts_with("Microsoft");
   };
@@ -127,22 +127,22 @@ void check_modules(const std::vector<pdb::Module>& modules, Notebook& notebook) 
   };
   if (const std::string names = name_modules(modules, old); !names.empty()) {
     const auto& version = std::ranges::find_if(modules, old)->version;
-    notebook.add("BA2006", fmt::format("{} compiled by Visual C++ {}.{}.{}", names, version[0],
-                                       version[1], version[2]));
+    collector.add("BA2006", fmt::format("{} compiled by Visual C++ {}.{}.{}", names, version[0],
+                                        version[1], version[2]));
   }
   if (const std::string names = name_modules(modules, unchecked); !names.empty()) {
-    notebook.add("BA2011", names + " compiled without /GS");
+    collector.add("BA2011", names + " compiled without /GS");
   }
 }
 
 void check_pdb(const pe::File& file, const fs::path& symbols, const PdbFinder& in_wheel,
-               Notebook& notebook) {
+               FindingCollector& collector) {
   const auto view = pe::code_view(file);
   const auto judge = [&](ByteView bytes) {
     if (!pdb::has_magic(bytes)) return false;
     return within("its PDB", [&] {
       const pdb::File pdb(bytes);
-      if (pdb.id() == view->id) check_modules(pdb.modules(), notebook);
+      if (pdb.id() == view->id) check_modules(pdb.modules(), collector);
       return pdb.id() == view->id;
     });
   };
@@ -153,28 +153,28 @@ void check_pdb(const pe::File& file, const fs::path& symbols, const PdbFinder& i
     }
     if (in_wheel(name, judge)) return;
   }
-  notebook.add("FE1005", view ? "its PDB was not given" : "it was linked without a PDB");
+  collector.add("FE1005", view ? "its PDB was not given" : "it was linked without a PDB");
 }
 
 }  // namespace
 
 void check_pe(ByteView bytes, const fs::path& symbols, const PdbFinder& in_wheel,
-              Notebook& notebook) {
+              FindingCollector& collector) {
   try {
     if (!pe::is_image(bytes)) return;
     const pe::File file(bytes);
-    check_signature(file, notebook);
+    check_signature(file, collector);
     const bool has_code = std::ranges::any_of(file.sections(), [](const pe::Section& section) {
       return (section.flags & pe::scn::execute) != 0;
     });
     if (!has_code || file.is_pure_managed()) return;
-    check_addresses(file, notebook);
-    check_sections(file, notebook);
-    check_control_flow(file, notebook);
-    check_pdb(file, symbols, in_wheel, notebook);
+    check_addresses(file, collector);
+    check_sections(file, collector);
+    check_control_flow(file, collector);
+    check_pdb(file, symbols, in_wheel, collector);
   } catch (const Error& error) {
     if (error.code() == ExitCode::interrupted) throw;
-    notebook.add("FE1006", error.what());
+    collector.add("FE1006", error.what());
   }
 }
 

@@ -36,29 +36,29 @@ bool pypi_takes_platform(const std::string& tag) {
          (rest(3) == "ppc64" && parts[0] == "manylinux");
 }
 
-void check_name(const Archive& archive, Notebook& notebook) {
+void check_name(const Archive& archive, FindingCollector& collector) {
   const wheel::WheelName name = wheel::WheelName::parse(archive.path.filename().string());
   const wheel::Version version = wheel::Version::parse(name.version);
-  if (!version.local.empty()) notebook.add("FE3002", version.text() + " is a local version");
+  if (!version.local.empty()) collector.add("FE3002", version.text() + " is a local version");
   for (const std::string& tag : name.platform_tags) {
-    if (!pypi_takes_platform(tag)) notebook.add("FE3003", "PyPI does not take " + tag, tag);
+    if (!pypi_takes_platform(tag)) collector.add("FE3003", "PyPI does not take " + tag, tag);
   }
   const std::string normal = wheel::escape_name(name.distribution);
   if (name.distribution != normal) {
-    notebook.add("FE3007", fmt::format("{} should be spelled {}", name.distribution, normal),
-                 "name");
+    collector.add("FE3007", fmt::format("{} should be spelled {}", name.distribution, normal),
+                  "name");
   }
   const auto read = [&](const char* file) {
     return wheel::Metadata::parse(archive.text(archive.dist_info + file).value_or(""));
   };
   const auto declared = wheel::Version::try_parse(read("/METADATA").get("Version").value_or(""));
   if (declared && *declared != version) {
-    notebook.add("FE3007", "METADATA gives the version " + declared->text(), "version");
+    collector.add("FE3007", "METADATA gives the version " + declared->text(), "version");
   }
   const std::string folder = fmt::format("{}-{}.dist-info", name.distribution, name.version);
   if (!archive.dist_info.empty() && archive.dist_info != folder) {
-    notebook.add("FE3007", fmt::format("{} should be called {}", archive.dist_info, folder),
-                 "folder");
+    collector.add("FE3007", fmt::format("{} should be called {}", archive.dist_info, folder),
+                  "folder");
   }
   const Strings tags = read("/WHEEL").get_all("Tag");
   std::set<std::string> expanded;
@@ -71,24 +71,24 @@ void check_name(const Archive& archive, Notebook& notebook) {
     expanded.insert(each.begin(), each.end());
   }
   if (!tags.empty() && !std::ranges::equal(expanded, name.tags())) {
-    notebook.add("FE3007", "WHEEL has other tags: " + join(tags, ", "), "tags");
+    collector.add("FE3007", "WHEEL has other tags: " + join(tags, ", "), "tags");
   }
 }
 
 // "WHAT: a and 2 more", for the entries that fit.
 template <typename Fits>
 void report_entries(const Archive& archive, std::string_view rule, const std::string& what,
-                    Fits fits, Notebook& notebook) {
+                    Fits fits, FindingCollector& collector) {
   const auto count = std::ranges::count_if(archive.entries, fits);
   if (count == 0) return;
   const std::string& first = std::ranges::find_if(archive.entries, fits)->name;
   const std::string more = count > 1 ? fmt::format(" and {} more", count - 1) : "";
-  notebook.add(rule, fmt::format("{}: {}{}", what, first, more), what);
+  collector.add(rule, fmt::format("{}: {}{}", what, first, more), what);
 }
 
-void check_zip_form(const Archive& archive, Notebook& notebook) {
+void check_zip_form(const Archive& archive, FindingCollector& collector) {
   const auto report = [&](const std::string& what, auto fits) {
-    report_entries(archive, "FE3004", what, fits, notebook);
+    report_entries(archive, "FE3004", what, fits, collector);
   };
   report("followed by a data descriptor", &zip::Entry::has_descriptor);
   report("has a comment", &zip::Entry::has_comment);
@@ -99,10 +99,10 @@ void check_zip_form(const Archive& archive, Notebook& notebook) {
   std::uint64_t unpacked = 0;
   for (const zip::Entry& entry : archive.entries) unpacked += entry.size;
   if (unpacked > bomb_size && unpacked > bomb_ratio * archive.bytes.size()) {
-    notebook.add("FE3004",
-                 fmt::format("it expands {} times, and the limit is {}",
-                             unpacked / archive.bytes.size(), bomb_ratio),
-                 "ratio");
+    collector.add("FE3004",
+                  fmt::format("it expands {} times, and the limit is {}",
+                              unpacked / archive.bytes.size(), bomb_ratio),
+                  "ratio");
   }
   constexpr std::size_t tar_magic_offset = 257;
   const std::string_view magic = archive.bytes.contains(tar_magic_offset, 8)
@@ -112,11 +112,11 @@ void check_zip_form(const Archive& archive, Notebook& notebook) {
                                 "00",
                                 8) ||
       magic == std::string_view("ustar  \0", 8)) {
-    notebook.add("FE3004", "it can also be read as a tar archive", "tar");
+    collector.add("FE3004", "it can also be read as a tar archive", "tar");
   }
 }
 
-void check_record(const Archive& archive, Notebook& notebook) {
+void check_record(const Archive& archive, FindingCollector& collector) {
   const std::string own = archive.dist_info + "/RECORD";
   const auto unlisted = [&](const zip::Entry& entry) {
     const auto row = archive.record.find(entry.name);
@@ -124,11 +124,11 @@ void check_record(const Archive& archive, Notebook& notebook) {
            !entry.name.starts_with(own);
   };
   if (archive.record.empty()) return;
-  report_entries(archive, "FE3008", "without a hash in RECORD", unlisted, notebook);
+  report_entries(archive, "FE3008", "without a hash in RECORD", unlisted, collector);
   for (const auto& [name, row] : archive.record) {
     if (archive.find(row.path) != nullptr) continue;
-    notebook.add("FE3008", fmt::format("RECORD lists {}, and no file has that name", row.path),
-                 "row");
+    collector.add("FE3008", fmt::format("RECORD lists {}, and no file has that name", row.path),
+                  "row");
     break;
   }
 }
@@ -137,20 +137,21 @@ void check_record(const Archive& archive, Notebook& notebook) {
 
 void check_index_rules(const Archive& archive, std::uint64_t size_limit,
                        std::vector<Finding>& findings) {
-  Notebook notebook(findings, {});
+  FindingCollector collector(findings, {});
   if (archive.bytes.size() > size_limit) {
-    notebook.add("FE3001", fmt::format("it has {}, and the limit is {}",
-                                       format_size(archive.bytes.size()), format_size(size_limit)));
+    collector.add("FE3001",
+                  fmt::format("it has {}, and the limit is {}", format_size(archive.bytes.size()),
+                              format_size(size_limit)));
   }
-  check_zip_form(archive, notebook);
-  check_record(archive, notebook);
+  check_zip_form(archive, collector);
+  check_record(archive, collector);
   try {
-    check_name(archive, notebook);
+    check_name(archive, collector);
     const wheel::Input input(archive.path);
   } catch (const Error& error) {
     check_interrupt();
     const std::string cause = replace_all(error.what(), archive.path.string() + ": ", "");
-    notebook.add("FE3010", cause, cause);
+    collector.add("FE3010", cause, cause);
   }
 }
 

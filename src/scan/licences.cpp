@@ -58,7 +58,7 @@ void check_licences(const Archive& archive, std::vector<Finding>& findings) {
       collect(parse_json(text, "it"), archive, sbom, components);
       has_sbom = true;
     } catch (const Error&) {
-      Notebook(findings, sbom).add("FE4001", "the SBOM is not valid JSON");
+      FindingCollector(findings, sbom).add("FE4001", "the SBOM is not valid JSON");
     }
   }
   std::set<std::string> licensed;
@@ -68,14 +68,14 @@ void check_licences(const Archive& archive, std::vector<Finding>& findings) {
   for (const Component& component : components) {
     const bool placed = !component.member.starts_with(archive.dist_info);
     if (component.licensed || (!placed && licensed.contains(component.name))) continue;
-    Notebook(findings, component.member)
+    FindingCollector(findings, component.member)
         .add("FE4001", fmt::format("the SBOM gives no licence for {}", component.name),
              placed ? "" : component.name);
   }
   if (has_sbom) return;
   for (const zip::Entry& entry : archive.entries) {
     if (!glob_match_any({"*.libs/*.so*", "*.libs/*.dll"}, entry.name)) continue;
-    Notebook(findings, entry.name)
+    FindingCollector(findings, entry.name)
         .add("FE4001", "it is bundled, and the wheel has no CycloneDX SBOM")
         .level = Level::note;
   }

@@ -20,9 +20,10 @@ std::size_t characters(std::string_view text) {
 
 class Fields {
  public:
-  Fields(const Metadata& metadata, Notebook& notebook) : metadata_(metadata), notebook_(notebook) {}
+  Fields(const Metadata& metadata, FindingCollector& collector)
+      : metadata_(metadata), collector_(collector) {}
 
-  void refuse(const std::string& message) { notebook_.add("FE3005", message, message); }
+  void refuse(const std::string& message) { collector_.add("FE3005", message, message); }
 
   void check_version() {
     static const Strings known = split_words("1.0 1.1 1.2 2.1 2.2 2.3 2.4 2.5");
@@ -93,9 +94,10 @@ class Fields {
       try {
         const auto requirement = wheel::Requirement::parse(text);
         if (requirement.url.empty()) continue;
-        notebook_.add("FE3006", requirement.name + " is required by its address", requirement.name);
+        collector_.add("FE3006", requirement.name + " is required by its address",
+                       requirement.name);
       } catch (const Error& error) {
-        notebook_.add("FE3010", error.what(), text);
+        collector_.add("FE3010", error.what(), text);
       }
     }
     try {
@@ -107,7 +109,7 @@ class Fields {
 
  private:
   const Metadata& metadata_;
-  Notebook& notebook_;
+  FindingCollector& collector_;
 };
 
 bool is_dotted_name(std::string_view text) {
@@ -118,7 +120,7 @@ bool is_dotted_name(std::string_view text) {
   });
 }
 
-void check_entry_points(std::string_view text, Notebook& notebook) {
+void check_entry_points(std::string_view text, FindingCollector& collector) {
   std::string section;
   for (const std::string& whole : split_lines(text)) {
     const std::string_view line = trim(whole);
@@ -134,7 +136,8 @@ void check_entry_points(std::string_view text, Notebook& notebook) {
       sound = target && is_dotted_name(target->first) && is_dotted_name(target->second) &&
               halves->first.find_first_of("/\\") == std::string_view::npos;
     }
-    if (!sound) notebook.add("FE3009", fmt::format("'{}' is not a valid entry point", line), whole);
+    if (!sound)
+      collector.add("FE3009", fmt::format("'{}' is not a valid entry point", line), whole);
   }
 }
 
@@ -144,8 +147,8 @@ void check_metadata(const Archive& archive, std::vector<Finding>& findings) {
   const std::string path = archive.dist_info + "/METADATA";
   if (const auto text = archive.text(path)) {
     const Metadata metadata = Metadata::parse(*text);
-    Notebook notebook(findings, path);
-    Fields fields(metadata, notebook);
+    FindingCollector collector(findings, path);
+    Fields fields(metadata, collector);
     fields.check_version();
     fields.check_single_fields();
     fields.check_lists();
@@ -153,8 +156,8 @@ void check_metadata(const Archive& archive, std::vector<Finding>& findings) {
     fields.check_requirements();
   }
   const std::string entry_points = archive.dist_info + "/entry_points.txt";
-  Notebook notebook(findings, entry_points);
-  check_entry_points(archive.text(entry_points).value_or(""), notebook);
+  FindingCollector collector(findings, entry_points);
+  check_entry_points(archive.text(entry_points).value_or(""), collector);
 }
 
 }  // namespace felloe::scan

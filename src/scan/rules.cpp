@@ -56,7 +56,7 @@ bool selects(std::string_view pattern, const Finding& finding) {
   return glob_match(pattern, rule->name) || glob_match(pattern, rule->group);
 }
 
-Finding& Notebook::add(std::string_view rule, std::string message, std::string subject) {
+Finding& FindingCollector::add(std::string_view rule, std::string message, std::string subject) {
   const Rule* known = find_rule(rule);
   if (known == nullptr) fail("there is no rule {}", rule);
   return findings_.emplace_back(

@@ -1,4 +1,4 @@
-// The table of rules, from data/scan_rules.txt.
+// The table of rules, from data/scan_rules.toml.
 #pragma once
 
 #include "scan/scan.hpp"
@@ -18,16 +18,16 @@ const std::vector<Rule>& rules();
 // Nothing for a rule of a user's scanner.
 const Rule* rule_of(const Finding& finding);
 
-// Whether the glob fits the id, name or group of the finding's rule.
+// Whether the glob matches the id, name or group of the finding's rule.
 bool selects(std::string_view pattern, const Finding& finding);
 
 // Collects the findings about one member.
-class Notebook {
+class FindingCollector {
  public:
-  Notebook(std::vector<Finding>& findings, std::string path)
+  FindingCollector(std::vector<Finding>& findings, std::string path)
       : findings_(findings), path_(std::move(path)) {}
 
-  // At the rule's level. The reference lasts until the next call.
+  // Adds a finding at the rule's level. The reference lasts until the next call.
   Finding& add(std::string_view rule, std::string message, std::string subject = {});
 
  private:

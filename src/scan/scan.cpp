@@ -77,7 +77,7 @@ Findings scan_member(const Archive& archive, const zip::Entry& entry, const Secr
   const std::string recorded = row != archive.record.end() ? row->second.hash : "";
   const bool hashed = !recorded.empty() && entry.name != archive.dist_info + "/RECORD";
   Findings findings;
-  Notebook notebook(findings, entry.name);
+  FindingCollector collector(findings, entry.name);
   SecretSearch search(finder, entry.name);
   Sha256 hash;
   Scratch scratch;
@@ -100,12 +100,12 @@ Findings scan_member(const Archive& archive, const zip::Entry& entry, const Secr
     if (hashed) wheel::check_record_hash(recorded, hash.finish(), whole);
   } catch (const Error& error) {
     check_interrupt();
-    notebook.add("FE3010", error.what());
+    collector.add("FE3010", error.what());
   }
   take(findings, search.finish());
   const PagedView content = kept ? kept->view() : PagedView();
-  if (is_linked_elf(content.bytes)) check_elf(content.bytes, options.symbols, notebook);
-  check_pe(content.bytes, options.symbols, pdb_finder(archive), notebook);
+  if (is_linked_elf(content.bytes)) check_elf(content.bytes, options.symbols, collector);
+  check_pe(content.bytes, options.symbols, pdb_finder(archive), collector);
   if (is_gzip(content.bytes) || is_zip(content.bytes)) {
     take(findings, search_nested(finder, entry.name, content));
   }
@@ -155,10 +155,10 @@ ScanResult scan_wheel(const fs::path& wheel, const ScanOptions& options) {
   const SecretFinder finder(options.secrets);
   const MappedFile file(wheel);
   ScanResult result{wheel.filename().string()};
-  Notebook notebook(result.findings, {});
+  FindingCollector collector(result.findings, {});
   for (const auto& [name, value] : options.secrets) {
     if (value.empty() || trim(value).size() >= shortest_value) continue;
-    notebook.add("FE2009", fmt::format("the value of {} is too short to search for", name), name)
+    collector.add("FE2009", fmt::format("the value of {} is too short to search for", name), name)
         .level = Level::warning;
   }
   std::optional<Archive> archive;
@@ -166,7 +166,7 @@ ScanResult scan_wheel(const fs::path& wheel, const ScanOptions& options) {
     archive.emplace(wheel, file.view());
   } catch (const Error& error) {
     check_interrupt();
-    notebook.add("FE3010", error.what(), error.what());
+    collector.add("FE3010", error.what(), error.what());
   }
   if (archive) scan_archive(*archive, finder, options, result);
   for (Finding& finding : result.findings) {

@@ -31,10 +31,10 @@ struct Exclusion {
 };
 
 struct ScanOptions {
-  // What fails the gate: a level, for it and those above it, "never" for no level, and rules,
-  // whose warnings then fail too. With no level among them, errors fail.
+  // What fails the gate. Each item is a level (findings at or above it fail), "never" (no level
+  // fails), or a rule (its warnings fail too). If no level is given, errors fail.
   Strings fail_on;
-  // Where there is one, it says which members fail if they prove not to be hardened.
+  // If set, this selects the members that fail the gate when they are found not to be hardened.
   std::function<bool(const std::string&)> must_be_hardened;
   std::vector<Exclusion> exclusions;
   fs::path baseline;  // a baseline, JSON report or SARIF file, whose findings do not fail
@@ -57,7 +57,7 @@ struct Finding {
   // Tells apart the findings of one rule in one member. Only the fingerprint keeps it.
   std::string subject;
   std::uint64_t line = 0;               // in a text member
-  std::optional<std::uint64_t> offset;  // in any other
+  std::optional<std::uint64_t> offset;  // in a binary member
   std::string tool;                     // the user's scanner that gave it, if one did
   std::string fingerprint;              // the same across versions and Pythons
   State state = State::open;

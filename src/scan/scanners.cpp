@@ -140,7 +140,7 @@ void run_scanner(const Archive& archive, const std::string& command, const ScanO
     check_interrupt();
     // The command itself may hold a key, so only its place in the list is told.
     const Strings said = split_lines(trim(err));
-    Notebook(findings, {})
+    FindingCollector(findings, {})
         .add("FE5001",
              fmt::format("scanner {} {}; it {}{}", &command - options.scanners.data() + 1,
                          error.what(), exit.describe(), said.empty() ? "" : ": " + said.back()));

@@ -143,7 +143,7 @@ std::string SecretFinder::redact(std::string text) const {
 }
 
 SecretSearch::SecretSearch(const SecretFinder& finder, std::string path)
-    : finder_(finder), path_(std::move(path)), notebook_(findings_, path_) {}
+    : finder_(finder), path_(std::move(path)), collector_(findings_, path_) {}
 
 void SecretSearch::feed(ByteView piece) {
   start_ += piece.text().substr(0, start_size - start_.size());
@@ -173,7 +173,7 @@ std::vector<Finding> SecretSearch::finish() {
   if (is_der_key(start_)) report({start_, "FE2001", "a private key in DER", Level::error, true}, 0);
   if (const auto level = judge_file_name(path_, start_)) {
     // Another content is another finding.
-    notebook_
+    collector_
         .add("FE2008", "a file that is meant for credentials", sha256(start_).hex().substr(0, 4))
         .level = *level;
   }
@@ -229,7 +229,7 @@ void SecretSearch::report(const Match& match, std::size_t at) {
   // Sixteen bits of a hash tell a new secret from a known one, and give neither away.
   const std::string subject = match.named ? match.what : sha256(match.secret).hex().substr(0, 4);
   Finding& finding =
-      notebook_.add(match.rule, match.what + (test_data ? ", among test data" : ""), subject);
+      collector_.add(match.rule, match.what + (test_data ? ", among test data" : ""), subject);
   finding.level = level;
   if (is_text(start_)) {
     finding.line = 1 + dropped_lines_ + count_lines(std::string_view(window_).substr(0, at));

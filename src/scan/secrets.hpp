@@ -48,7 +48,7 @@ class SecretSearch {
   const SecretFinder& finder_;
   std::string path_;
   std::vector<Finding> findings_;
-  Notebook notebook_;
+  FindingCollector collector_;
   std::string start_;   // the first bytes of the file
   std::string window_;  // the bytes yet to be searched, with pattern_reach before them
   std::size_t next_ = 0;

@@ -13,21 +13,22 @@ namespace felloe::source {
 namespace {
 
 // The address travels in git's variables, as it may hold a password.
-std::string talk_to(const std::string& url, const fs::path& folder, const Strings& arguments) {
+std::string run_git_with_origin(const std::string& url, const fs::path& folder,
+                                const Strings& arguments) {
   Command command = git_command(folder, arguments);
   Variables& variables = *command.variables;
   const std::uint64_t count = parse_number(variables["GIT_CONFIG_COUNT"]).value_or(0);
   variables[fmt::format("GIT_CONFIG_KEY_{}", count)] = "remote.origin.url";
   variables[fmt::format("GIT_CONFIG_VALUE_{}", count)] = url;
   variables["GIT_CONFIG_COUNT"] = std::to_string(count + 1);
-  CapturedOutput reply;
-  const auto attempt = [&] { return (reply = run_captured(command)).exit.ok(); };
+  CapturedOutput output;
+  const auto attempt = [&] { return (output = run_captured(command)).exit.ok(); };
   const bool remote = contains(url, ":") && !url.starts_with("file:");
   if (!(remote ? tools::with_retries("git " + arguments[0], attempt) : attempt())) {
     throw Error(mask_secrets(
-        fmt::format("cannot fetch {}\n  {}", url, join(split_lines(trim(reply.err)), "\n  "))));
+        fmt::format("cannot fetch {}\n  {}", url, join(split_lines(trim(output.err)), "\n  "))));
   }
-  return reply.out;
+  return output.out;
 }
 
 }  // namespace
@@ -36,10 +37,12 @@ void unpack_sdist(const fs::path& archive, const fs::path& folder) {
   fs::create_directories(folder);
   const std::string file = fs::absolute(archive);
   try {
-    capture(archive.extension() == ".zip" && !on_windows  // whose tar reads both
-                ? Command{{"unzip", "-q", file, "-d", folder}}
-                : Command{{"tar", "--extract", "--no-same-owner", "--no-same-permissions", "--file",
-                           file, "--directory", folder}});
+    if (archive.extension() == ".zip" && !tar_reads_zip) {
+      capture({{"unzip", "-q", file, "-d", folder}});
+    } else {
+      capture({{"tar", "--extract", "--no-same-owner", "--no-same-permissions", "--file", file,
+                "--directory", folder}});
+    }
   } catch (const Error& error) {
     throw error.within(fmt::format("{} cannot be unpacked as an sdist", archive));
   }
@@ -61,7 +64,7 @@ std::string resolve_ref(const std::string& url, const std::string& ref) {
   capture(git_command(scratch.path(), {"init", "-q"}));
   Variables commits;
   for (const std::string& line :
-       split_lines(talk_to(url, scratch.path(), {"ls-remote", "origin"}))) {
+       split_lines(run_git_with_origin(url, scratch.path(), {"ls-remote", "origin"}))) {
     if (const auto fields = split_once(line, "\t"))
       commits[std::string(fields->second)] = fields->first;
   }
@@ -80,11 +83,11 @@ std::string resolve_ref(const std::string& url, const std::string& ref) {
 void clone(const std::string& url, const std::string& commit, const fs::path& folder) {
   fs::create_directories(folder);
   capture(git_command(folder, {"init", "-q"}));
-  talk_to(url, folder,
-          {"fetch", "-q", "--no-write-fetch-head", "--tags", "origin",
-           "+refs/heads/*:refs/remotes/origin/*"});
+  run_git_with_origin(url, folder,
+                      {"fetch", "-q", "--no-write-fetch-head", "--tags", "origin",
+                       "+refs/heads/*:refs/remotes/origin/*"});
   if (!ask_git(folder, {"cat-file", "-e", commit + "^{commit}"})) {
-    talk_to(url, folder, {"fetch", "-q", "--no-write-fetch-head", "origin", commit});
+    run_git_with_origin(url, folder, {"fetch", "-q", "--no-write-fetch-head", "origin", commit});
   }
   capture(git_command(folder, {"checkout", "-q", "--detach", commit}));
   if (!fs::exists(folder / ".gitmodules")) return;

@@ -1,4 +1,5 @@
-// What a build may ask git, captured so that a copy of the source gives the same answers.
+// Captures a work tree's git state, so that `git describe` and the like give the same answers in a
+// copy of the source.
 #pragma once
 
 #include <optional>

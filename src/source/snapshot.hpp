@@ -20,8 +20,8 @@ constexpr const char* output_mark = "records/.felloe";
 struct SnapshotOptions {
   Strings include;  // globs, relative to the project, of files to take although git ignores them
   Strings exclude;
-  // Files that hold felloe's own settings, each with the function that gives what else it holds.
-  // Only that rest counts as source, so editing a recipe changes no more than it must.
+  // Files that hold felloe's own settings, each with a function that removes them. Only the rest of
+  // the file counts as source, so editing a recipe does not by itself cause a new compile.
   std::map<fs::path, std::function<std::string(std::string_view)>> settings_files;
   fs::path root;  // outside git, a folder around the project to take in its place
 };
@@ -37,7 +37,7 @@ class Snapshot {
   const std::string& commit() const { return commit_; }
   const std::vector<fs::path>& git_objects() const { return git_objects_; }
 
-  // Stands for the files that `patterns` select; with no patterns, for all.
+  // A hash of the files that `patterns` select, or of all files if there are no patterns.
   std::string files_key(const Strings& patterns = {}) const;
   std::string git_key() const;
   bool has_match(const std::string& pattern) const;

@@ -1,6 +1,6 @@
 // Files kept by their SHA-256, spelt in hex. A blob appears by atomic rename and is checked
-// whenever it is read. Its modification time is a fixed one, so that a cheap look shows whether
-// anything wrote to it; its change time tells its last use.
+// whenever it is read. Its modification time is set to a fixed value, so one stat() shows whether
+// anything wrote to it. Its change time records its last use.
 #pragma once
 
 #include <string>

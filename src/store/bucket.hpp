@@ -1,4 +1,4 @@
-// Named files in a place that many machines share: a folder, or an S3 bucket.
+// Named files in storage that many machines share: a folder, or an S3 bucket.
 //
 // A file appears whole or not at all, and no lock is needed, so a folder may be on NFS. S3 is
 // reached through curl, with the usual AWS_* variables, AWS_ENDPOINT_URL among them.
@@ -17,14 +17,14 @@ class Bucket {
  public:
   enum class Existing { replace, keep };
 
-  // A folder's path, or "s3://BUCKET/PREFIX". Nothing is made or asked yet.
+  // A folder's path, or "s3://BUCKET/PREFIX". Opening creates nothing and sends no request.
   static std::unique_ptr<Bucket> open(const std::string& location);
   virtual ~Bucket() = default;
 
   virtual bool has(const std::string& name) const = 0;
   // False where there is no such file.
   virtual bool get(const std::string& name, const fs::path& file) const = 0;
-  // False where the name is taken and is to be kept. Of writers that race, one wins.
+  // False where a file of that name exists and may not be replaced. Of writers that race, one wins.
   virtual bool put(const std::string& name, const fs::path& file, Existing existing) const = 0;
   virtual void remove(const std::string& name) const = 0;
   // All names under the folder, at any depth, sorted. "" is the top.

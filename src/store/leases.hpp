@@ -21,7 +21,7 @@ class Leases {
   std::vector<FileLock> locks_;
 };
 
-// 16 hex digits that stand for `text` in the name of an entry.
+// A hash of `text` in 16 hex digits, for the name of an entry.
 std::string short_key(std::string_view text);
 
 }  // namespace felloe::store

@@ -1,4 +1,4 @@
-// Keeping the cache's size in hand, beside running builds.
+// Limits the cache's size without disturbing running builds.
 #pragma once
 
 #include <cstdint>
@@ -24,7 +24,7 @@ class ActiveRun {
 struct CacheEntry {
   std::string area;
   fs::path path;
-  std::uint64_t bytes = 0;  // a file with several names counts for a share under each
+  std::uint64_t bytes = 0;  // the size of a file with hard links is divided among them
   std::int64_t used = 0;
 };
 

@@ -28,7 +28,7 @@ Tree load_tree(const std::string& digest);
 // Whether the tree and all of its blobs are in the store.
 bool has_tree(const std::string& digest);
 
-// Each digest once.
+// The digests of the tree's blobs, without duplicates.
 std::vector<std::string> blobs_of(const Tree& tree);
 
 TreeEntry::Kind file_kind(const fs::path& file);

@@ -7,7 +7,7 @@
 
 namespace felloe::tools {
 
-// Puts the file with this SHA-256 into the store, from the first address that gives it.
+// Puts the file with this SHA-256 into the store, from the first URL that gives it.
 void download_to_store(const Strings& addresses, const std::string& digest, bool offline);
 
 }  // namespace felloe::tools

@@ -1,4 +1,4 @@
-// The user's proxy, mirror and certificate settings, and patience with the network.
+// The user's proxy, mirror and certificate settings, and retries of network requests.
 #pragma once
 
 #include <functional>
@@ -8,11 +8,12 @@
 
 namespace felloe::tools {
 
-// The variables of this process that say how to reach the network. They go to every command and
-// into no key.
+// The variables of this process that say how to reach the network. They are passed to every
+// command, and are not part of any job's key.
 Variables network_variables();
 
-// Those, with the user's home and PATH, for an installer that reads the user's configuration.
+// The same variables, with the user's home and PATH, for an installer that reads the user's
+// configuration.
 Variables installer_variables();
 
 // pip's settings, from its variables and files, as variables for uv where uv has none of its own.

@@ -1,5 +1,5 @@
 // Which versions to install. A request is one line of text that holds all that a solver is told;
-// its pins are lines that name packages by version and hash, never by address. Pins come from the
+// its pins are lines that name packages by version and hash, never by URL. Pins come from the
 // lock file, and where there is none from what the cache kept of the project's first run.
 //
 // A lock file is JSON: {"format": 1, "pins": {REQUEST: [PIN, ...]}}. So is each kept choice.

@@ -5,7 +5,6 @@
 #include "base/error.hpp"
 #include "base/json.hpp"
 #include "base/log.hpp"
-#include "base/os.hpp"
 #include "base/process.hpp"
 #include "store/cache.hpp"
 #include "tools/micromamba.hpp"
@@ -98,11 +97,7 @@ Strings installed_pins(const fs::path& prefix) {
 }  // namespace
 
 Strings Provisioner::pin(const CondaRequest& request) {
-  if (on_windows) {
-    throw Error(fmt::format("this needs {}, and on Windows felloe installs no conda packages",
-                            join(request.specs, ", ")),
-                "put a program on PATH yourself, or run this on Linux");
-  }
+  require_conda_support(request.specs);
   const std::string text =
       fmt::format("conda {} glibc {}{}: {}", subdir_of(request), request.glibc,
                   request.with_dependencies ? "" : " alone", join(request.specs, ", "));

@@ -54,9 +54,8 @@ Exit Venv::try_install(const Strings& arguments, std::string* output) const {
 void Venv::install(const Strings& arguments) const {
   const Exit exit = try_install(arguments);
   if (exit.ok()) return;
-  throw Error(
-      fmt::format("installing Python packages: {} {}", on_windows ? "pip" : "uv", exit.describe()),
-      provisioner_.offline() ? "build once without --offline" : "");
+  throw Error(fmt::format("installing Python packages: {} {}", installer_name(), exit.describe()),
+              provisioner_.offline() ? "build once without --offline" : "");
 }
 
 std::optional<fs::path> Venv::bundled_pip() const {

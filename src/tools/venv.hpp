@@ -18,12 +18,12 @@ class Venv {
   fs::path python() const;
   void activate(Variables& variables) const;
 
-  // The same environment, whose installs see `variables` too. uv would serve what one compiler
-  // built in place of another's, so each `toolchain` has a cache of its own.
+  // The same environment, whose installs see `variables` too. uv would reuse a package that another
+  // compiler built, so each `toolchain` has a cache of its own.
   Venv compiling_with(Variables variables, const std::string& toolchain) const;
 
   // Installs the pinned versions. `target` names the Python and machine in the request for pins.
-  // A requirement that is a path or an address is installed as it stands.
+  // A requirement that is a path or a URL is installed as it stands.
   void install_pinned(const std::string& target, const Strings& requirements);
   // `pip install ARGUMENTS`
   Exit try_install(const Strings& arguments, std::string* output = nullptr) const;
@@ -32,6 +32,7 @@ class Venv {
   void add_pip() const;
 
  private:
+  static std::string_view installer_name();
   std::optional<fs::path> bundled_pip() const;
   Command pip(const std::string& verb, const Strings& arguments) const;
   Strings solve(const Strings& requirements) const;

@@ -28,6 +28,10 @@ Venv::Venv(Provisioner& provisioner, fs::path uv, const fs::path& base_python, f
               "making a virtual environment: uv");
 }
 
+std::string_view Venv::installer_name() {
+  return "uv";
+}
+
 fs::path Venv::python() const {
   return folder_ / "bin/python";
 }

@@ -54,6 +54,10 @@ Venv::Venv(Provisioner& provisioner, fs::path /*uv*/, const fs::path& base_pytho
       "pip";
 }
 
+std::string_view Venv::installer_name() {
+  return "pip";
+}
+
 fs::path Venv::python() const {
   return folder_ / "Scripts/python.exe";
 }

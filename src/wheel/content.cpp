@@ -25,7 +25,7 @@ bool is_binary(ByteView start) {
 
 }  // namespace
 
-zip::Plain Content::plain() const {
+zip::Uncompressed Content::uncompressed() const {
   return {view(), {}};
 }
 
@@ -37,7 +37,7 @@ Checksums Content::checksums() const {
     return checksums_.emplace(hit->checksums);
   Sha256 hash;
   std::uint32_t crc = 0;
-  plain().stream([&](ByteView piece) {
+  uncompressed().stream([&](ByteView piece) {
     hash.update(piece);
     crc = zip::update_crc(crc, piece);
   });
@@ -125,17 +125,17 @@ EditedContent::EditedContent(Scratch& scratch, const Content& original, Edit edi
     : scratch_(scratch),
       original_(original),
       edit_(std::move(edit)),
-      plain_(original.view(), edit_) {}
+      uncompressed_(original.view(), edit_) {}
 
 Bytes EditedContent::head() const {
-  return plain_.copy(0, Wheel::head_size);
+  return uncompressed_.copy(0, Wheel::head_size);
 }
 
 PagedView EditedContent::view() const {
   const std::lock_guard lock(mutex_);
   if (!view_) {
     Scratch::Region region = scratch_.reserve(size());
-    plain_.stream([&](ByteView piece) { region.append(piece); });
+    uncompressed_.stream([&](ByteView piece) { region.append(piece); });
     view_ = region.view();
   }
   return *view_;

@@ -8,7 +8,7 @@
 #include "base/file.hpp"
 #include "base/hash.hpp"
 #include "base/paged.hpp"
-#include "zip/plain.hpp"
+#include "zip/uncompressed.hpp"
 
 namespace felloe::wheel {
 
@@ -26,8 +26,8 @@ class Content {
   virtual Bytes head() const = 0;
   // All bytes in one piece.
   virtual PagedView view() const = 0;
-  // All bytes, with no copy made for the sake of an edit.
-  virtual zip::Plain plain() const;
+  // All bytes, in pieces, so that an edited member is not copied.
+  virtual zip::Uncompressed uncompressed() const;
   // Computed once, unless the cache has them.
   virtual Checksums checksums() const;
 
@@ -35,7 +35,7 @@ class Content {
   virtual const zip::Entry* entry() const { return nullptr; }
   // How to deflate these bytes, reusing what the input has.
   virtual std::vector<zip::Part> plan_deflate() const { return zip::plan_chunks(size()); }
-  // Stands for these bytes, where that is known without reading them.
+  // A hash that identifies these bytes, if one is known without reading them.
   virtual std::optional<Digest> fingerprint() const { return std::nullopt; }
 
  private:
@@ -105,10 +105,10 @@ class EditedContent final : public Content {
  public:
   EditedContent(Scratch& scratch, const Content& original, Edit edit);
 
-  std::uint64_t size() const override { return plain_.size(); }
+  std::uint64_t size() const override { return uncompressed_.size(); }
   Bytes head() const override;
   PagedView view() const override;
-  zip::Plain plain() const override { return plain_; }
+  zip::Uncompressed uncompressed() const override { return uncompressed_; }
   std::vector<zip::Part> plan_deflate() const override;
   std::optional<Digest> fingerprint() const override;
 
@@ -116,7 +116,7 @@ class EditedContent final : public Content {
   Scratch& scratch_;
   const Content& original_;
   Edit edit_;
-  zip::Plain plain_;
+  zip::Uncompressed uncompressed_;
   mutable std::mutex mutex_;
   mutable std::optional<PagedView> view_;
 };

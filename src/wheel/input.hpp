@@ -1,4 +1,4 @@
-// Reads a wheel's archive, and holds it to the wheel format.
+// Reads a wheel's archive, and checks it against the wheel format.
 #pragma once
 
 #include <deque>
@@ -27,10 +27,10 @@ class Input {
   const std::string& dist_info() const { return dist_info_; }
   // Sorted by name, each name once.
   const std::deque<ArchivedContent>& members() const { return members_; }
-  // What is odd, but does not stop any work.
+  // Irregularities that do not prevent reading the wheel.
   const Strings& warnings() const { return warnings_; }
   const ArchivedContent& record() const { return *record_; }
-  // RECORD and its signatures, which no edit leaves true.
+  // RECORD and its signatures, which any edit makes invalid.
   bool is_about_record(std::string_view name) const;
 
  private:

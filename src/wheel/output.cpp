@@ -17,7 +17,7 @@ struct Plan {
   std::vector<zip::Part> parts;  // at least one
   std::optional<Checksums> known;
   Checksums computed;  // while the parts are written, unless they are known
-  zip::Plain plain;
+  zip::Uncompressed uncompressed;
   std::unique_ptr<CachedStream> cache;
 
   const Checksums& checksums() const { return known ? *known : computed; }
@@ -33,12 +33,12 @@ Plan make_plan(const Content& content, std::optional<int> level) {
     plan.parts.emplace_back(PagedView());
   } else if (level == 0) {
     plan.method = zip::Method::stored;
-    plan.plain = content.plain();
-    plan.parts = plan.plain.stored_parts();
+    plan.uncompressed = content.uncompressed();
+    plan.parts = plan.uncompressed.stored_parts();
   } else if (!level && entry != nullptr && entry->method == zip::Method::deflated) {
     plan.parts.emplace_back(entry->data);
   } else {
-    plan.plain = content.plain();
+    plan.uncompressed = content.uncompressed();
     plan.parts = level ? zip::plan_chunks(content.size()) : content.plan_deflate();
     plan.cache = CachedStream::of(content, level.value_or(zip::default_level));
     if (const auto hit = plan.cache ? plan.cache->find() : std::nullopt) {
@@ -93,12 +93,13 @@ void carry_out(zip::Writer& writer, const std::vector<OutputMember>& members,
     for (std::size_t part = 0; part < plans[i].parts.size(); ++part) steps.push_back({i, part});
     if (!plans[i].known) unhashed.push_back(i);
   }
-  std::ranges::sort(unhashed, std::greater(), [&](std::size_t i) { return plans[i].plain.size(); });
+  std::ranges::sort(unhashed, std::greater(),
+                    [&](std::size_t i) { return plans[i].uncompressed.size(); });
 
   const auto compress = [&](std::size_t i) {
     const Plan& plan = plans[steps[i].member];
     const auto* chunk = std::get_if<zip::Chunk>(&plan.parts[steps[i].part]);
-    return chunk != nullptr ? plan.plain.deflate(*chunk, level) : Bytes();
+    return chunk != nullptr ? plan.uncompressed.deflate(*chunk, level) : Bytes();
   };
   const auto write = [&](std::size_t i, const Bytes& compressed) {
     const auto [member, part] = steps[i];

@@ -41,7 +41,7 @@ struct Version {
 // The normalised segments of a local version label such as "cu129" or "ROCm-6.1".
 std::optional<Strings> parse_local_label(std::string_view label);
 
-// Clauses such as ">=3.9,!=3.10.*,<4", all of which must hold. An empty set admits everything.
+// Clauses such as ">=3.9,!=3.10.*,<4", all of which must hold. An empty set allows everything.
 // Pre-releases are judged like any other version, since there is never a list to choose from.
 class SpecifierSet {
  public:

@@ -72,10 +72,11 @@ class Wheel {
   // All bytes, with pending edits. The view lasts as long as the Wheel, through moves and later
   // edits. Large content lies in a mapped scratch file, which is not counted as the process's data.
   ByteView content(std::string_view name) const;
-  // Of content(). It costs nothing for a member that open() checked and nothing edited.
+  // The hash of content(). It costs nothing for a member that open() checked and nothing edited.
   Digest digest(std::string_view name) const;
 
-  // `edit` applies to content(name). One patch() a member keeps most of its compressed bytes.
+  // `edit` applies to content(name). A member that is patched only once keeps most of its
+  // compressed bytes.
   void patch(std::string_view name, Edit edit);
   // The name must be free.
   void add(const std::string& name, ByteView bytes, unsigned mode = 0644);

@@ -6,8 +6,8 @@
 
 #include "base/error.hpp"
 #include "zip/bit_writer.hpp"
-#include "zip/dense.hpp"
 #include "zip/final_block.hpp"
+#include "zip/incompressible.hpp"
 
 namespace felloe::zip {
 namespace {
@@ -67,15 +67,16 @@ void compress(Bytes& out, ByteView plain, int level, bool last) {
 Bytes deflate_chunk(ByteView plain, int level, bool last) {
   Bytes out;
   out.reserve(plain.size() + 1024);
-  DenseCoder dense(plain);
+  IncompressibleEncoder encoder(plain);
   std::size_t done = 0;
-  for (std::size_t at = 0; level <= default_level && plain.contains(at, DenseCoder::cell_size);
-       at += DenseCoder::cell_size) {
-    const auto cell = dense.encode(at);
+  for (std::size_t at = 0;
+       level <= default_level && plain.contains(at, IncompressibleEncoder::cell_size);
+       at += IncompressibleEncoder::cell_size) {
+    const auto cell = encoder.encode(at);
     if (!cell) continue;
     compress(out, plain.sub(done, at - done), level, false);
     append(out, *cell);
-    done = at + DenseCoder::cell_size;
+    done = at + IncompressibleEncoder::cell_size;
   }
   compress(out, plain.from(done), level, last);
   return out;

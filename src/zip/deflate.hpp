@@ -20,7 +20,7 @@ Bytes deflate_chunk(ByteView plain, int level, bool last);
 std::string compressor_version();
 
 // Blocks of another stream are copied as whole bytes, between two joints that hold their odd bits.
-// They keep their place within a byte, which stored blocks depend on.
+// They keep their bit position within a byte, which stored blocks depend on.
 
 // Empty blocks, then the bits of `stream` from `bit` up to the next byte boundary.
 Bytes joint_before(ByteView stream, std::uint64_t bit);

@@ -10,7 +10,7 @@
 
 namespace felloe::zip {
 
-// A place in a DEFLATE stream where a block starts.
+// A position in a DEFLATE stream where a block starts.
 struct Mark {
   std::uint64_t bit = 0;    // in the stream
   std::uint64_t plain = 0;  // in what it unpacks to

@@ -74,4 +74,33 @@ std::string host_architecture() {
   return names.machine;
 }
 
+Strings own_arguments(int argc, char** argv) {
+  return {argv, argv + argc};
+}
+
+std::string variable_name(std::string_view name) {
+  return std::string(name);
+}
+
+void set_variable(const std::string& name, const std::string& value) {
+  if (value.empty()) {
+    unsetenv(name.c_str());
+  } else {
+    setenv(name.c_str(), value.c_str(), 1);
+  }
+}
+
+std::optional<fs::path> home_folder() {
+  return variable("HOME");
+}
+
+std::optional<fs::path> user_cache_folder() {
+  const auto home = home_folder();
+  return home ? std::optional(fs::weakly_canonical(*home) / ".cache") : std::nullopt;
+}
+
+Strings cpu_features() {
+  return split_words(read_file("/proc/cpuinfo"));
+}
+
 }  // namespace felloe

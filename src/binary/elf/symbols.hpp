@@ -16,7 +16,7 @@ struct Symbol {
   SymbolType type = SymbolType::none;
   Binding binding = Binding::local;
   bool defined = false;
-  bool absolute = false;        // as the symbol that names a version is
+  bool absolute = false;        // true of the symbols that name versions
   bool default_version = true;  // name@@version, not name@version
 };
 

@@ -1,4 +1,4 @@
-// Whether GPU code serves a target that a user asks for.
+// Whether GPU code runs on a target that a user asks for.
 #pragma once
 
 #include <string>
@@ -17,7 +17,7 @@ enum class Coverage {
 
 struct Match {
   Coverage coverage = Coverage::none;
-  std::string by;  // the target that serves it
+  std::string by;  // the target whose code would run
 
   // Whether the wanted target runs with nothing left to compile; for compute_NN, whether such PTX
   // is there.

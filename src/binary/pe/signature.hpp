@@ -24,7 +24,7 @@ struct Signature {
 std::optional<Signature> read_signature(const File& file,
                                         const std::vector<fs::path>& anchors = {});
 
-// Of what a signature covers, so signing does not change it.
+// The hash of the bytes that a signature covers, so signing does not change it.
 Digest signed_digest(const File& file);
 
 }  // namespace felloe::pe

@@ -1,6 +1,7 @@
 #include <gtest/gtest.h>
 
 #include "base/edit.hpp"
+#include "base/encoding.hpp"
 #include "base/file.hpp"
 #include "base/hash.hpp"
 #include "base/os.hpp"

@@ -9,9 +9,9 @@
 #include "base/error.hpp"
 #include "zip/decoder.hpp"
 #include "zip/deflate.hpp"
-#include "zip/dense.hpp"
 #include "zip/final_block.hpp"
-#include "zip/plain.hpp"
+#include "zip/incompressible.hpp"
+#include "zip/uncompressed.hpp"
 
 namespace felloe::zip {
 namespace {
@@ -132,7 +132,8 @@ struct Joined {
   std::uint64_t recompressed = 0;
 };
 
-Joined join_parts(const std::vector<Part>& parts, const Plain& plain, int level = default_level) {
+Joined join_parts(const std::vector<Part>& parts, const Uncompressed& plain,
+                  int level = default_level) {
   Joined out;
   for (const Part& part : parts) {
     if (const auto* copied = std::get_if<PagedView>(&part)) append(out.stream, copied->bytes);
@@ -148,7 +149,7 @@ Joined join_parts(const std::vector<Part>& parts, const Plain& plain, int level 
 // Checks the result with both decoders.
 Joined splice(ByteView stream, const Bytes& original, const Edit& edit) {
   const auto parts = plan_splice(entry_of(stream, original), find_marks(stream), edit);
-  Joined joined = join_parts(parts, Plain({original}, edit));
+  Joined joined = join_parts(parts, Uncompressed({original}, edit));
   const Bytes expected = edited_copy(original, edit);
   EXPECT_TRUE(zlib_inflate(joined.stream, expected.size()) == expected);
   EXPECT_TRUE(unpacked(entry_of(joined.stream, expected)) == expected);
@@ -238,7 +239,7 @@ TEST(Deflate, DenseDataTakesTheShortCutOnlyWhereThatCostsUnderOnePercent) {
     const Bytes plain = chance.dense(200'000, 8 << seed % 12, 4 << seed / 12 * 2);
     const Bytes stream = deflate_chunk(plain, default_level, true);
     ASSERT_TRUE(zlib_inflate(stream, plain.size()) == plain) << "seed " << seed;
-    if (!DenseCoder(plain).encode(0)) continue;
+    if (!IncompressibleEncoder(plain).encode(0)) continue;
     ++short_cuts;
     EXPECT_LT(stream.size(), zlib_deflate(plain).size() * 1.01) << "seed " << seed;
   }
@@ -253,7 +254,7 @@ TEST(Deflate, ChunksJoinIntoOneStream) {
     Chance chance(seed);
     const Bytes plain = chance.content(seed < edges.size() ? edges[seed] : chance.below(3 << 20));
     const Bytes stream =
-        join_parts(plan_chunks(plain.size()), Plain({plain}, {}), 1 + seed % 9).stream;
+        join_parts(plan_chunks(plain.size()), Uncompressed({plain}, {}), 1 + seed % 9).stream;
     ASSERT_TRUE(zlib_inflate(stream, plain.size()) == plain) << "seed " << seed;
     ASSERT_TRUE(unpacked(entry_of(stream, plain)) == plain) << "seed " << seed;
   }

@@ -1,10 +1,10 @@
-#include "wheel/lasting_name.hpp"
+#include "wheel/stable_name.hpp"
 
 #include "base/text.hpp"
 
 namespace felloe::wheel {
 
-std::string lasting_name(const std::string& path) {
+std::string stable_name(const std::string& path) {
   Strings parts = split(path, "/");
   if (parts.size() > 1 && (parts[0].ends_with(".dist-info") || parts[0].ends_with(".data"))) {
     parts[0].erase(0, parts[0].rfind('.'));

@@ -11,11 +11,11 @@
 
 namespace felloe::zip {
 
-class Plain {
+class Uncompressed {
  public:
-  Plain() = default;
+  Uncompressed() = default;
   // Both must outlive this.
-  Plain(PagedView original, const Edit& edit);
+  Uncompressed(PagedView original, const Edit& edit);
 
   std::uint64_t size() const { return size_; }
   Bytes copy(std::uint64_t offset, std::uint64_t count) const;

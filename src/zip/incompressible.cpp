@@ -1,4 +1,4 @@
-#include "zip/dense.hpp"
+#include "zip/incompressible.hpp"
 
 #include <algorithm>
 #include <array>
@@ -58,7 +58,8 @@ void put_repeat(BitWriter& out, unsigned length, unsigned distance) {
 
 }  // namespace
 
-DenseCoder::Repeat DenseCoder::next_repeat(std::size_t from, std::size_t end) {
+IncompressibleEncoder::Repeat IncompressibleEncoder::next_repeat(std::size_t from,
+                                                                 std::size_t end) {
   const std::uint8_t* data = chunk_.data();
   std::uint16_t* last_seen = last_seen_.data();
   const auto four_at = [&](std::size_t at) {
@@ -81,7 +82,7 @@ DenseCoder::Repeat DenseCoder::next_repeat(std::size_t from, std::size_t end) {
   return {end};
 }
 
-std::optional<Bytes> DenseCoder::encode(std::size_t start) {
+std::optional<Bytes> IncompressibleEncoder::encode(std::size_t start) {
   // A sample this small shows a skew of about 40 by chance.
   Histogram sample;
   sample.add(chunk_.sub(start, cell_size), 61);

@@ -11,11 +11,11 @@
 
 namespace felloe::zip {
 
-class DenseCoder {
+class IncompressibleEncoder {
  public:
   static constexpr std::size_t cell_size = 32 << 10;
 
-  explicit DenseCoder(ByteView chunk) : chunk_(chunk) {}
+  explicit IncompressibleEncoder(ByteView chunk) : chunk_(chunk) {}
 
   // The cell_size bytes from `start`, as blocks that are not final and fill whole bytes. They may
   // refer back within the chunk. Nothing where a compressor could do noticeably better.
@@ -27,11 +27,11 @@ class DenseCoder {
     std::size_t length = 0;
     std::size_t distance = 0;
   };
-  // The next of four bytes or more, with `end` as its place if there is none.
+  // The next repeat of four bytes or more. Its `at` is `end` if there is none.
   Repeat next_repeat(std::size_t from, std::size_t end);
 
   ByteView chunk_;
-  std::vector<std::uint16_t> last_seen_;  // by a hash of four bytes, the low bits of their place
+  std::vector<std::uint16_t> last_seen_;  // by a hash of four bytes, the low bits of their offset
 };
 
 }  // namespace felloe::zip

@@ -1,6 +1,6 @@
-// Stands in for base/format.hpp on Windows, where CMake searches this folder first.
+// `fs` on Windows. Include base/path.hpp, not this.
 //
-// There std::filesystem::path is wide and spells folders with backslashes. This `fs::path` is UTF-8
+// Here std::filesystem::path is wide and spells folders with backslashes. This `fs::path` is UTF-8
 // with forward slashes and converts to std::string, so the rest of the program reads the same on
 // every system. All work is still done by std::filesystem.
 #pragma once
@@ -28,7 +28,10 @@ class path {
     using reference = path;
 
     path operator*() const { return parts_->at(index_); }
-    iterator& operator++() { return ++index_, *this; }
+    iterator& operator++() {
+      ++index_;
+      return *this;
+    }
     void operator++(int) { ++index_; }
     bool operator==(const iterator& other) const { return left() == other.left(); }
 
@@ -75,15 +78,6 @@ class path {
 
   iterator begin() const;
   iterator end() const { return {}; }
-
-  template <typename Json>
-  friend void to_json(Json& json, const path& value) {
-    json = value.text_;
-  }
-  template <typename Json>
-  friend void from_json(const Json& json, path& value) {
-    value = json.template get<std::string>();
-  }
 
   friend path operator/(path left, const path& right) { return left /= right; }
   friend bool operator==(const path& left, const path& right) { return left.compare(right) == 0; }
@@ -132,7 +126,10 @@ class Walk {
   Walk end() const { return {}; }
   reference operator*() const { return entry_ = directory_entry(*walk_); }
   pointer operator->() const { return &**this; }
-  Walk& operator++() { return ++walk_, *this; }
+  Walk& operator++() {
+    ++walk_;
+    return *this;
+  }
   void operator++(int) { ++walk_; }
   bool operator==(const Walk& other) const { return walk_ == other.walk_; }
 
@@ -165,19 +162,13 @@ void remove_all(const path& tree, std::error_code& error);
 
 }  // namespace felloe::fs
 
+// The standard library's exceptions carry its own kind of path, and messages print those too.
 template <>
-struct fmt::formatter<felloe::fs::path> {
+struct fmt::formatter<std::filesystem::path> {
   static constexpr auto parse(format_parse_context& context) { return context.begin(); }
-  static auto format(const felloe::fs::path& path, format_context& context) {
-    auto out = context.out();
-    for (const char c : path.string()) *out++ = c;
-    return out;
-  }
-};
-
-template <>
-struct fmt::formatter<std::filesystem::path> : fmt::formatter<felloe::fs::path> {
   static auto format(const std::filesystem::path& path, format_context& context) {
-    return formatter<felloe::fs::path>::format(felloe::fs::path::of(path), context);
+    auto out = context.out();
+    for (const char c : felloe::fs::path::of(path).string()) *out++ = c;
+    return out;
   }
 };

@@ -1,4 +1,4 @@
-#include "zip/plain.hpp"
+#include "zip/uncompressed.hpp"
 
 #include <algorithm>
 
@@ -6,14 +6,14 @@
 
 namespace felloe::zip {
 
-Plain::Plain(PagedView original, const Edit& edit) : original_(original) {
+Uncompressed::Uncompressed(PagedView original, const Edit& edit) : original_(original) {
   for (const ByteView piece : edited_pieces(original.bytes, edit)) {
     pieces_.push_back({size_, piece});
     size_ += piece.size();
   }
 }
 
-std::vector<ByteView> Plain::range(std::uint64_t offset, std::uint64_t count) const {
+std::vector<ByteView> Uncompressed::range(std::uint64_t offset, std::uint64_t count) const {
   std::vector<ByteView> views;
   const std::uint64_t end = std::min(offset + count, size_);
   if (offset >= end) return views;
@@ -26,17 +26,17 @@ std::vector<ByteView> Plain::range(std::uint64_t offset, std::uint64_t count) co
   return views;
 }
 
-Bytes Plain::copy(std::uint64_t offset, std::uint64_t count) const {
+Bytes Uncompressed::copy(std::uint64_t offset, std::uint64_t count) const {
   Bytes out;
   for (const ByteView view : range(offset, count)) append(out, view);
   return out;
 }
 
-void Plain::stream(const std::function<void(ByteView)>& consume) const {
+void Uncompressed::stream(const std::function<void(ByteView)>& consume) const {
   for (const Piece& piece : pieces_) original_.stream(piece.bytes, consume);
 }
 
-std::vector<Part> Plain::stored_parts() const {
+std::vector<Part> Uncompressed::stored_parts() const {
   std::vector<Part> parts;
   for (const Piece& piece : pieces_) {
     const bool is_original = piece.offset < original_.bytes.size() &&
@@ -46,7 +46,7 @@ std::vector<Part> Plain::stored_parts() const {
   return parts;
 }
 
-Bytes Plain::deflate(const Chunk& chunk, int level) const {
+Bytes Uncompressed::deflate(const Chunk& chunk, int level) const {
   const std::vector<ByteView> views = range(chunk.offset, chunk.size);
   if (views.size() != 1) return deflate_chunk(copy(chunk.offset, chunk.size), level, chunk.last);
   Bytes out = deflate_chunk(views[0], level, chunk.last);

@@ -1,0 +1,7 @@
+#include "tools/micromamba.hpp"
+
+namespace felloe::tools {
+
+void require_conda_support(const Strings& /*specs*/) {}
+
+}  // namespace felloe::tools
