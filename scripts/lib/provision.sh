@@ -145,30 +145,29 @@ need_felloe() {
   export FELLOE=${FELLOE:-$work/release/felloe}
 }
 
-# Everything that the end-to-end tests run.
+# need_test_tools [PYTEST-ARGUMENT]...: what the end-to-end tests that these choose have declared.
+# It sets `all_tests` unless the arguments leave some tests out.
+# shellcheck disable=SC2034
 need_test_tools() {
-  need_programs git gcc g++ make readelf=binutils pkg-config unzip python3 fish zsh
-  need_programs openssl podman runc /usr/share/lmod/lmod/libexec/lmod=lmod
+  local list kind name programs=() tools=() micromamba=
   need_packages python3-dev python3-venv
-  need_python_tools auditwheel build cibuildwheel jsonschema patchelf pytest uv
-  need_python_tools in-toto-attestation 'securesystemslib[crypto]'
-  need_programs wine /usr/lib/wine/wine64=wine64 osslsigncode lld-link=lld llvm-pdbutil=llvm
-  need_python_tools pefile
-  need_python_tools check-jsonschema passlib pypiserver pyyaml twine
-  need_programs gdb clang ld.lld=lld ld.mold=mold llvm-strip=llvm musl-gcc=musl-tools rpm \
-    qemu-aarch64=qemu-user s390x-linux-gnu-ld=binutils-s390x-linux-gnu
-  need_programs /usr/aarch64-linux-gnu/lib/libc.so.6=libc6-arm64-cross \
-    /usr/arm-linux-gnueabihf/lib/libc.so.6=libc6-armhf-cross \
-    /usr/i686-linux-gnu/lib/libc.so.6=libc6-i386-cross \
-    /usr/powerpc64le-linux-gnu/lib/libc.so.6=libc6-ppc64el-cross \
-    /usr/s390x-linux-gnu/lib/libc.so.6=libc6-s390x-cross
-  need_programs curl patch sbatch=slurm-client /usr/sbin/slurmctld=slurmctld /usr/sbin/slurmd=slurmd \
-    /usr/sbin/munged=munge
-  need_python_tools abi3info 'cyclonedx-python-lib[json-validation]'
-  need_micromamba
-}
-
-# What only the tests marked `full` run, besides.
-need_full_test_tools() {
-  need_programs ccache chromium hipcc
+  need_python_tools pytest pytest-timeout pytest-xdist
+  list=$(mktemp)
+  if ! (cd "$root" && quietly pytest "$@" -n 0 --collect-only -qq "--write-needs=$list"); then
+    rm -f "$list"
+    die "pytest found no tests to run"
+  fi
+  all_tests=
+  while read -r kind name; do
+    case $kind in
+      program) programs+=("$name") ;;
+      python) tools+=("$name") ;;
+      micromamba) micromamba=1 ;;
+      all-tests) all_tests=1 ;;
+    esac
+  done <"$list"
+  rm -f "$list"
+  need_programs "${programs[@]}"
+  need_python_tools "${tools[@]}"
+  [ -z "$micromamba" ] || need_micromamba
 }

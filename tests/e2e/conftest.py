@@ -8,26 +8,19 @@ import pytest
 
 from projects import Project
 from rigs import KEPT
+from rigs.components import require
 
-pytest_plugins = ["binaries", "rigs.containers", "rigs.modules", "rigs.servers", "rigs.windows"]
+pytest_plugins = [
+    "binaries",
+    "needs",
+    "rigs.containers",
+    "rigs.modules",
+    "rigs.servers",
+    "rigs.windows",
+]
 
 ROOT = Path(__file__).resolve().parents[2]
 PROGRAM = Path(os.environ.get("FELLOE", ROOT / "build/release/felloe"))
-
-
-def pytest_addoption(parser):
-    parser.addoption("--full", action="store_true", help="also run the tests marked `full`")
-
-
-def pytest_configure(config):
-    config.addinivalue_line("markers", "full: slow; runs only under `scripts/test --full`")
-
-
-def pytest_collection_modifyitems(config, items):
-    if not config.getoption("--full"):
-        slow = [item for item in items if item.get_closest_marker("full")]
-        config.hook.pytest_deselected(items=slow)
-        items[:] = [item for item in items if not item.get_closest_marker("full")]
 
 
 class Felloe:
@@ -59,6 +52,12 @@ class Felloe:
         return done
 
 
+def warm_felloe():
+    """felloe with the cache that all tests share, so that toolchains are installed once."""
+    require("conda")
+    return Felloe(Path(os.environ.get("FELLOE_TEST_CACHE", KEPT / "cache")))
+
+
 @pytest.fixture
 def felloe(tmp_path):
     """felloe with an empty cache."""
@@ -67,11 +66,13 @@ def felloe(tmp_path):
 
 @pytest.fixture
 def warm():
-    """felloe with the cache that all tests share, so that toolchains are installed once."""
-    return Felloe(Path(os.environ.get("FELLOE_TEST_CACHE", KEPT / "cache")))
+    return warm_felloe()
 
 
 @pytest.fixture
-def project(tmp_path, warm):
+def project(tmp_path, request):
     """A small C project, in a folder whose name is awkward for shells."""
-    return Project(tmp_path / "a project's földer", tmp_path / "out", warm)
+    felloe = request.getfixturevalue(
+        "felloe" if request.node.get_closest_marker("own_cache") else "warm"
+    )
+    return Project(tmp_path / "a project's földer", tmp_path / "out", felloe)

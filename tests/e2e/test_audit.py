@@ -4,12 +4,7 @@ import json
 import re
 from pathlib import Path
 
-import abi3info
-import auditwheel
 import pytest
-from auditwheel.architecture import Architecture
-from auditwheel.libc import Libc
-from auditwheel.policy import WheelPolicies
 
 from binaries import Draft, function, offload_bundle, rpath, runpath
 from conftest import ROOT
@@ -30,7 +25,13 @@ def module(draft, name, *uses):
     return draft.library(f"demo/{name}", function("PyInit_core", 0, *uses))
 
 
+@pytest.mark.needs("auditwheel")
 def test_the_policies_are_auditwheels(felloe):
+    import auditwheel
+    from auditwheel.architecture import Architecture
+    from auditwheel.libc import Libc
+    from auditwheel.policy import WheelPolicies
+
     ours = json.loads(felloe("policy", "--json").stdout)["policies"]
     theirs = {}
     for family in "manylinux", "musllinux":
@@ -54,7 +55,10 @@ def test_the_policies_are_auditwheels(felloe):
             assert set(policy["libraries"]) == named.highest.whitelist
 
 
+@pytest.mark.needs("abi3info")
 def test_the_stable_abi_is_cpythons():
+    import abi3info
+
     ours = {}
     for version, names in re.findall(
         r"^(3\.\d+)\n((?:  .*\n)+)", (ROOT / "data/stable_abi.txt").read_text(), re.M
@@ -88,6 +92,7 @@ def test_each_older_tag_is_explained(draft):
     )
 
 
+@pytest.mark.needs("auditwheel")
 def test_the_keys_that_auditwheel_has_agree(draft):
     draft.core(draft.library(draft.lib / "libdep.so.1", function("dep", "getrandom")))
     for wheel in draft.pack(), draft.repair().wheel:
@@ -118,6 +123,7 @@ def test_a_false_tag_fails_a_strict_audit(draft):
     )
 
 
+@pytest.mark.needs("llvm")
 def test_a_read_only_dynamic_section_needs_a_new_loader_until_repaired(draft):
     draft.library("demo/core.so", function("answer", 42), "-fuse-ld=lld", "-Wl,-z,rodynamic")
     report = draft.audit()
@@ -150,6 +156,7 @@ def test_undefined_symbols(draft):
     assert found(draft.audit("--exclude", "libdep*"), "undefined-symbol") == []
 
 
+@pytest.mark.needs("llvm")
 def test_undefined_symbols_on_another_architecture(draft):
     draft.compiler = ["clang", "--target=aarch64-linux-gnu", "-nostdlib", "-fuse-ld=lld"]
     draft.tag = "py3-none-manylinux2014_aarch64"

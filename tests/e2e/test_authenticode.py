@@ -9,6 +9,8 @@ from rigs import run
 from rigs.timestamps import timestamp_server
 from rigs.windows import Linker, certificate, windows_python
 
+pytestmark = pytest.mark.needs("llvm", "conda")
+
 TAG = "cp312-cp312-win_amd64"
 
 
@@ -53,6 +55,7 @@ def judge(data, tmp_path, *flags):
     return run("osslsigncode", "verify", *flags, "-in", tmp_path / "judged")
 
 
+@pytest.mark.needs("osslsigncode")
 def test_signed_files_verify_and_load_and_a_vendors_are_kept(sign, keys, files, wine, tmp_path):
     wheel = sign(*key(keys))
     members = read_checked(wheel)
@@ -105,6 +108,7 @@ def sign_again(sign, earlier, *flags, **options):
     return sign(*flags, code=1, **options)
 
 
+@pytest.mark.needs("osslsigncode")
 def test_a_protected_pfx_and_provenance_in_one_call(felloe, sign, keys, tmp_path):
     pfx = tmp_path / "ours.pfx"
     export = ["-inkey", keys / "ours.key", "-in", keys / "ours.pem", "-passout", "pass:open sesame"]
@@ -117,6 +121,7 @@ def test_a_protected_pfx_and_provenance_in_one_call(felloe, sign, keys, tmp_path
     assert "m.pyd is signed by ours" in done.stdout
 
 
+@pytest.mark.needs("osslsigncode")
 def test_a_command_gets_all_files_at_once_and_is_not_believed(sign, keys, tmp_path):
     one = f'osslsigncode sign -key {keys}/ours.key -certs {keys}/ours.pem -in "$f" -out "$f.s"'
     command = f'echo run >>{tmp_path}/calls; for f in {{files}}; do {one}; mv "$f.s" "$f"; done'
@@ -135,6 +140,7 @@ def test_a_command_gets_all_files_at_once_and_is_not_believed(sign, keys, tmp_pa
         assert "4711" not in message
 
 
+@pytest.mark.needs("osslsigncode")
 def test_a_timestamp_server_countersigns(sign, keys, tmp_path):
     with timestamp_server(tmp_path) as url:
         wheel = sign(*key(keys), "--timestamp-url", url, env={"no_proxy": "127.0.0.1"})

@@ -14,6 +14,7 @@ from rigs import run
 WHEEL = "demo-1.0-cp312-cp312-manylinux_2_28_x86_64.whl"
 
 
+@pytest.mark.needs("auditwheel")
 @pytest.mark.parametrize("backend", BACKENDS)
 def test_each_backend_gives_tested_wheels_and_shares_objects(project, backend):
     use_backend(project, backend)
@@ -31,6 +32,7 @@ def test_each_backend_gives_tested_wheels_and_shares_objects(project, backend):
     assert list((project.out / "symbols").rglob("answer.cpp"))
 
 
+@pytest.mark.needs("qemu")
 @pytest.mark.full
 @pytest.mark.parametrize("backend", BACKENDS)
 def test_each_backend_cross_compiles_for_aarch64(project, backend):

@@ -127,6 +127,7 @@ def test_versions_stay_until_they_are_chosen_again(project, tmp_path):
     assert "ash mismatch" in project.build(env=env, code=1).stderr
 
 
+@pytest.mark.needs("namespaces")
 def test_a_lock_and_a_warm_cache_build_with_no_network(project, tmp_path):
     use_backend(project, "setuptools")
     project.recipe("matrix.python = '3.12'\ntest.requires = ['six']")

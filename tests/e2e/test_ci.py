@@ -4,7 +4,6 @@ import json
 import sys
 
 import pytest
-import yaml
 
 from projects import expects
 from rigs import conda_prefix, run
@@ -46,6 +45,7 @@ def generate(project, service, *more, **options):
     return project.felloe("ci", service, *more, cwd=project.folder, **options)
 
 
+@pytest.mark.needs("check-jsonschema", "conda")
 @pytest.mark.parametrize("service", SERVICES)
 def test_the_files_pass_the_services_checks(project, tmp_path, service):
     cases = [
@@ -75,7 +75,11 @@ def test_the_files_pass_the_services_checks(project, tmp_path, service):
     assert "artifact@" not in files[3].read_text().lower()
 
 
+@pytest.mark.own_cache
+@pytest.mark.needs("yaml")
 def test_jobs_follow_variants_and_pools(project):
+    import yaml
+
     project.recipe('publish.repository = "pypi"\nci.gpu-runner = ["self-hosted", "a100"]', MATRIX)
     jobs = yaml.safe_load(generate(project, "github").stdout)["jobs"]
     groups = {
@@ -97,6 +101,7 @@ def test_jobs_follow_variants_and_pools(project):
     assert [entry] == jobs["build_2"]["strategy"]["matrix"]["include"]
 
 
+@pytest.mark.own_cache
 def test_a_stale_file_is_noticed(project):
     generate(project, "github", "-o", "ci.yml")
     generate(project, "github", "-o", "ci.yml", "--check")
@@ -136,6 +141,7 @@ def published(tmp_path):
 ALL_PASS = {"build": "passed", "test": "passed", "publish": "passed"}
 
 
+@pytest.mark.needs("yaml")
 @pytest.mark.parametrize("service", SERVICES)
 def test_the_steps_lead_from_a_checkout_to_an_index(project, tmp_path, service):
     pipeline = replay(project, tmp_path, service)
@@ -151,6 +157,7 @@ def test_the_steps_lead_from_a_checkout_to_an_index(project, tmp_path, service):
     assert "  | the tool ran\n" in pipeline.log
 
 
+@pytest.mark.needs("yaml")
 @pytest.mark.full
 @pytest.mark.parametrize("service", SERVICES)
 def test_caches_fall_back_and_only_passed_releases_publish(project, tmp_path, service):
@@ -168,6 +175,7 @@ def test_caches_fall_back_and_only_passed_releases_publish(project, tmp_path, se
     assert not any(pipeline.commit() in key for key in pipeline.restored)
 
 
+@pytest.mark.needs("yaml")
 @pytest.mark.full
 @pytest.mark.parametrize("service", SERVICES)
 def test_a_bucket_takes_the_place_of_artifacts(project, tmp_path, service, minio):

@@ -28,6 +28,8 @@ def theirs(project, env, *arguments):
     return run(sys.executable, *arguments, cwd=project.folder, env=env)
 
 
+@pytest.mark.own_cache
+@pytest.mark.needs("cibuildwheel")
 @pytest.mark.parametrize(
     ("text", "env"),
     [
@@ -82,6 +84,8 @@ print(json.dumps([[o.test_command, o.test_requires, o.config_settings] for o in 
 """
 
 
+@pytest.mark.own_cache
+@pytest.mark.needs("cibuildwheel")
 @pytest.mark.parametrize(
     "env",
     [
@@ -155,6 +159,7 @@ def test_a_package_below_the_current_folder(project):
     assert project.members()["demo/shared.txt"] == b"from the top"
 
 
+@pytest.mark.own_cache
 @pytest.mark.parametrize(
     ("text", "words"),
     [
@@ -173,14 +178,14 @@ def test_a_package_below_the_current_folder(project):
         ),
     ],
 )
-def test_what_cannot_carry_over_stops_the_build(project, tmp_path, text, words):
+def test_what_cannot_carry_over_stops_the_build(project, text, words):
     project.write("tools/get.sh", '# yum install nothing\nsource "$(dirname "$0")/more.sh"\n')
     project.write("tools/more.sh", "./configure && make install\n")
     configure(project, f"test-command = 'true'\n{text}")
-    before = listing(tmp_path)
+    before = listing(project.folder)
     for done in [project.build(code=2), project.felloe("plan", project.folder)]:
         assert all(word in done.stderr for word in [*words, "hint: "]), done.stderr
-    assert listing(tmp_path) == before
+    assert listing(project.folder) == before and not project.out.exists()
     assert "TODO: " in project.felloe("init", project.folder, "-o", "-").stdout
 
 
@@ -217,11 +222,13 @@ def test_in_an_image_a_hook_may_change_the_system(project, containers):
     assert any(name.startswith("demo.libs/libpart-") for name in project.members())
 
 
+@pytest.mark.own_cache
 def test_a_hook_of_another_build_stops_nothing(project):
     configure(project, "overrides = [{ select = 'cp39-*', before-all = 'yum install x' }]")
     assert "yum" not in project.felloe("plan", project.folder, "--skip", "cp39-*").stderr
 
 
+@pytest.mark.own_cache
 def test_nothing_is_left_out_in_silence(project):
     configure(
         project,
@@ -242,6 +249,7 @@ def test_nothing_is_left_out_in_silence(project):
     assert settings(json.loads(done.stdout))[CP312]["build.config-settings"] == {"key": ["value"]}
 
 
+@pytest.mark.own_cache
 def test_images_and_the_repair_command(project):
     configure(
         project,
@@ -277,6 +285,7 @@ def test_images_and_the_repair_command(project):
     assert list(settings(project.plan("--python", "3.9")))[0].startswith("cp39-")
 
 
+@pytest.mark.own_cache
 @pytest.mark.parametrize(
     ("text", "words"),
     [
@@ -298,6 +307,7 @@ def test_wrong_settings_are_refused(project, text, words):
     assert all(word in error for word in words), error
 
 
+@pytest.mark.own_cache
 def test_variables_alone_count_and_a_recipe_wins(project):
     env = {"CIBW_BUILD": "cp312-manylinux*"}
     assert list(settings(project.plan(env=env))) == [CP312]
@@ -307,6 +317,7 @@ def test_variables_alone_count_and_a_recipe_wins(project):
     assert [build["python"] for build in project.plan(env=env)["builds"]] == ["3.13"]
 
 
+@pytest.mark.own_cache
 @pytest.mark.parametrize("containers", [False, True])
 def test_init_writes_the_same_builds(project, containers):
     odd = """before-build = "echo 'it'\\"'\\"'s' \\\\ \\u00e9 \\t '''\\n{wheel} \\u0001"\n"""

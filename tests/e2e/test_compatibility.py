@@ -13,7 +13,7 @@ from rigs import run
 from rigs.indexes import install
 from surface import SURVEYS, fields, missing
 
-SYSTEMS = ["linux", "windows"]
+SYSTEMS = ["linux", pytest.param("windows", marks=pytest.mark.needs("wine"))]
 
 
 @pytest.fixture(params=VERSIONS)
@@ -58,6 +58,7 @@ def check_survey(release, topic):
     assert not lines, "no longer offered:\n" + "\n".join(lines)
 
 
+@pytest.mark.needs("twine")
 @pytest.mark.parametrize("topic", [name for name in SURVEYS if not name.endswith("-build")])
 def test_all_that_the_release_offered_is_offered(release, topic):
     check_survey(release, topic)

@@ -115,6 +115,7 @@ def container_recipe(engine, settings, *tables):
     )
 
 
+@pytest.mark.needs("podman")
 @pytest.mark.parametrize("client", ["containers", "docker"])
 def test_a_container_from_a_dockerfile(project, request, tmp_path, client):
     engine = request.getfixturevalue(client)

@@ -96,6 +96,7 @@ def test_framework(felloe, containers, image_like_manylinux, tmp_path):
     assert jobs_of(output, "dependencies") == 2
 
 
+@pytest.mark.xdist_group("examples")  # It rebuilds what the manual's test of examples builds.
 def test_runtime(felloe, tmp_path):
     output = tmp_path / "out"
     wheels = {w.name.split("-")[0]: w for w in build(felloe, "runtime", output)}
@@ -121,6 +122,7 @@ def test_runtime(felloe, tmp_path):
     assert sorted(printed) == ["cpu: 8\n", "cuda12.9: 8\n"]
 
 
+@pytest.mark.alone  # It checks that nothing new is left in /dev/shm.
 def test_hpc(felloe, lmod, tmp_path):
     lmod.add("GCC/12", ["/usr/bin/gcc", "/usr/bin/g++"])
     lmod.add("Python/3", ["/usr/bin/python3"], depends=["GCC/12"])
@@ -153,6 +155,7 @@ def test_hpc(felloe, lmod, tmp_path):
         assert built_for(tree) == ["cpu", wheel.parent.name]
 
 
+@pytest.mark.needs("hipcc")
 @pytest.mark.full
 def test_rocm(felloe, tmp_path):
     python = ["--set", "environment.python=/usr/bin/python3"]

@@ -14,6 +14,8 @@ from conftest import Felloe
 from projects import expects
 from rigs import run
 
+pytestmark = pytest.mark.own_cache
+
 RECIPE = """
     [matrix]
     platform = "linux"
@@ -27,9 +29,8 @@ RECIPE = """
 
 
 @pytest.fixture
-def own(project, felloe):
+def own(project):
     """A project with a cache of its own, which is quick to fill."""
-    project.felloe = felloe
     project.code("#include <seven.h>\nint answer(void) { return ANSWER; }")
     project.recipe(RECIPE, expects(7))
     return project
@@ -83,6 +84,7 @@ def test_kills_at_random_moments(own, right, tmp_path, seed):
     assert read_checked(index / "cpu/demo" / own.wheel().name) == members
 
 
+@pytest.mark.needs("conda")
 @pytest.mark.parametrize("damage", ["flip", "cut", "empty", "remove"])
 def test_damaged_cache_entries(own, right, damage):
     members, _ = right
@@ -106,9 +108,9 @@ def test_damaged_cache_entries(own, right, damage):
         assert read_checked(own.wheel()) == members
 
 
+@pytest.mark.needs("conda")
 def test_a_damaged_conda_package(project, felloe):
     """A prefix shares its files with the unpacked package, so both are damaged."""
-    project.felloe = felloe
     project.recipe(RECIPE.replace('kind = "host"', 'kind = "host"\npython = "conda"'), expects(42))
     project.build()
     (header,) = felloe.cache.glob("prefixes/*/include/python3.12/Python.h")
@@ -166,6 +168,7 @@ def small_disk(folder):
         yield leaving, type(folder)(f"/proc/{holder.pid}/root{folder}")
 
 
+@pytest.mark.needs("namespaces")
 @pytest.mark.parametrize("place", ["cache", "output"])
 def test_a_full_disk(own, right, tmp_path, place):
     members, _ = right

@@ -12,7 +12,7 @@ import pytest
 from archives import make_wheel
 from rigs import conda_prefix, run
 
-pytestmark = pytest.mark.full
+pytestmark = [pytest.mark.full, pytest.mark.needs("conda")]
 
 KERNEL = "__global__ void NAME(float* x) { x[threadIdx.x] *= 2; }\n"
 
@@ -114,6 +114,7 @@ def bundler(*arguments, **options):
     return run(program, "--type=bc", *arguments, **options)
 
 
+@pytest.mark.needs("hipcc", "llvm")
 def test_what_hipcc_makes(felloe, tmp_path, hip):
     folder, targets, _ = hip
     code = audited(felloe, folder / "libgpu.so", tmp_path)
@@ -122,6 +123,7 @@ def test_what_hipcc_makes(felloe, tmp_path, hip):
         assert size == pytest.approx(2 * (folder / target).stat().st_size, rel=0.01)
 
 
+@pytest.mark.needs("hipcc", "llvm")
 def test_compressed_bundles(felloe, tmp_path, hip):
     folder, targets, ids = hip
     bundle = tmp_path / "bundle"

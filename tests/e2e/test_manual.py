@@ -7,13 +7,14 @@ import re
 import shlex
 import subprocess
 
-import jsonschema
 import pytest
 import tomllib
 
 from conftest import ROOT
 from manual import PAGES, blocks, commands
 from rigs.servers import wait_for
+
+pytestmark = pytest.mark.own_cache
 
 GENERATED = {
     "commands": "commands.md",
@@ -25,6 +26,8 @@ GENERATED = {
 
 @pytest.fixture
 def schema(felloe):
+    import jsonschema
+
     document = json.loads(felloe("reference", "schema").stdout)
     jsonschema.Draft7Validator.check_schema(document)
     return jsonschema.Draft7Validator(document)
@@ -40,6 +43,7 @@ def test_generated_files_are_current(felloe, topic):
     assert felloe("reference", topic).stdout == saved, "run scripts/reference"
 
 
+@pytest.mark.needs("jsonschema")
 def test_every_recipe_that_is_shown_fits_the_schema_and_plans(schema, project):
     shown = [text for page in PAGES for _, text in blocks(page, "toml") if "[tool." not in text]
     for text in shown:
@@ -55,6 +59,7 @@ def test_every_recipe_that_is_shown_fits_the_schema_and_plans(schema, project):
         schema.validate(tomllib.loads(file.read_text()))
 
 
+@pytest.mark.needs("jsonschema")
 @pytest.mark.parametrize(
     "text",
     [
@@ -128,6 +133,7 @@ def test_what_may_end_a_line(felloe, line, words):
     assert felloe("complete", line).stdout.split() == words.split()
 
 
+@pytest.mark.needs("shells")
 @pytest.mark.parametrize(
     ("shell", "setup"),
     [

@@ -59,6 +59,7 @@ def test_readme(page, desk, wheel):
     assert len(list(desk.folder.glob("wheelhouse/demo-1.0-cp312-*manylinux*.whl"))) == 2
 
 
+@pytest.mark.xdist_group("examples")
 @pytest.mark.full
 @follows("examples/README.md")
 def test_examples(page, desk):
@@ -95,6 +96,7 @@ def test_gpu(page, desk, project):
     assert len(list(desk.folder.glob("tested/**/demo-1.0+cu129-*.whl"))) == 1
 
 
+@pytest.mark.alone  # `felloe status` with no id shows the last run of the shared cache.
 @pytest.mark.full
 @follows("docs/guides/hpc.md")
 def test_hpc(page, desk, lmod, slurm):
@@ -121,12 +123,14 @@ def test_releasing(page, desk):
     assert len(list(desk.root.glob("srv/whl/cpu/demo/*.whl.intoto.jsonl"))) == 1
 
 
+@pytest.mark.own_cache
 @follows("docs/guides/from-auditwheel.md", "docs/identity.md", "docs/audit.md")
 def test_pages_that_need_only_a_wheel(page, desk, wheel):
     desk.names["manylinux_2_39"] = "manylinux_" + platform.libc_ver()[1].replace(".", "_")
     assert "-1.0" in desk.follow(page)
 
 
+@pytest.mark.own_cache
 @follows("docs/scan.md")
 def test_scan(page, desk, wheel):
     report = '{"version": "2.1.0", "runs": [{"tool": {"driver": {"name": "x"}}, "results": []}]}'
@@ -135,6 +139,7 @@ def test_scan(page, desk, wheel):
     assert (desk.folder / "scanned").exists() and (desk.folder / "scan.sarif").exists()
 
 
+@pytest.mark.own_cache
 @follows("docs/diff.md")
 def test_diff(page, desk):
     for folder, version in ("old", "1.0"), ("new", "1.1"):
@@ -150,6 +155,7 @@ def test_gpu_code(page, desk):
     assert "382.9 kB" in desk.follow(page)
 
 
+@pytest.mark.own_cache
 @follows("docs/repair.md")
 def test_repair(page, desk, draft, wheel):
     for name in "librocblas.so.4", "libplugin.so":
@@ -163,12 +169,15 @@ def test_repair(page, desk, draft, wheel):
     assert "bundled libfoo.so.1" in desk.follow(page)
 
 
+@pytest.mark.own_cache
 @follows("docs/sbom.md")
 def test_sbom(page, desk, project, wheel):
     project.write("foo/COPYING", "The licence")
     assert '"bomFormat": "CycloneDX"' in desk.follow(page)
 
 
+@pytest.mark.own_cache
+@pytest.mark.needs("gdb")
 @follows("docs/symbols.md")
 def test_symbols(page, desk, project, wheel):
     project.write("crash.py", "")
@@ -177,6 +186,7 @@ def test_symbols(page, desk, project, wheel):
     assert len(list(desk.folder.glob("store/buildid/*/debuginfo"))) == 2
 
 
+@pytest.mark.own_cache
 @follows("docs/provenance.md")
 def test_provenance(page, desk, wheel):
     shutil.copytree(desk.folder / "dist", desk.folder / "wheelhouse")
@@ -184,6 +194,7 @@ def test_provenance(page, desk, wheel):
     assert (desk.folder / f"{DEMO}.intoto.jsonl").exists()
 
 
+@pytest.mark.own_cache
 @follows("docs/ci.md")
 def test_ci(page, desk):
     desk.follow(page)
@@ -219,6 +230,8 @@ def test_publishing(page, desk, project, minio):
     assert (desk.root / "installed/demo/__init__.py").exists()
 
 
+@pytest.mark.own_cache
+@pytest.mark.needs("osslsigncode")
 @follows("docs/windows.md")
 def test_windows(page, desk, linker):
     module = linker.module("core", "42", "/debug", compile=["-g", "-gcodeview"])

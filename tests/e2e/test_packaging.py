@@ -11,7 +11,12 @@ import pytest
 from conftest import PROGRAM, ROOT
 from rigs.indexes import install as install_from
 
-pytestmark = pytest.mark.full
+# These tests compile in the checkout, and one of them copies it, so they run in turn.
+pytestmark = [
+    pytest.mark.full,
+    pytest.mark.needs("ccache", "conda"),
+    pytest.mark.xdist_group("packaging"),
+]
 
 
 @pytest.fixture
@@ -48,6 +53,7 @@ def test_pip_installs_from_git(run, tmp_path):
     assert "cp313-manylinux_2_28" in run(program, "plan", ROOT / "examples/demo")
 
 
+@pytest.mark.needs("build")
 def test_a_wheel_made_from_the_sdist_builds_the_demo(run, tmp_path):
     run(sys.executable, "-m", "build", "--outdir", tmp_path / "dist", ROOT)
     (wheel,) = (tmp_path / "dist").glob("felloe-*-py3-none-manylinux*.whl")

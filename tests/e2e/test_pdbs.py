@@ -9,6 +9,8 @@ from archives import make_wheel, read_checked
 from rigs import run
 from rigs.windows import Linker, microsofts_build
 
+pytestmark = pytest.mark.needs("llvm")
+
 TAG = "cp312-cp312-win_amd64"
 DEBUG = ["-g", "-gcodeview"]
 
@@ -122,6 +124,7 @@ def test_uploads_and_the_pdbs_of_bundled_dlls(felloe, tmp_path):
     )
 
 
+@pytest.mark.needs("conda")
 def test_the_pdb_of_microsofts_compiler(symbols, tmp_path):
     original = microsofts_build() / "python312.pdb"
     # Its build cuts the top folder off each path.

@@ -7,14 +7,6 @@ import shlex
 import sys
 
 import pytest
-from cryptography.hazmat.primitives import serialization
-from google.protobuf import json_format
-from in_toto_attestation.predicates.provenance.v1 import provenance_pb2
-from in_toto_attestation.v1 import statement_pb2
-from in_toto_attestation.v1.resource_descriptor import ResourceDescriptor
-from in_toto_attestation.v1.statement import Statement
-from securesystemslib.dsse import Envelope
-from securesystemslib.signer import CryptoSigner, SSlibKey
 
 from archives import wheel_files, write_zip
 from rigs import run
@@ -81,6 +73,15 @@ def write_record(wheel, dirty=False):
 
 def judged_statement(wheel, public_key):
     """The statement, once the peers have accepted its signature and its form."""
+    from cryptography.hazmat.primitives import serialization
+    from google.protobuf import json_format
+    from in_toto_attestation.predicates.provenance.v1 import provenance_pb2
+    from in_toto_attestation.v1 import statement_pb2
+    from in_toto_attestation.v1.resource_descriptor import ResourceDescriptor
+    from in_toto_attestation.v1.statement import Statement
+    from securesystemslib.dsse import Envelope
+    from securesystemslib.signer import SSlibKey
+
     envelope = Envelope.from_dict(json.loads(attestation(wheel).read_text()))
     key = SSlibKey.from_crypto(serialization.load_pem_public_key(public_key.read_bytes()))
     envelope.verify([key], 1)
@@ -99,6 +100,10 @@ def judged_statement(wheel, public_key):
 
 
 def sign_with_peer(wheel, key, payload_type="application/vnd.in-toto+json", **changes):
+    from cryptography.hazmat.primitives import serialization
+    from securesystemslib.dsse import Envelope
+    from securesystemslib.signer import CryptoSigner
+
     statement = {
         "_type": "https://in-toto.io/Statement/v1",
         "subject": [{"name": wheel.name, "digest": {"sha256": sha256(wheel)}}],
@@ -111,6 +116,7 @@ def sign_with_peer(wheel, key, payload_type="application/vnd.in-toto+json", **ch
     attestation(wheel).write_text(json.dumps(envelope.to_dict(), indent=2))
 
 
+@pytest.mark.needs("in-toto")
 @pytest.mark.parametrize("kind", ["ed25519", "p256", "p384", "p521", "rsa"])
 def test_each_side_accepts_the_other(felloe, wheel, keys, kind):
     before = sha256(wheel)
@@ -124,6 +130,7 @@ def test_each_side_accepts_the_other(felloe, wheel, keys, kind):
     assert "verified" in felloe("verify", wheel, "--key", keys / f"{kind}.pub").stdout
 
 
+@pytest.mark.needs("in-toto")
 def test_the_build_record_becomes_provenance(felloe, wheel, keys):
     record = write_record(wheel)
     felloe("sign", wheel, "--key", keys / "ed25519.pem", "--builder", "https://example.org/ci")
@@ -149,6 +156,7 @@ def test_the_build_record_becomes_provenance(felloe, wheel, keys):
     assert "uncommitted" in felloe(*verify, COMMIT, code=1).stderr
 
 
+@pytest.mark.needs("in-toto")
 def test_a_record_of_other_bytes_is_refused(felloe, wheel, keys):
     write_record(wheel)
     write_wheel(wheel, b"x = 2\n")
@@ -160,6 +168,7 @@ def test_a_record_of_other_bytes_is_refused(felloe, wheel, keys):
     assert predicate["buildDefinition"]["buildType"] == "urn:felloe:existing-wheel:v1"
 
 
+@pytest.mark.needs("in-toto")
 def test_verify_names_what_is_wrong(felloe, wheel, keys):
     def refusal(path=wheel, key="p256.pub", more=()):
         done = felloe("verify", path, "--key", keys / key, *more, code=1)
@@ -190,6 +199,7 @@ def test_verify_names_what_is_wrong(felloe, wheel, keys):
     assert "SLSA provenance" in refusal()
 
 
+@pytest.mark.needs("in-toto")
 def test_a_wrong_record_file_fails_under_a_good_signature(felloe, wheel, keys):
     write_wheel(wheel, b"x = 2\n", recorded=b"x = 1\n")
     assert "RECORD" in felloe("sign", wheel, "--key", keys / "p256.pem", code=1).stderr
@@ -231,6 +241,7 @@ def test_several_wheels_keys_and_envelopes(felloe, wheel, keys, tmp_path):
     assert [result["verified"] for result in results["wheels"]] == [False, True]
 
 
+@pytest.mark.needs("in-toto")
 @pytest.mark.parametrize("form", [[], ["-traditional"]])
 def test_an_encrypted_key(felloe, wheel, keys, tmp_path, form):
     key, file = tmp_path / "locked.pem", tmp_path / "passphrase"
@@ -267,6 +278,7 @@ BARE_ECDSA = (
 )
 
 
+@pytest.mark.needs("in-toto")
 @pytest.mark.parametrize(
     ("kind", "command"),
     [

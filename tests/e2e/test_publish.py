@@ -10,10 +10,12 @@ from pathlib import Path
 
 import pytest
 
-from conftest import Felloe
+from conftest import warm_felloe
 from projects import Project, expects, listing
-from rigs import KEPT, run
+from rigs import run
 from rigs.indexes import install, pypiserver
+
+pytestmark = pytest.mark.needs("conda")
 
 RECIPE = """
 environment.kind = "host"
@@ -41,8 +43,7 @@ PLAIN = ["--only", "*plain"]
 def built(tmp_path_factory):
     """A run on main, in the store as `one`: "plain" has passed, and "fast" waits for a GPU."""
     top = tmp_path_factory.mktemp("release")
-    felloe = Felloe(Path(os.environ.get("FELLOE_TEST_CACHE", KEPT / "cache")))
-    project = Project(top / "project", top / "out", felloe)
+    project = Project(top / "project", top / "out", warm_felloe())
     project.recipe(RECIPE)
     project.commit()
     project.build("--store", top / "store", "--run-id", "one", python=None, env=NO_GPU)
@@ -232,6 +233,7 @@ def spy(folder, program, script):
     return f"{folder}:{os.environ['PATH']}"
 
 
+@pytest.mark.needs("twine")
 def test_uploads_pass_the_index_rules_and_replace_nothing(publish, out, tmp_path):
     password, served = uuid.uuid4().hex, tmp_path / "served"
     spy(tmp_path / "bin", "curl", f'exec {shutil.which("curl")} "$@"')
@@ -269,6 +271,7 @@ def test_uploads_pass_the_index_rules_and_replace_nothing(publish, out, tmp_path
     assert password not in calls + json.dumps(publications(out / "records"))
 
 
+@pytest.mark.needs("twine")
 def test_a_failed_upload_is_carried_on_with_attestations(publish, out, tmp_path):
     """The signer is a stand-in, since the real one needs a CI service's identity."""
     served = tmp_path / "served"
@@ -287,6 +290,7 @@ def test_a_failed_upload_is_carried_on_with_attestations(publish, out, tmp_path)
     assert ".whl.publish.attestation" in (tmp_path / "bin/calls").read_text()
 
 
+@pytest.mark.needs("twine")
 @pytest.mark.full
 def test_twine_is_provisioned(built, tmp_path):
     tools = tmp_path / "bin"

@@ -4,6 +4,8 @@ import pytest
 
 from projects import CP312, PYPROJECT, listing
 
+pytestmark = pytest.mark.own_cache
+
 
 def ids(plan):
     return [build["id"] for build in plan["builds"]]

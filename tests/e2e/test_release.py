@@ -12,6 +12,7 @@ from projects import use_backend
 from rigs import conda_prefix, run
 
 
+@pytest.mark.needs("gdb")
 def test_gdb_reads_a_crash_in_a_bundled_library(project, tmp_path):
     project.write(
         "part.c", "int part(volatile int* nowhere) {\n  return *nowhere; /* the crash */\n}\n"
@@ -52,6 +53,7 @@ def test_each_variant_is_signed_with_its_record(project, tmp_path):
         assert json.loads((project.out / f"records/{name}.json").read_text())["scanned"]
 
 
+@pytest.mark.root
 @pytest.mark.full
 def test_another_user_in_another_folder_gets_the_same_bytes(project):
     variants = {}

@@ -65,6 +65,7 @@ def random_library(draft, chance, name, needed):
     return draft.library(draft.lib / soname, source, *needed.values(), *flags)
 
 
+@pytest.mark.needs("llvm", "mold")
 @pytest.mark.parametrize("seed", seeds(20, 300))
 def test_random_layouts_still_run_after_random_edits(draft, seed):
     chance = random.Random(seed)
@@ -134,6 +135,7 @@ def test_a_dynamic_section_with_no_terminator(draft, flags):
     assert draft.repair().install().answer() == 42
 
 
+@pytest.mark.needs("llvm", "mold")
 @pytest.mark.parametrize("linker", LINKERS)
 def test_notes_of_mixed_alignment_survive(draft, linker):
     notes = "".join(
@@ -150,6 +152,7 @@ def test_notes_of_mixed_alignment_survive(draft, linker):
     assert environment.answer() == 42
 
 
+@pytest.mark.needs("patchelf")
 def test_patchelf_may_come_before_and_after(draft):
     dep = draft.dep()
     for path in dep, draft.core(dep), draft.program("demo/tool", MAIN, dep, "-no-pie"):
@@ -196,6 +199,7 @@ FOREIGN = {
 }
 
 
+@pytest.mark.needs("cross-libcs", "llvm", "qemu")
 @pytest.mark.parametrize("architecture", FOREIGN)
 def test_another_architecture_runs_on_its_own_loader(draft, architecture):
     triplet, emulator, oldest = FOREIGN[architecture]
@@ -232,6 +236,7 @@ def test_another_architecture_runs_on_its_own_loader(draft, architecture):
     )
 
 
+@pytest.mark.needs("musl")
 def test_musl_inherits_a_runpath_and_promises_less(draft):
     draft.compiler = ["musl-gcc"]
     leaf = draft.library(draft.outside / "far/libgcc_s.so.1", function("leaf", 42))
@@ -247,6 +252,7 @@ def test_musl_inherits_a_runpath_and_promises_less(draft):
     assert run(draft.unpack() / "demo/tool") == "42"
 
 
+@pytest.mark.needs("conda", "llvm", "mold")
 @pytest.mark.full
 @pytest.mark.parametrize("seed", range(30))
 def test_random_layouts_run_on_the_loader_of_glibc_2_17(draft, seed):
@@ -269,6 +275,7 @@ def test_random_layouts_run_on_the_loader_of_glibc_2_17(draft, seed):
     run(old / "ld-linux-x86-64.so.2", "--library-path", old, draft.unpack() / "demo/tool")
 
 
+@pytest.mark.needs("gdb")
 @pytest.mark.full
 def test_a_real_program_with_dozens_of_libraries(draft):
     draft.write("demo/gdb", Path(shutil.which("gdb")).read_bytes(), 0o755)

@@ -17,6 +17,7 @@ def with_dep(draft, source, *flags):
     return draft
 
 
+@pytest.mark.needs("auditwheel")
 @pytest.mark.parametrize(
     ("flags", "env"),
     [
@@ -97,6 +98,7 @@ def test_an_executable_stack_is_refused_or_cleared(draft):
     assert environment.answer() == 42
 
 
+@pytest.mark.needs("llvm")
 def test_a_library_with_no_stack_mark_gets_one(draft):
     draft.core(draft.dep("-fuse-ld=lld", "-Wl,-z,nognustack"))
     environment = draft.repair().install()

@@ -128,6 +128,7 @@ def test_tokens_in_a_search_path(draft):
     assert draft.repair().install().answer() == 42
 
 
+@pytest.mark.needs("patchelf")
 def test_a_version_need_of_a_library_that_another_file_loads(draft):
     script = draft.write(draft.root / "versions", "V1 { global: leaf; };")
     leaf = draft.library(
@@ -348,6 +349,7 @@ def test_the_loaders_cache_is_read(draft):
     assert draft.repair("--sysroot", root).install().answer() == 42
 
 
+@pytest.mark.needs("gdb")
 @pytest.mark.parametrize("program", ["gdb", "git", "readelf"])
 def test_lddtree_agrees_with_ldd(felloe, program):
     path = shutil.which(program)

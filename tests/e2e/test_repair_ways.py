@@ -159,6 +159,7 @@ def test_preloading_reaches_another_folder_of_sys_path(draft, peer, start):
     assert environment.run(code + "print(bool(demo.__doc__))") == str("oc" in start)
 
 
+@pytest.mark.network
 def test_a_library_of_a_real_nvidia_wheel(draft):
     name, folder = "nvidia-cuda-runtime-cu12", KEPT / "nvidia-runtime"
     with locked(folder.name):

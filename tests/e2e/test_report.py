@@ -51,6 +51,7 @@ def test_the_page_and_the_summary(felloe, output, project):
     assert "no longer in the folder" in felloe("report", output, "-o", "-").stdout
 
 
+@pytest.mark.needs("chromium")
 @pytest.mark.full
 def test_chromium_lays_the_page_out(felloe, output, tmp_path):
     measure = """<script>

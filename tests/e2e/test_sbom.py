@@ -5,9 +5,6 @@ import json
 import shutil
 
 import pytest
-from cyclonedx.schema import SchemaVersion
-from cyclonedx.spdx import is_supported_id
-from cyclonedx.validation.json import JsonStrictValidator
 
 from archives import read_checked
 from binaries import function
@@ -20,6 +17,9 @@ SBOM = f"{INFO}/sboms/felloe.cdx.json"
 
 def checked(members):
     """The SBOM's components, each with its licence texts under `texts`."""
+    from cyclonedx.schema import SchemaVersion
+    from cyclonedx.validation.json import JsonStrictValidator
+
     text = members[SBOM].decode()
     assert JsonStrictValidator(SchemaVersion.V1_6).validate_str(text) is None
     components = json.loads(text)["components"]
@@ -33,6 +33,7 @@ def checked(members):
     return components
 
 
+@pytest.mark.needs("cyclonedx")
 def test_a_library_from_dpkg(draft):
     draft.library("demo/core.so", function("answer", 42), "-l:libgomp.so.1", "-l:libbz2.so.1.0")
     bzip2, gomp = checked(draft.repair().members)
@@ -45,6 +46,7 @@ def test_a_library_from_dpkg(draft):
     assert SBOM not in draft.repair("--no-sbom").members
 
 
+@pytest.mark.needs("conda", "cyclonedx")
 def test_a_library_from_conda(draft):
     prefix = conda_prefix("yaml=0.2.5")
     draft.library("demo/core.so", function("answer", 42), prefix / "lib/libyaml.so")
@@ -61,6 +63,7 @@ def test_a_library_from_conda(draft):
     assert str(prefix).encode() not in draft.members[SBOM]
 
 
+@pytest.mark.needs("cyclonedx")
 def test_a_channels_address_is_left_out(draft):
     draft.core(draft.dep())
     record = {
@@ -76,6 +79,7 @@ def test_a_channels_address_is_left_out(draft):
     assert dep["purl"] == "pkg:conda/dep@1%2Bx?build=0&channel=inhouse&subdir=linux-64"
 
 
+@pytest.mark.needs("cyclonedx", "rpm")
 def test_a_library_from_rpm(draft):
     root, top = draft.outside / "root", draft.root / "rpm"
     dep = draft.dep(folder=root / "usr/lib64")
@@ -103,6 +107,7 @@ def test_a_library_from_rpm(draft):
     )
 
 
+@pytest.mark.needs("cyclonedx")
 def test_a_library_from_apk(draft):
     root = draft.outside / "root"
     draft.core(draft.dep(folder=root / "usr/lib"))
@@ -113,6 +118,7 @@ def test_a_library_from_apk(draft):
     assert found["purl"] == "pkg:apk/alpine/dep@1.2-r0?arch=x86_64"
 
 
+@pytest.mark.needs("cyclonedx")
 @pytest.mark.parametrize(
     ("stated", "given"),
     [
@@ -133,6 +139,7 @@ def test_debians_names_for_licences(draft, stated, given):
     assert checked(draft.repair("--sysroot", root).members)[0]["licenses"] == [given]
 
 
+@pytest.mark.needs("cyclonedx")
 def test_a_library_of_unknown_licence_is_a_finding_until_it_is_declared(draft):
     draft.core(draft.dep())
     assert SBOM not in draft.repair().members
@@ -147,6 +154,7 @@ def test_a_library_of_unknown_licence_is_a_finding_until_it_is_declared(draft):
     assert "no key 'licence'" in draft.refusal("--declare", "files=x;licence=MIT", code=2)
 
 
+@pytest.mark.needs("cyclonedx")
 def test_a_binary_with_several_libraries_linked_into_it(draft):
     draft.library("demo/core.so", function("answer", 42))
     terms = draft.write(draft.outside / "COPYING", "The terms of one")
@@ -158,6 +166,7 @@ def test_a_binary_with_several_libraries_linked_into_it(draft):
     assert "matches no library" not in draft.said
 
 
+@pytest.mark.needs("auditwheel", "cyclonedx")
 def test_alone_on_a_wheel_that_auditwheel_repaired(draft):
     draft.core(draft.dep(), "-l:libgomp.so.1")
     run(
@@ -184,6 +193,7 @@ def test_a_library_of_the_same_name_is_not_taken_for_the_source(draft):
     assert "purl" not in json.loads(draft.run("sbom", draft.wheel).stdout)["components"][0]
 
 
+@pytest.mark.needs("cyclonedx")
 def test_splitting_symbols_keeps_the_hashes_true(draft):
     draft.core(draft.dep("-g"))
     before = checked(draft.repair("--sbom").members)
@@ -191,7 +201,10 @@ def test_splitting_symbols_keeps_the_hashes_true(draft):
     assert checked(read_checked(draft.root / "split" / draft.wheel.name)) != before
 
 
+@pytest.mark.needs("cyclonedx")
 def test_the_licence_names_are_spdxs():
+    from cyclonedx.spdx import is_supported_id
+
     lines = (ROOT / "data/licences.txt").read_text().splitlines()
     names = [name for line in lines if not line.startswith("#") for name in line.split()]
     assert len(names) > 50

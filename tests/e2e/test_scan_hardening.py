@@ -74,6 +74,7 @@ def test_a_program(scan, tmp_path):
     assert scan(build(tmp_path, "-no-pie -emain", without=["-shared"])) == {"BA3001": "warning"}
 
 
+@pytest.mark.needs("llvm")
 @pytest.mark.parametrize(
     ("flags", "expected"),
     [

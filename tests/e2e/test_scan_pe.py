@@ -8,6 +8,8 @@ from archives import make_wheel
 from rigs import run
 from rigs.windows import Linker, certificate, microsofts_build
 
+pytestmark = pytest.mark.needs("llvm")
+
 TAG = "py3-none-win_amd64"
 # What a C runtime would bring.
 SOURCE = """
@@ -73,6 +75,7 @@ def test_safe_exception_handlers_are_asked_of_x86_alone(scan, tmp_path):
         assert ("BA2018" in scan({"a.dll": data})) == found
 
 
+@pytest.mark.needs("osslsigncode")
 def test_weak_and_broken_signatures(scan, linker, tmp_path):
     program(linker)
 
@@ -104,6 +107,7 @@ def test_clangs_pdb_shows_missing_stack_checks(scan, linker):
         assert scan({"t.exe": data, "x/T.pdb": (linker.folder / "t.pdb").read_bytes()}) == rules
 
 
+@pytest.mark.needs("conda")
 def test_microsofts_pdb_shows_the_compiler_and_its_checks(scan):
     files = {
         name: (microsofts_build() / name).read_bytes() for name in ("python.exe", "python.pdb")

@@ -92,20 +92,23 @@ def test_a_killed_submitter_and_a_lost_node_cost_only_unfinished_jobs(project, s
 def test_a_detached_run_keeps_to_the_queue_limit(project, slurm, tmp_path):
     store = ["--store", tmp_path / "store"]
     project.recipe("slurm.max-jobs = 3", expects(42))
-    project.build(*SLURM, "--detach", *store, "--run-id", "r", python="3.12,3.13", env=slurm.env)
+    project.build(
+        *SLURM, "--detach", *store, "--run-id", "detached", python="3.12,3.13", env=slurm.env
+    )
     assert slurm.queue()
     lengths = []
     wait_for(lambda: lengths.append(len(slurm.queue())) or lengths[-1] == 0)
     assert max(lengths) <= 3
     # With no submitter, the jobs themselves have kept the store up to date.
     shared = project.felloe(
-        "status", *store, "r", "--json", env={"FELLOE_CACHE_DIR": tmp_path / "c"}
+        "status", *store, "detached", "--json", env={"FELLOE_CACHE_DIR": tmp_path / "c"}
     )
     assert [build["result"] for build in json.loads(shared.stdout)["builds"]] == ["passed"] * 2
-    project.felloe("status", "r", env=slurm.env)
+    project.felloe("status", "detached", env=slurm.env)
     assert len(project.wheels()) == 2
 
 
+@pytest.mark.alone  # `felloe status` with no id shows the last run of the shared cache.
 def test_detaching_waits_for_room_in_the_queue(project, slurm):
     others = [slurm("sbatch", "--parsable", "--hold", "--wrap=true").strip() for _ in range(2)]
     project.recipe("slurm.max-jobs = 2")
@@ -148,6 +151,7 @@ def test_from_source_to_pip_install_unless_the_gpu_test_fails(project, slurm, tm
     assert run(python, "-c", "import demo; print(demo.answer())", cwd=tmp_path / "site") == "42\n"
 
 
+@pytest.mark.needs("slurm")
 @pytest.mark.full
 def test_a_site_that_refuses_more_jobs_gets_them_later(project):
     with start_cluster("MaxJobCount=3\nMinJobAge=2\n") as cluster:

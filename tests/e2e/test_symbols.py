@@ -79,6 +79,7 @@ def store_url(tmp_path):
         server.shutdown()
 
 
+@pytest.mark.needs("gdb", "llvm")
 @pytest.mark.parametrize(
     ("compiler", "flags"),
     [("gcc", []), ("gcc", ["-gdwarf-4", "-gz", "-Wl,--build-id=none"]), ("clang", ["-gdwarf-5"])],
@@ -91,6 +92,7 @@ def test_symbols_are_split_before_the_repair(draft, store_url, compiler, flags):
     assert_readable(draft, store_url)
 
 
+@pytest.mark.needs("gdb")
 def test_a_repaired_wheel_can_be_split_too(draft):
     build(draft)
     repaired = draft.repair().wheel
@@ -100,6 +102,7 @@ def test_a_repaired_wheel_can_be_split_too(draft):
     assert_readable(draft, f"file://{draft.root}/store")
 
 
+@pytest.mark.needs("gdb")
 def test_a_library_with_only_a_symbol_table_keeps_its_names(draft):
     source = "static int hidden(int* p) { return *p; } int dep(void) { return hidden(0); }"
     draft.core(draft.library(draft.lib / "libdep.so.1", source))
@@ -108,6 +111,7 @@ def test_a_library_with_only_a_symbol_table_keeps_its_names(draft):
     assert "in hidden ()" in debug_crash(draft, f"file://{draft.root}/store")
 
 
+@pytest.mark.needs("auditwheel")
 def test_a_wheel_that_patchelf_edited_still_loads(draft):
     draft.core(draft.dep("-g"), "-g")
     run(
@@ -167,6 +171,7 @@ def test_a_wheel_without_debug_information_stays_as_it_is(draft):
     )
 
 
+@pytest.mark.needs("llvm")
 def test_another_architecture(draft):
     draft.compiler = ["clang", "--target=aarch64-linux-gnu", "-nostdlib", "-fuse-ld=lld"]
     draft.library("demo/core.so", function("answer", 42), "-g")

@@ -20,9 +20,16 @@ extern "C" int neighbour() { std::ostringstream text; text << 1.5; std::cout << 
 """
 
 
+def marks_of(pair):
+    marks = [] if pair in QUICK else [pytest.mark.full]
+    if pair[0] != "x86_64":
+        marks.append(pytest.mark.needs("qemu"))
+    return marks
+
+
 @pytest.mark.parametrize(
     ("architecture", "glibc", "major"),
-    [pytest.param(*pair, marks=[] if pair in QUICK else [pytest.mark.full]) for pair in PAIRS],
+    [pytest.param(*pair, marks=marks_of(pair)) for pair in PAIRS],
 )
 def test_the_cxx_runtime_is_one_and_whole(project, tmp_path, architecture, glibc, major):
     shutil.copytree(HERE / "toolchain", project.folder / "toolchain")

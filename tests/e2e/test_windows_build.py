@@ -4,7 +4,6 @@ import shutil
 import sys
 from pathlib import Path
 
-import pefile
 import pytest
 
 from archives import read_checked
@@ -19,6 +18,8 @@ TEST = f"[test]\ncommand = '''python -c \"{CHECK}\" >log 2>&1'''\n"
 
 
 def imports(data):
+    import pefile
+
     return {entry.dll.decode() for entry in pefile.PE(data=data).DIRECTORY_ENTRY_IMPORT}
 
 
@@ -27,6 +28,7 @@ def build(project, recipe, *flags, code=0):
     return project.felloe("build", project.folder, "-o", project.out, *flags, code=code)
 
 
+@pytest.mark.needs("llvm", "pefile")
 def test_the_example_is_signed_and_scanned_and_needs_its_repair(warm, wine, tmp_path):
     certificate(tmp_path, "ours")
     keys = {"SIGNING_KEY": tmp_path / "ours.key", "SIGNING_CERTIFICATE": tmp_path / "ours.pem"}
@@ -53,6 +55,7 @@ def test_the_example_is_signed_and_scanned_and_needs_its_repair(warm, wine, tmp_
     assert wine.python("import yamlinfo", wheel, site=tmp_path / "site").returncode == 0
 
 
+@pytest.mark.own_cache
 def test_what_cannot_be_built_from_here_is_refused(project):
     for recipe, words in [
         (WINDOWS.replace("amd64", "arm64"), "build the others on Windows"),
@@ -62,6 +65,7 @@ def test_what_cannot_be_built_from_here_is_refused(project):
         assert words in build(project, recipe, code=None).stderr
 
 
+@pytest.mark.needs("wine")
 @pytest.mark.full
 @pytest.mark.parametrize("backend", BACKENDS)
 def test_each_backend_builds_cxx(project, backend):
@@ -72,6 +76,7 @@ def test_each_backend_builds_cxx(project, backend):
     assert list(project.out.glob("symbols/_core*.pdb/*/*.pdb"))
 
 
+@pytest.mark.needs("wine")
 @pytest.mark.full
 @pytest.mark.parametrize(
     ("python", "compiler"), [("3.9", "gcc13"), ("3.13t", "gcc14"), ("3.14", "gcc15")]
@@ -84,6 +89,7 @@ def test_other_pythons_and_compilers(project, python, compiler):
     assert list(project.out.glob("*-win_amd64.whl"))
 
 
+@pytest.mark.needs("pefile", "wine")
 @pytest.mark.full
 def test_the_stable_abi_and_a_dll_that_the_build_makes(project):
     use_backend(project, "scikit-build-core")
@@ -105,6 +111,7 @@ def test_the_stable_abi_and_a_dll_that_the_build_makes(project):
     assert list(project.out.glob("symbols/libanswer.pdb/*/libanswer.pdb"))
 
 
+@pytest.mark.needs("llvm", "wine")
 @pytest.mark.full
 def test_clang_gives_pdbs_with_lines_and_an_index(project, tmp_path):
     use_backend(project, "setuptools")
@@ -118,6 +125,7 @@ def test_clang_gives_pdbs_with_lines_and_an_index(project, tmp_path):
     assert f"*src/answer.cpp*{commit}" in (tmp_path / "index").read_text()
 
 
+@pytest.mark.needs("wine")
 @pytest.mark.full
 def test_numpys_headers_are_those_of_windows(project):
     use_backend(project, "setuptools")
@@ -133,6 +141,7 @@ def test_numpys_headers_are_those_of_windows(project):
     build(project, WINDOWS + '[build]\nrequires = ["numpy"]\n' + TEST)
 
 
+@pytest.mark.needs("wine")
 @pytest.mark.full
 @pytest.mark.parametrize(
     ("release", "tests"), [("markupsafe==3.0.2", "tests"), ("kiwisolver==1.4.8", "py/tests")]

@@ -6,14 +6,13 @@ import sys
 import time
 from pathlib import Path
 
-import pefile
 import pytest
 
 from archives import make_wheel, read_checked
 from rigs import conda_prefix, locked, run
 from rigs.windows import mingw
 
-pytestmark = pytest.mark.full
+pytestmark = [pytest.mark.full, pytest.mark.needs("conda")]
 
 ROOT = Path(__file__).resolve().parents[2]
 
@@ -68,7 +67,10 @@ def test_the_unit_tests_pass(programs, wine):
     assert "OK ] WindowsTree.EndsWithItsChild" in done.stdout
 
 
+@pytest.mark.needs("pefile")
 def test_a_whole_build_with_a_set_up_script(native, project, wine, tmp_path):
+    import pefile
+
     gcc = conda_prefix("m2w64-gcc", "--platform=win-64") / "Library/mingw-w64/bin"
     native.offer("setuptools", "six")
     kit = tmp_path / "Program Files (x86)"

@@ -6,12 +6,13 @@ import re
 import shutil
 import struct
 
-import pefile
 import pytest
 
 from archives import make_wheel, read_checked
 from rigs import run
 from rigs.windows import Linker, mingw, windows_python
+
+pytestmark = pytest.mark.needs("llvm")
 
 TAG = "cp312-cp312-win_amd64"
 HASHED = r"-[0-9a-f]{32}\.dll"
@@ -65,6 +66,8 @@ def value(wine, tmp_path):
 
 
 def imports(data):
+    import pefile
+
     image = pefile.PE(data=data)
     tables = ("DIRECTORY_ENTRY_IMPORT", "DIRECTORY_ENTRY_DELAY_IMPORT")
     return [entry.dll.decode() for table in tables for entry in getattr(image, table, [])]
@@ -102,6 +105,7 @@ def test_a_module_imports_only_once_it_is_repaired(parts, repair, value, layout)
     assert repair.members.get("space/__init__.py", NAMESPACE.encode()) == NAMESPACE.encode()
 
 
+@pytest.mark.needs("pefile")
 @pytest.mark.parametrize("platform", ["win32", "win_arm64", "win_amd64"])
 def test_each_platform_takes_its_own_dll_in_any_letter_case(repair, tmp_path, parts, platform):
     other = Linker(tmp_path / "other", "win32" if platform == "win_amd64" else "win_amd64")
@@ -219,12 +223,15 @@ def test_gpu_code_is_read(linker, repair):
 
 
 def with_versions(data, major, minor):
+    import pefile
+
     image = pefile.PE(data=data)
     image.OPTIONAL_HEADER.MajorLinkerVersion = major
     image.OPTIONAL_HEADER.MinorLinkerVersion = minor
     return bytes(image.write())
 
 
+@pytest.mark.needs("conda", "pefile")
 def test_the_newest_cpp_runtime_is_taken_and_an_old_one_is_named(linker, repair, tmp_path):
     old = linker.link("jdk/msvcp140.dll", "API int _Mtx_lock(void) { return 0; }")
     old.write_bytes(with_versions(old.read_bytes(), 14, 29))
@@ -240,7 +247,10 @@ def test_the_newest_cpp_runtime_is_taken_and_an_old_one_is_named(linker, repair,
     assert "warning: demo/m.pyd was linked by Visual C++ 14.36" in repair.done.stderr
 
 
+@pytest.mark.needs("pefile")
 def test_a_signed_dll_loses_its_signature_only_if_its_imports_change(linker, repair, value):
+    import pefile
+
     stub = linker.imports("msvcp140_1.dll", "_Aligned_get_default_resource")
     module = linker.module("m", "!!_Aligned_get_default_resource()", stub)
     output = repair({"m.pyd": module.read_bytes()}, "--add-path", windows_python())
@@ -256,6 +266,8 @@ def test_a_signed_dll_loses_its_signature_only_if_its_imports_change(linker, rep
 
 def without_room(data, header_too):
     """Fills the padding of every section, and maybe the room for another section header."""
+    import pefile
+
     image = pefile.PE(data=data)
     for section in image.sections:
         section.Misc_VirtualSize = max(section.Misc_VirtualSize, section.SizeOfRawData)
@@ -264,8 +276,11 @@ def without_room(data, header_too):
     return bytes(image.write())
 
 
+@pytest.mark.needs("pefile")
 @pytest.mark.parametrize("room", ["padding", "header", "none"])
 def test_trailing_data_and_the_checksum_survive(parts, repair, value, tmp_path, room):
+    import pefile
+
     source, dep = tmp_path / "dep.c", tmp_path / "dlls/dep.dll"
     source.write_text("int base(void); int dep(void) { return base() + 2; }")
     dep.parent.mkdir()
@@ -282,7 +297,10 @@ def test_trailing_data_and_the_checksum_survive(parts, repair, value, tmp_path, 
     assert run(mingw("nm"), tmp_path / "site" / name) == run(mingw("nm"), dep)
 
 
+@pytest.mark.needs("pefile")
 def test_flags_that_keep_the_loader_from_looking_are_cleared(parts, linker, repair):
+    import pefile
+
     config = "const unsigned short _load_config_used[128] = {256, [39] = 0x800};"
     module = linker.module("m", "base()", parts.base, prelude=config).read_bytes()
     repair({"m.pyd": module}, "--add-path", parts.dlls, "--no-mangle-all")

@@ -8,6 +8,8 @@ import shutil
 import subprocess
 from pathlib import Path
 
+from rigs.components import require
+
 KEPT = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "felloe-rigs"
 
 
@@ -35,6 +37,7 @@ def locked(name):
 
 def conda_prefix(*specs):
     """A prefix with these conda-forge packages."""
+    require("conda")
     name = specs[0].partition("=")[0] + "-" + hashlib.sha256(repr(specs).encode()).hexdigest()[:8]
     prefix = KEPT / name
     with locked(name):

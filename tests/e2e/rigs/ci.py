@@ -10,13 +10,13 @@ import shutil
 import subprocess
 from pathlib import Path
 
-import yaml
-
 from rigs import run
 
 
 class Replay:
     def __init__(self, text, checkout, folder, program, env=()):
+        import yaml
+
         self.pipeline = yaml.safe_load(text)
         self.checkout, self.folder, self.env = checkout, folder, dict(env)
         self.path = f"{Path(program).parent}:{os.environ['PATH']}"
