@@ -15,6 +15,13 @@ INFO = "demo-1.0.dist-info"
 SBOM = f"{INFO}/sboms/felloe.cdx.json"
 
 
+def licence_findings(draft, code):
+    """The findings of an unknown licence, each with whether it fails the scan."""
+    done = draft.run("scan", "--json", "--fail-on", "FE4001", draft.wheel, code=code)
+    (scanned,) = json.loads(done.stdout)["wheels"]
+    return [(f["rule"], f["blocking"]) for f in scanned["findings"] if f["rule"] == "FE4001"]
+
+
 def checked(members):
     """The SBOM's components, each with its licence texts under `texts`."""
     from cyclonedx.schema import SchemaVersion
@@ -144,13 +151,13 @@ def test_a_library_of_unknown_licence_is_a_finding_until_it_is_declared(draft):
     draft.core(draft.dep())
     assert SBOM not in draft.repair().members
     assert "licenses" not in checked(draft.repair("--sbom").members)[0]
-    assert "FE4001" in draft.run("scan", draft.wheel, code=None).stdout
+    assert licence_findings(draft, code=1) == [("FE4001", True)]
     terms = draft.write(draft.outside / "COPYING", "The terms of dep")
     declared = f"files=libdep.so*;name=dep;version=1.2;license=Apache-2.0 WITH LLVM-exception;license-file={terms}"
     (dep,) = checked(draft.repair("--declare", declared).members)
     assert (dep["version"], dep["texts"]) == ("1.2", "The terms of dep")
     assert dep["licenses"] == [{"expression": "Apache-2.0 WITH LLVM-exception"}]
-    assert "FE4001" not in draft.run("scan", draft.wheel, code=None).stdout
+    assert licence_findings(draft, code=0) == []
     assert "no key 'licence'" in draft.refusal("--declare", "files=x;licence=MIT", code=2)
 
 

@@ -56,13 +56,19 @@ def test_the_example_is_signed_and_scanned_and_needs_its_repair(warm, wine, tmp_
 
 
 @pytest.mark.own_cache
-def test_what_cannot_be_built_from_here_is_refused(project):
-    for recipe, words in [
-        (WINDOWS.replace("amd64", "arm64"), "build the others on Windows"),
-        (WINDOWS + '[environment]\nkind = "host"', "does not build for Windows"),
-        (WINDOWS + '[authenticode]\nkey = "none.pem"', "none.pem does not exist"),
-    ]:
-        assert words in build(project, recipe, code=None).stderr
+@pytest.mark.parametrize(
+    ("recipe", "words", "code"),
+    [
+        (WINDOWS.replace("amd64", "arm64"), "build the others on Windows", 2),
+        (WINDOWS + '[environment]\nkind = "host"', "does not build for Windows", 2),
+        (WINDOWS + '[authenticode]\nkey = "none.pem"', "none.pem does not exist", 1),
+    ],
+    ids=["arm64", "host", "key"],
+)
+def test_what_cannot_be_built_from_here_is_refused(project, recipe, words, code):
+    said = build(project, recipe, code=code).stderr
+    assert said.startswith("error: ") and words in said
+    assert project.wheels() == []
 
 
 @pytest.mark.needs("wine")
