@@ -355,6 +355,22 @@ def test_secrets_reach_no_log_or_record_and_no_wheel(project):
     assert project.wheels() == []
 
 
+@pytest.mark.own_cache
+def test_a_secret_that_spells_a_json_word_leaves_the_records_whole(project, tmp_path):
+    project.recipe("""
+        matrix.platform = "linux"
+        environment = { kind = "host", secrets = ["MYAPP_*"] }
+        build.ccache = false
+        scan.exclude = [{ rule = "secret-value", path = "*", reason = "WHEEL has this word too" }]
+    """)
+    store = ["--store", tmp_path / "store"]
+    project.build(*store, "--run-id", "r", python=None, env={"MYAPP_DEBUG": "false"})
+    record = json.loads((project.out / f"records/{project.wheel().name}.json").read_text())
+    assert record["recipe"]["build.ccache"] is False
+    shared = json.loads(project.felloe("status", *store, "r", "--json").stdout)
+    assert [build["result"] for build in shared["builds"]] == ["passed"]
+
+
 @pytest.mark.full
 def test_micromamba_is_obtained_where_there_is_none(project, felloe, tmp_path):
     programs = tmp_path / "programs"

@@ -3,6 +3,7 @@
 import json
 import re
 import shutil
+import time
 import uuid
 
 import pytest
@@ -12,6 +13,7 @@ from rigs import run
 from rigs.servers import wait_for
 
 ALL = ["compile", "finish", "scan", "test"]
+HOST = 'environment.kind = "host"\nmatrix.platform = "manylinux_2_34"\nbuild.ccache = false'
 
 
 def reasons(project, step="compile"):
@@ -75,6 +77,31 @@ def test_every_input_changes_the_key(project, tmp_path):
     env["NOT_PASSED"] = "1"
     project.build("--until", "compile", env=env)
     assert project.ran() == []
+
+
+@pytest.mark.own_cache
+@pytest.mark.parametrize(
+    "setting",
+    [
+        "repair.exclude = ['libother.so']",
+        "repair.strip = false",
+        "repair.library-path = ['{folder}']",
+        "repair.include = ['{folder}/table.txt']",
+    ],
+    ids=lambda setting: setting.split()[0],
+)
+def test_editing_a_repair_key_does_not_compile_again(project, tmp_path, setting):
+    folder = tmp_path / "outside"
+    folder.mkdir()
+    (folder / "table.txt").write_text("data")
+    project.recipe(HOST)
+    project.build(python=None)
+    project.clear_output()
+    project.recipe(HOST, setting.format(folder=folder))
+    project.build(python=None)
+    assert "finish" in project.ran() and "compile" not in project.ran()
+    included = any(name.endswith("/table.txt") for name in project.members())
+    assert included == ("table.txt" in setting)
 
 
 def publish_tool(folder, version):
@@ -167,6 +194,44 @@ def test_dependencies_are_built_once_for_all_pythons(project):
     assert any(name.startswith("demo.libs/libpart-") for name in project.members())
     project.write("third_party/part.c", f"/* {project.out} */ int part(void) {{ return 6; }}")
     assert "AssertionError" in project.build(code=1).stderr
+
+
+@pytest.mark.own_cache
+def test_a_rebuild_leaves_the_dependencies_that_another_run_is_using(project, tmp_path):
+    project.recipe(
+        HOST,
+        f"""
+        dependencies.command = '''
+          cd {tmp_path}
+          if [ -e compiling ]; then touch rebuilding; until [ -e resume ]; do sleep 0.1; done; fi
+          touch {{prefix}}/made
+        '''
+        build.before = '''
+          cd {tmp_path}
+          touch compiling; until [ -e look ]; do sleep 0.1; done
+          if [ -e {{prefix}}/made ]; then echo kept; else echo removed; fi >> seen
+        '''
+    """,
+    )
+    seen = tmp_path / "seen"
+    seen.touch()
+    runs = [project.start(python=None)]
+    try:
+        wait_for(lambda: (tmp_path / "compiling").exists() or runs[0].poll() is not None)
+        project.out = tmp_path / "rebuilt"
+        runs.append(project.start("--rebuild", python=None))
+        # The second run may rightly wait for the first, and then never gets this far.
+        deadline = time.monotonic() + 15
+        wait_for(lambda: (tmp_path / "rebuilding").exists() or time.monotonic() > deadline)
+        (tmp_path / "look").touch()
+        wait_for(lambda: seen.read_text() or runs[0].poll() is not None)
+    finally:
+        (tmp_path / "look").touch()
+        (tmp_path / "resume").touch()
+        shown = [each.communicate()[0] for each in runs]
+    assert [each.returncode for each in runs] == [0, 0], shown
+    assert seen.read_text().split() == ["kept", "kept"]
+    assert (tmp_path / "rebuilding").exists()
 
 
 def test_ccache_hits_across_checkouts(project, tmp_path):

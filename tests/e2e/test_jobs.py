@@ -103,6 +103,19 @@ def test_jobs_share_the_cores(project):
     assert project.members()["demo/jobs.txt"] == b"5 5 5\n"
 
 
+@pytest.mark.own_cache
+def test_the_text_of_a_command_does_not_make_the_pythons_wait_for_each_other(project):
+    def order(command):
+        project.recipe(f"build.before = '{command}'")
+        jobs = project.plan("--python", "3.12,3.13,3.14")["jobs"]
+        return [job["after"] for job in jobs if job["step"] == "compile"]
+
+    # Only the first Python goes ahead, so that the others find its objects in ccache.
+    first = [f"compile {CP312}"]
+    assert order("ulimit -s 8192") == [[], first, first]
+    assert order("ulimit -s unlimited") == [[], first, first]
+
+
 def test_a_terminal_shows_live_progress(project):
     project.recipe("build.before = 'echo now at work; sleep 1'")
     ours, theirs = pty.openpty()

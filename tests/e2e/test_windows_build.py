@@ -71,6 +71,18 @@ def test_what_cannot_be_built_from_here_is_refused(project, recipe, words, code)
     assert project.wheels() == []
 
 
+@pytest.mark.own_cache
+@pytest.mark.parametrize("setting", ["", "[environment]\nfortran = false"], ids=["unset", "false"])
+def test_the_word_fortran_in_a_comment_does_not_block_a_build(project, setting):
+    use_backend(project, "scikit-build-core")
+    with (project.folder / "CMakeLists.txt").open("a") as file:
+        file.write("# The solver was translated from Fortran.\n")
+    project.recipe(WINDOWS + setting)
+    [planned] = project.plan()["builds"]
+    assert planned["id"] == "cp312-win_amd64"
+    assert not planned["settings"].get("environment.fortran")
+
+
 @pytest.mark.needs("wine")
 @pytest.mark.full
 @pytest.mark.parametrize("backend", BACKENDS)
