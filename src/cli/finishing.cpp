@@ -1,6 +1,7 @@
 #include "cli/finishing.hpp"
 
 #include "base/system.hpp"
+#include "linkage/format.hpp"
 #include "wheel/wheel.hpp"
 
 namespace felloe::cli {
@@ -18,10 +19,9 @@ void SymbolFlags::add_options(std::vector<Option>& options) {
                      "Windows: where debuggers fetch sources, with {commit} and {path}"});
 }
 
-symbols::SymbolsOptions SymbolFlags::options(const fs::path& store, const Strings& ignore) const {
-  symbols::SymbolsOptions options{store, objcopy_, {}, ignore};
-  if (contains(objcopy_, "/")) options.objcopy = fs::absolute(objcopy_);
-  if (no_sources_) return options;
+std::vector<symbols::SourceFolder> SymbolFlags::source_folders() const {
+  if (no_sources_) return {};
+  std::vector<symbols::SourceFolder> folders;
   for (const std::string& text : source_maps_) {
     const auto pair = split_once(text, "=");
     if (!pair || !glob_match_any({"/*", "[A-Za-z]:*"}, pair->first) ||
@@ -30,28 +30,25 @@ symbols::SymbolsOptions SymbolFlags::options(const fs::path& store, const String
                   "give an absolute prefix and a folder that exists, as in /src=.",
                   ExitCode::usage);
     }
-    options.sources.push_back({std::string(pair->first), fs::absolute(pair->second)});
+    folders.push_back({std::string(pair->first), fs::absolute(pair->second)});
   }
-  options.sources.push_back({"/", "/"});
-  return options;
+  folders.push_back({"/", "/"});
+  return folders;
 }
 
-std::string SymbolFlags::store_pdbs(wheel::Wheel& wheel, const fs::path& store,
-                                    const Strings& ignore,
-                                    const std::vector<repair::Supplied>& supplied) const {
-  const TempDir staged;
-  const symbols::PdbResult result = symbols::store_pdbs(wheel, {.store = staged.path(),
-                                                                .search = pdbs_,
-                                                                .supplied = supplied,
-                                                                .ignore = ignore,
-                                                                .sources = options({}, {}).sources,
-                                                                .source_url = source_url_});
-  if (uploads()) symbols::upload_pdbs(staged.path(), upload_);
-  for (const auto& entry : fs::recursive_directory_iterator(staged.path())) {
-    if (store.empty() || !entry.is_regular_file()) continue;
-    copy_file_atomically(entry.path(), store / entry.path().lexically_relative(staged.path()));
-  }
-  return render(result);
+std::unique_ptr<symbols::SymbolFiler> SymbolFlags::make_filer(const wheel::Wheel& wheel,
+                                                              const fs::path& store,
+                                                              const Strings& ignore) const {
+  const symbols::DebugFormat& format = symbols::debug_format(linkage::os_of_wheel(wheel.name()));
+  if (store.empty() && !(uploads() && format.can_upload())) return nullptr;
+  return format.make_filer(
+      {.store = store,
+       .ignore = ignore,
+       .sources = source_folders(),
+       .objcopy = contains(objcopy_, "/") ? fs::absolute(objcopy_).string() : objcopy_,
+       .pdbs = pdbs_,
+       .source_url = source_url_,
+       .upload_command = upload_});
 }
 
 void SbomFlags::add_options(std::vector<Option>& options) {

@@ -3,21 +3,21 @@
 
 #include "cli/command.hpp"
 #include "sbom/sbom.hpp"
-#include "symbols/pdbs.hpp"
-#include "symbols/splitter.hpp"
+#include "symbols/debug_format.hpp"
 
 namespace felloe::cli {
 
 class SymbolFlags {
  public:
   void add_options(std::vector<Option>& options);
-  symbols::SymbolsOptions options(const fs::path& store, const Strings& ignore) const;
-  // For a Windows wheel. With no `store` they are only uploaded. Gives the summary.
-  std::string store_pdbs(wheel::Wheel& wheel, const fs::path& store, const Strings& ignore,
-                         const std::vector<repair::Supplied>& supplied = {}) const;
+  // With no `store`, the filer only uploads. It is null where the wheel's format cannot do that.
+  std::unique_ptr<symbols::SymbolFiler> make_filer(const wheel::Wheel& wheel, const fs::path& store,
+                                                   const Strings& ignore) const;
   bool uploads() const { return !upload_.empty(); }
 
  private:
+  std::vector<symbols::SourceFolder> source_folders() const;
+
   std::string objcopy_, upload_, source_url_;
   Strings source_maps_, pdbs_;
   bool no_sources_ = false;

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "audit/windows/names.hpp"
 #include "base/console.hpp"
 #include "base/parallel.hpp"
 #include "cli/finishing.hpp"
@@ -76,17 +75,14 @@ class Repair : public Subcommand {
     sbom::SbomOptions sbom = sbom_flags_.options();
     repair::RepairOptions options = repair_;
     wheel::Wheel wheel = wheel::Wheel::open(path);
-    std::optional<symbols::SymbolSplitter> splitter;
-    if (store_) {
-      splitter.emplace(symbol_flags_.options(*store_, options.ignore)).split_members(wheel);
-      options.prepare_library = [&](const fs::path& file) { return splitter->split_library(file); };
+    const auto filer = symbol_flags_.make_filer(wheel, store_.value_or(""), options.ignore);
+    if (filer) {
+      filer->before_repair(wheel);
+      options.prepare_library = [&](const fs::path& file) { return filer->prepare_library(file); };
     }
     const repair::RepairResult result = repair::repair(wheel, options);
-    std::string summary = (splitter ? render(splitter->result()) : "") + render(result);
-    if ((store_ || symbol_flags_.uploads()) && audit::windows::is_windows_wheel(wheel.name())) {
-      summary +=
-          symbol_flags_.store_pdbs(wheel, store_.value_or(""), options.ignore, result.supplied);
-    }
+    std::string summary = render(result);
+    if (filer) summary += render(filer->finish(wheel, result.supplied));
 
     sbom.supplied = result.supplied;
     sbom.sysroot = options.sysroot;

@@ -1,4 +1,3 @@
-#include "audit/windows/names.hpp"
 #include "base/console.hpp"
 #include "cli/finishing.hpp"
 #include "wheel/wheel.hpp"
@@ -28,20 +27,16 @@ class Symbols : public Subcommand {
       throw Error("--store is required", {}, ExitCode::usage);
     WrittenWheels written;
     for (const std::string& path : wheels_) {
-      symbols::SymbolSplitter splitter(flags_.options(store_, ignore_));
       wheel::Wheel wheel = wheel::Wheel::open(path);
       written.claim(wheel);
-      std::string pdbs;
-      if (audit::windows::is_windows_wheel(wheel.name())) {
-        pdbs = flags_.store_pdbs(wheel, store_, ignore_);
-      } else if (store_.empty()) {
+      const auto filer = flags_.make_filer(wheel, store_, ignore_);
+      if (!filer)
         throw Error(path + " is no Windows wheel, so it needs --store", {}, ExitCode::usage);
-      } else {
-        splitter.split_members(wheel);
-      }
+      filer->before_repair(wheel);
+      const symbols::FilingReport report = filer->finish(wheel, {});
       sbom::refresh_sbom(wheel);
       const fs::path output = wheel.write(folder_);
-      say(pdbs + render(splitter.result()));
+      say(render(report));
       print(output.string() + "\n");
     }
     return ExitCode::success;

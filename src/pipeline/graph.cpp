@@ -6,9 +6,9 @@
 #include "base/hash.hpp"
 #include "engine/results.hpp"
 #include "pipeline/options.hpp"
-#include "pipeline/windows.hpp"
 #include "recipe/build_json.hpp"
 #include "recipe/values.hpp"
+#include "repair/built_libraries.hpp"
 #include "wheel/name.hpp"
 
 namespace felloe::pipeline {
@@ -91,11 +91,11 @@ class Planner {
 
   void add(const Build& build) {
     check_options(build);
-    const auto signing = authenticode_options(build, project_.recipe().folder);
-    if (is_for_windows(build) && last_ >= affects_bit("finish") &&
+    const auto signer = code_signer(build, project_.recipe().folder);
+    if (last_ >= affects_bit("finish") &&
         !(build.authenticode.key + build.authenticode.certificate + build.authenticode.command)
              .empty())
-      within(build.id + ": [authenticode]", [&] { authenticode::check_authenticode(signing); });
+      within(build.id + ": [authenticode]", [&] { signer->check_options(); });
     graph_.builds.push_back(build);
     graph_.jobs_of.emplace_back();
     Job environment = make_job("environment", build);
@@ -124,6 +124,8 @@ class Planner {
   // its wheel whole. Where the stable ABI may begin at a later Python, each waits for the last.
   void add_compile(const Build& build) {
     Job job = make_job("compile", build);
+    job.spec["included data"] = job.inputs["the data of repair.include"] =
+        join(repair::built_data_sources(os_of(build), build.repair.include), "\n");
     job.timeout = recipe::parse_duration(build.compile.timeout);
     job.parallel = true;
     if (build.environment.in_place || build.compile.keep_dir)

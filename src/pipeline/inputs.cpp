@@ -6,7 +6,6 @@
 #include "environment/runtime.hpp"
 #include "environment/wine.hpp"
 #include "pipeline/options.hpp"
-#include "pipeline/windows.hpp"
 #include "recipe/build_json.hpp"
 #include "recipe/placeholders.hpp"
 #include "store/signature.hpp"
@@ -56,10 +55,10 @@ class JobInputs {
       }
     }
     add_source();
-    const auto signing = authenticode_options(build_, project_.recipe().folder);
-    if (!signing.key.empty())
-      job_.inputs["the signing key"] =
-          sha256(signing.key.string() + signing.certificate.string()).hex();
+    std::string key_files;
+    for (const fs::path& file : code_signer(build_, project_.recipe().folder)->key_files())
+      key_files += file.string();
+    if (!key_files.empty()) job_.inputs["the signing key"] = sha256(key_files).hex();
     add_machine_inputs(job_, build_);
     // Their values are in no key, so a scan for them is never skipped.
     if (job_.step == "scan")
@@ -160,7 +159,7 @@ void add_inputs(Graph& graph, Project& project, const tools::PinSources& pins, b
 
 void add_machine_inputs(Job& job, const Build& build) {
   if (job.step != "test") return;
-  if (is_for_windows(build))
+  if (os_of(build) == Os::windows)
     job.inputs["the machine's wine"] = environment::WineRuntime::find_wine().value_or("");
   const bool cares = build.accelerator != "cpu" || !build.test.needs.empty();
   job.inputs["the machine's GPU"] = cares && environment::has_gpu(build.accelerator) ? "yes" : "no";

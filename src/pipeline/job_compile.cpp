@@ -10,11 +10,12 @@
 #include "pipeline/backend.hpp"
 #include "pipeline/graph.hpp"
 #include "pipeline/jobs.hpp"
-#include "pipeline/leftovers.hpp"
-#include "pipeline/windows.hpp"
+#include "pipeline/options.hpp"
+#include "repair/built_libraries.hpp"
 #include "store/cache.hpp"
 #include "store/tree.hpp"
-#include "wheel/name.hpp"
+#include "symbols/debug_format.hpp"
+#include "wheel/wheel.hpp"
 
 namespace felloe::pipeline {
 namespace {
@@ -102,6 +103,53 @@ void check_name(const recipe::Build& build, const std::string& file_name) {
   }
 }
 
+void keep_for_finishing(Workspace& workspace, const Environment& environment,
+                        const fs::path& wheel_file, const std::vector<fs::path>& linker_folders) {
+  const recipe::Build& build = workspace.build();
+  const auto wheel = wheel::Wheel::open_lazily(wheel_file);
+  const repair::BuildFolders folders{workspace.folder(), workspace.source(), workspace.project()};
+  const repair::BuiltLibraries libraries = repair::keep_built_libraries(
+      wheel, {.os = os_of(build),
+              .folders = folders,
+              .linker_folders = linker_folders,
+              .data_sources = split_lines(workspace.spec("included data")),
+              .expand = [&](const std::string& text) { return environment.expand(text); }});
+  symbols::KeptDebugFiles debug_files;
+  if (build.symbols.level != "none") {
+    debug_files =
+        symbols::debug_format(os_of(build))
+            .keep_after_compiling(wheel, {.folders = folders,
+                                          .libraries = libraries,
+                                          .prefix = environment.request().prefix,
+                                          .repository = workspace.spec("root"),
+                                          .paths_are_mapped = build.environment.kind == "conda"});
+  }
+  engine::Result& result = workspace.result();
+  result.outputs["libraries"] = compact_json(libraries);
+  result.outputs["debug files"] = compact_json(debug_files);
+  for (const std::string& tree : libraries.trees()) result.trees[tree] = tree;
+  for (const std::string& tree : debug_files.trees()) result.trees[tree] = tree;
+}
+
+void keep_extras(Workspace& workspace, const Environment& environment) {
+  store::Tree tree;
+  for (const std::string& output : workspace.build().compile.outputs) {
+    const fs::path pattern = (workspace.project() / environment.expand(output)).lexically_normal();
+    fs::path start = pattern.parent_path();
+    for (const fs::path& known :
+         {environment.request().prefix, workspace.folder(), workspace.folder() / "scratch",
+          workspace.source(), workspace.project()}) {
+      if (!known.empty() && is_inside(pattern, known)) start = known;
+    }
+    const Strings matches = find_matches(start, pattern.lexically_relative(start));
+    if (matches.empty()) fail("build.outputs: {} matches no file", output);
+    for (const std::string& match : matches)
+      store::add_following_links(tree, start / match,
+                                 match.ends_with('/') ? match.substr(0, match.size() - 1) : match);
+  }
+  if (!tree.empty()) workspace.result().trees["extras"] = store::save_tree(tree);
+}
+
 }  // namespace
 
 void note_ccache(Workspace& workspace) {
@@ -145,9 +193,7 @@ void run_compile(Workspace& workspace) {
   }
   for (const std::string& input : build.compile.inputs)
     workspace.observe_path(environment.path(input));
-  keep_libraries(workspace, environment, wheel, folders);
-  if (is_for_windows(build)) keep_windows_leftovers(workspace, environment, wheel);
-  keep_sources(workspace, environment, wheel);
+  keep_for_finishing(workspace, environment, wheel, folders);
   keep_extras(workspace, environment);
   keep_wheel(result, wheel);
   note_ccache(workspace);

@@ -9,16 +9,16 @@
 #include "environment/mingw.hpp"
 #include "environment/stubs.hpp"
 #include "environment/wine.hpp"
-#include "pipeline/checks.hpp"
 #include "pipeline/jobs.hpp"
-#include "pipeline/leftovers.hpp"
 #include "pipeline/options.hpp"
-#include "pipeline/windows.hpp"
+#include "recipe/placeholders.hpp"
 #include "recipe/values.hpp"
+#include "repair/built_libraries.hpp"
+#include "repair/expectations.hpp"
 #include "repair/repair.hpp"
 #include "sbom/sbom.hpp"
 #include "store/cache.hpp"
-#include "symbols/splitter.hpp"
+#include "symbols/debug_format.hpp"
 #include "wheel/requirement.hpp"
 #include "wheel/wheel.hpp"
 
@@ -40,8 +40,8 @@ Folders linked_folders(const Workspace& workspace) {
   return {lines.begin(), lines.end()};
 }
 
-Folders library_path(Workspace& workspace, const Environment& environment) {
-  Folders folders{workspace.check_out("compile", "libraries")};
+Folders library_path(Workspace& workspace, const Environment& environment, const fs::path& built) {
+  Folders folders{built};
   for (const std::string& folder : workspace.build().repair.library_path)
     folders.push_back(environment.path(folder));
   add_folders(folders, linked_folders(workspace));
@@ -75,20 +75,25 @@ Folders site_folders(Workspace& workspace, const Environment& environment) {
   return folders;
 }
 
-Strings includes(Workspace& workspace, const Environment& environment) {
-  Strings list;
-  const Strings& entries = workspace.build().repair.include;
-  for (std::size_t i = 0; i < entries.size(); ++i) {
-    const std::string entry = environment.expand(entries[i]);
-    const std::string source = entry.substr(0, entry.find('='));
-    const fs::path built = workspace.folder() / "libraries/included" / std::to_string(i);
-    for (const std::string& name : find_matches(built, "*"))
-      list.push_back((built / name).string() + entry.substr(source.size()));
-    if (fs::exists(built)) continue;
-    list.push_back(contains(source, "/") ? environment.path(entry).string() : entry);
-    if (contains(source, "/")) workspace.observe_path(environment.path(source));
-  }
-  return list;
+template <typename Kept>
+Kept kept_by_compile(const Workspace& workspace, const std::string& name) {
+  return parse_json(workspace.output("compile", name), "the compile job's " + name).get<Kept>();
+}
+
+repair::RestoredLibraries restore_libraries(Workspace& workspace, const Environment& environment) {
+  const recipe::Build& build = workspace.build();
+  repair::RestoredLibraries restored = repair::restore_built_libraries(
+      kept_by_compile<repair::BuiltLibraries>(workspace, "libraries"),
+      {.os = os_of(build),
+       .folders = {workspace.folder(), workspace.source(), workspace.project()},
+       .recipe_folder = workspace.spec("recipe folder"),
+       .library_path = build.repair.library_path,
+       .include = build.repair.include,
+       .expand = [&](const std::string& text) { return environment.expand(text); },
+       .has_from_wheels = !build.repair.from_wheels.empty(),
+       .destination = workspace.folder() / "libraries"});
+  for (const fs::path& source : restored.outside_sources) workspace.observe_path(source);
+  return restored;
 }
 
 // Installs the other distributions, at the versions that the build had, else at those that the
@@ -128,17 +133,32 @@ void add_other_wheels(Workspace& workspace, const Environment& environment,
   venv.install(wanted);
 }
 
+void add_windows_options(const Environment& environment, repair::RepairOptions& options) {
+  const recipe::Build& build = environment.build();
+  Folders& folders = options.windows.dll_path;
+  for (const fs::path& folder : options.library_path) {
+    folders.push_back(folder);
+    if (folder.filename() == "lib") folders.push_back(folder.parent_path() / "bin");
+  }
+  if (!environment.toolchain().hermetic)
+    add_folders(folders, environment::folders_in(environment.variables(), "PATH"));
+  add_folders(options.origins, folders);
+  options.windows.no_mangle = build.repair.no_mangle;
+  options.windows.namespace_packages = build.repair.namespace_packages;
+}
+
 repair::RepairOptions repair_options(Workspace& workspace, const Environment& environment) {
   const recipe::Build& build = workspace.build();
   const unsigned level = recipe::parse_cpu_level(build.compile.cpu_level).needed;
   const std::string& stack = build.repair.executable_stack;
+  const repair::RestoredLibraries built = restore_libraries(workspace, environment);
   repair::RepairOptions options{
       .platform = build.platform,
       .only_platform = true,
-      .library_path = library_path(workspace, environment),
+      .library_path = library_path(workspace, environment, built.folder),
       .hermetic = environment.toolchain().hermetic,
       .exclude = build.repair.exclude,
-      .include = includes(workspace, environment),
+      .include = built.include,
       .site_folders = site_folders(workspace, environment),
       .strip = build.repair.strip && !has({"debug", "relwithdebinfo"}, build.compile.type),
       .strip_program = environment.find("strip").value_or("strip"),
@@ -155,19 +175,51 @@ repair::RepairOptions repair_options(Workspace& workspace, const Environment& en
   add_folders(options.origins, options.site_folders);
   if (!environment.request().prefix.empty())
     options.origins.push_back(environment.request().prefix);
-  if (is_for_windows(build)) add_windows_options(environment, options);
+  if (os_of(build) == Os::windows) add_windows_options(environment, options);
   return options;
 }
 
-symbols::SymbolsOptions symbols_options(Workspace& workspace, const Environment& environment) {
-  symbols::SymbolsOptions options{
-      workspace.folder() / "symbols",
-      environment.find("objcopy").value_or(""),
-      {{recorded_work_folder, workspace.check_out("compile", "sources")}},
-      workspace.build().repair.ignore};
-  if (workspace.build().environment.in_place)
-    options.sources.push_back({workspace.spec("root"), workspace.spec("root")});
-  return options;
+// Null where the build keeps no debug information.
+std::unique_ptr<symbols::SymbolFiler> symbol_filer(Workspace& workspace,
+                                                   const Environment& environment) {
+  const recipe::Build& build = workspace.build();
+  if (build.symbols.level == "none") return nullptr;
+  symbols::FilingOptions options{
+      .store = workspace.folder() / "symbols",
+      .ignore = build.repair.ignore,
+      .kept = kept_by_compile<symbols::KeptDebugFiles>(workspace, "debug files"),
+      .scratch = workspace.folder(),
+      .in_place_source = build.environment.in_place ? workspace.spec("root") : "",
+      .copy_embedded_dwarf = true,
+      .objcopy = environment.find("objcopy").value_or(""),
+      .source_url = build.symbols.source_url};
+  for (const std::string& pattern : build.symbols.pdbs)
+    options.pdbs.push_back(recipe::recipe_path(workspace.spec("recipe folder"), pattern).string());
+  return symbols::debug_format(os_of(build)).make_filer(options);
+}
+
+repair::Expectations expectations(const recipe::Build& build) {
+  using Family = repair::ExpectedCompiler::Family;
+  repair::Expectations expected{.os = os_of(build),
+                                .accelerator = Accelerator::from_name(build.accelerator).value(),
+                                .ignore = build.repair.ignore};
+  if (!build.compile.cxx11_abi.empty()) expected.cxx11_abi = build.compile.cxx11_abi == "true";
+  if (!build.environment.compiler.empty()) {
+    const recipe::Compiler compiler = recipe::parse_compiler(build.environment.compiler);
+    expected.compiler = {.name = build.environment.compiler,
+                         .family = compiler.family == "gcc" ? Family::gcc : Family::clang,
+                         .major = compiler.major,
+                         .required = build.axes.contains("compiler")};
+  }
+  return expected;
+}
+
+void sign(Workspace& workspace, wheel::Wheel& wheel) {
+  const auto signer = code_signer(workspace.build(), workspace.spec("recipe folder"));
+  if (!signer->is_enabled()) return;
+  log_stage("signing the binaries");
+  for (const fs::path& file : signer->key_files()) workspace.observe_path(file);
+  log_line(trim(render(signer->sign(wheel))));
 }
 
 sbom::SbomOptions sbom_options(Workspace& workspace, const Environment& environment,
@@ -242,6 +294,7 @@ void run_finish(Workspace& workspace) {
     workspace.check_out_source();
   Environment environment = workspace.open_environment(environment::Purpose::compile);
   environment.wrap_compilers();
+  environment.name_path("output", workspace.folder() / "output");
   auto wheel = wheel::Wheel::open(workspace.check_out("compile", "wheel") /
                                   workspace.output("compile", "wheel"));
   result.warnings = identity::apply_identity(wheel, identity_options(build.wheel));
@@ -249,19 +302,19 @@ void run_finish(Workspace& workspace) {
   add_other_wheels(workspace, environment, wheel, options);
   if (!workspace.spec("prepare only").empty()) return;
 
-  std::optional<symbols::SymbolSplitter> splitter;
-  if (build.symbols.level != "none" && options.strip && is_for_windows(build)) {
-    keep_dwarf(workspace, wheel);
-  } else if (build.symbols.level != "none" && options.strip) {
+  const auto filer = symbol_filer(workspace, environment);
+  if (filer && options.strip) {
     log_stage("splitting the debug information off");
-    splitter.emplace(symbols_options(workspace, environment)).split_members(wheel);
-    options.prepare_library = [&](const fs::path& file) { return splitter->split_library(file); };
+    filer->before_repair(wheel);
+    options.prepare_library = [&](const fs::path& file) { return filer->prepare_library(file); };
   }
   log_stage("repairing " + wheel.name().file_name());
   repair::RepairResult repaired = repair::repair(wheel, options);
   extend(result.warnings, std::exchange(repaired.warnings, {}));
   log_line(trim(render(repaired)));
-  check_against_build(wheel, repaired, build, result);
+  const repair::CheckedWheel checked = check_against_build(wheel, repaired, expectations(build));
+  extend(result.warnings, checked.warnings);
+  if (checked.needs_libstdcxx) result.outputs["c++"] = "yes";
   Json supplied = Json::array();
   for (const repair::Supplied& library : repaired.supplied) {
     if (fs::path(library.source).is_absolute()) workspace.observe_path(library.source);
@@ -269,13 +322,15 @@ void run_finish(Workspace& workspace) {
       supplied.push_back(
           {{"name", library.name}, {"member", library.member}, {"size", library.size}});
   }
-  if (is_for_windows(build)) {
-    sign_and_store_pdbs(workspace, wheel, repaired);
-  } else {
+  if (repaired.binaries != 0) sign(workspace, wheel);
+  if (os_of(build) == Os::linux)
     keep_driver_stubs(workspace, environment, repaired, options.library_path);
-  }
 
-  if (splitter) log_line(trim(render(splitter->result())));
+  if (filer) {
+    const symbols::FilingReport report = filer->finish(wheel, repaired.supplied);
+    extend(result.warnings, report.warnings);
+    log_line(trim(report.summary));
+  }
   workspace.keep_tree("symbols", workspace.folder() / "symbols");
   if (build.sbom.enabled)
     log_line(trim(render(sbom::add_sbom(wheel, sbom_options(workspace, environment, repaired)))));

@@ -14,7 +14,8 @@ void run_dependencies(Workspace& workspace);
 // The prefix of a job's dependencies, put back from the store where it is gone.
 fs::path restore_dependencies(Workspace& workspace);
 
-// Trees: wheel, libraries (built here and not in the wheel), extras. Outputs: wheel, folders.
+// Trees: wheel, extras, and those that the outputs name. Outputs: wheel, folders, libraries
+// (repair::BuiltLibraries), debug files (symbols::KeptDebugFiles).
 void run_compile(Workspace& workspace);
 // Hands the compile job's environment to the user.
 void run_shell(Workspace& workspace);

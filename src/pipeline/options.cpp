@@ -1,8 +1,25 @@
 #include "pipeline/options.hpp"
 
 #include "base/error.hpp"
+#include "recipe/placeholders.hpp"
 
 namespace felloe::pipeline {
+
+Os os_of(const recipe::Build& build) {
+  return Target::from_tag(build.platform).value().os;
+}
+
+std::unique_ptr<authenticode::CodeSigner> code_signer(const recipe::Build& build,
+                                                      const fs::path& recipe_folder) {
+  const recipe::Authenticode& settings = build.authenticode;
+  return authenticode::code_signer(
+      os_of(build), {.files = settings.files,
+                     .key = recipe::recipe_path(recipe_folder, settings.key),
+                     .certificate = recipe::recipe_path(recipe_folder, settings.certificate),
+                     .timestamp_url = settings.timestamp_url,
+                     .command = recipe::fill(settings.command, {{"recipe", recipe_folder.string()}},
+                                             recipe::Syntax::shell)});
+}
 
 std::string field_of(const recipe::Options& table, const std::string& name) {
   return table.contains(name) ? join(table.at(name), " ") : "";

@@ -110,6 +110,20 @@ void add_to_tree(Tree& tree, const fs::path& path, const std::string& name) {
   }
 }
 
+void add_following_links(Tree& tree, const fs::path& path, const std::string& name) {
+  if (!fs::is_directory(path)) return add_to_tree(tree, fs::canonical(path), name);
+  for (const fs::directory_entry& entry : fs::directory_iterator(path)) {
+    const std::string child = name + "/" + entry.path().filename().string();
+    const bool stays_inside = entry.is_symlink() && fs::read_symlink(entry).is_relative() &&
+                              is_inside(path / fs::read_symlink(entry), path);
+    if (stays_inside || !entry.exists()) {
+      add_to_tree(tree, entry.path(), child);
+    } else {
+      add_following_links(tree, entry.path(), child);
+    }
+  }
+}
+
 void check_out(const Tree& tree, const fs::path& folder, const Tree& previous) {
   fs::create_directories(folder);
   for (const auto& [path, entry] : previous) {

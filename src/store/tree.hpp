@@ -34,6 +34,9 @@ std::vector<std::string> blobs_of(const Tree& tree);
 TreeEntry::Kind file_kind(const fs::path& file);
 // Stores the file, link or whole folder at `path` under `name`; an empty name is the tree's root.
 void add_to_tree(Tree& tree, const fs::path& path, const std::string& name);
+// The same with links replaced by what they lead to. A relative link that stays in its own folder
+// is kept as a link, and so is a broken one.
+void add_following_links(Tree& tree, const fs::path& path, const std::string& name);
 
 // Makes `folder` hold the tree. Files that are right already keep their times, and all others get
 // the same new one, so that make sees exactly what changed. Entries of `previous` that the tree

@@ -182,7 +182,7 @@ void upload_pdbs(const fs::path& store, const std::string& command) {
   }
 }
 
-std::string render(const PdbResult& result) {
+std::string summarize(const PdbResult& result) {
   std::string text;
   for (const StoredPdb& pdb : result.stored) {
     text += fmt::format("stored {}/{} for {}, {} indexed\n", pdb.name, pdb.key, pdb.binary,
@@ -192,7 +192,6 @@ std::string render(const PdbResult& result) {
     text += fmt::format("no PDB for {}{}\n", bare[0],
                         bare.size() > 1 ? fmt::format(" and {} more", bare.size() - 1) : "");
   }
-  for (const std::string& warning : result.warnings) text += "warning: " + warning + "\n";
   return text;
 }
 

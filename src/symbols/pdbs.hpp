@@ -46,7 +46,7 @@ PdbResult store_pdbs(wheel::Wheel& wheel, const PdbOptions& options);
 // with {folder} or {files}. It may hold a token, so it is never shown.
 void upload_pdbs(const fs::path& store, const std::string& command);
 
-// A line for each PDB, then the warnings. Empty or ends in a newline.
-std::string render(const PdbResult& result);
+// A line for each PDB, without the warnings. Empty or ends in a newline.
+std::string summarize(const PdbResult& result);
 
 }  // namespace felloe::symbols

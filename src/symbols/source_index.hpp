@@ -5,6 +5,7 @@
 #include <map>
 #include <optional>
 
+#include "base/fields.hpp"
 #include "symbols/splitter.hpp"
 
 namespace felloe::symbols {
@@ -13,9 +14,10 @@ namespace felloe::symbols {
 struct Checkout {
   std::string recorded;  // its top folder, as the PDBs spell it
   std::string commit;
-  std::string remote;  // the address that it is cloned from, less any password; or else its folder
+  std::string remote;  // the URL that it is cloned from, without any password; or else its folder
   Strings files;       // those that were as committed
 };
+FELLOE_FIELDS(Checkout, recorded, commit, remote, files)
 
 // Of the repository that has `folder`, where PDBs call that folder `recorded`.
 std::optional<Checkout> read_checkout(const fs::path& folder, const std::string& recorded);

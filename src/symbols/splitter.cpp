@@ -158,7 +158,6 @@ fs::path SymbolSplitter::split(const fs::path& file, const std::string& name) {
 }
 
 fs::path SymbolSplitter::split_library(const fs::path& library) {
-  if (!elf::has_magic(MappedFile(library).view())) return library;  // see pdbs.hpp
   const auto binary = Binary::open(library);
   if (!has_debug_information(binary->elf)) {
     const std::lock_guard lock(mutex_);

@@ -335,6 +335,27 @@ def test_a_library_that_the_build_leaves_behind_is_bundled(project):
     assert list((project.out / "symbols").rglob("part.c"))
 
 
+def test_editing_a_repair_key_does_not_compile_again(project):
+    project.write("part.c", "int part(void) { return 9; }")
+    build = """
+        [build]
+        before = [
+          "cc -shared -fPIC part.c -o {scratch}/libplugin.so",
+          "mkdir made && echo table > made/table.dat",
+        ]
+        [repair]
+    """
+    project.recipe(build + 'include = ["made=demo/"]\n')
+    project.build()
+    assert "demo/made/table.dat" in project.members()
+    project.recipe(
+        build + 'include = ["made=demo/data", "libplugin.so"]\nlibrary-path = ["{scratch}"]\n'
+    )
+    project.build()
+    assert {"demo/data/table.dat", "demo.libs/libplugin.so"} <= set(project.members())
+    assert "compile" not in project.ran()
+
+
 def test_secrets_reach_no_log_or_record_and_no_wheel(project):
     secret = "s3cret-" + os.urandom(8).hex()
     project.recipe("""

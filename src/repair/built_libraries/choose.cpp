@@ -1,0 +1,16 @@
+#include "base/error.hpp"
+#include "repair/built_libraries/search.hpp"
+
+namespace felloe::repair {
+
+BuiltSearch built_search(Os os) {
+  switch (os) {
+    case Os::linux:
+      return BuiltSearch::linker_folders;
+    case Os::windows:
+      return BuiltSearch::whole_build;
+  }
+  fail("{} has no search for built libraries", os);
+}
+
+}  // namespace felloe::repair
