@@ -1,7 +1,5 @@
 #include "authenticode/authenticode.hpp"
 
-#include "audit/libraries.hpp"
-#include "audit/windows/names.hpp"
 #include "base/error.hpp"
 #include "base/file.hpp"
 #include "base/interrupt.hpp"
@@ -9,19 +7,20 @@
 #include "base/user_command.hpp"
 #include "binary/pe/editor.hpp"
 #include "binary/pe/signature.hpp"
+#include "linkage/pe/format.hpp"
 #include "wheel/wheel.hpp"
 
 namespace felloe::authenticode {
 namespace {
 
 bool selected(const Strings& patterns, const std::string& member) {
-  using audit::windows::matches_any;
-  const std::string name(audit::base_name(member));
-  return matches_any(patterns, member) || matches_any(patterns, name) ||
-         matches_any(patterns, audit::windows::unmangled(name));
+  const linkage::Format& format = linkage::pe_format();
+  const std::string_view name = linkage::base_name(member);
+  return format.name_matches(patterns, member) || format.name_matches(patterns, name) ||
+         format.name_matches(patterns, format.original_name(name));
 }
 
-// A wide pattern passes over what is no binary, but a file that is named as one has to be one.
+// A member that is no binary is skipped, unless it is named like one. Then reading it fails later.
 Strings chosen_members(const wheel::Wheel& wheel, const Strings& patterns) {
   const Strings binaries{"*.pyd", "*.dll", "*.exe"};
   Strings members;
@@ -135,8 +134,11 @@ std::vector<SignedFile> sign_members(wheel::Wheel& wheel, const AuthenticodeOpti
                          }));
   }
   if (files.empty()) return result;
-  if (options.command.empty()) sign_with_key(files, options);
-  if (!options.command.empty()) sign_with_command(files, folder, options.command);
+  if (options.command.empty()) {
+    sign_with_key(files, options);
+  } else {
+    sign_with_command(files, folder, options.command);
+  }
   for (const auto& item : waiting) {
     result.push_back(within(item.first, [&] {
       return take_signed(wheel, item.first, folder / item.first, item.second, options);

@@ -22,7 +22,7 @@ Digest digest_of(Member member) {
   return member->checksums().sha256;
 }
 
-// Takes the members whose key occurs once on each side.
+// Pairs the members whose key occurs once on each side, and leaves the others in their lists.
 template <typename Key>
 void pair_by(Key key, Members& before, Members& after, Pairs& pairs) {
   std::map<std::string, std::pair<Members, Members>> groups;
@@ -38,7 +38,7 @@ void pair_by(Key key, Members& before, Members& after, Pairs& pairs) {
   }
 }
 
-// RECORD only repeats what the members say.
+// RECORD is left out, since it only repeats what the members say.
 Members members_of(const wheel::Input& input) {
   Members members;
   for (const wheel::ArchivedContent& member : input.members()) {
@@ -64,12 +64,14 @@ Pairs pair_members(Members before, Members after) {
 MemberChange compare_members(Member before, Member after) {
   MemberChange change;
   if (before != nullptr) {
-    std::tie(change.old_name, change.old_size, change.old_mode) =
-        std::tuple(name_of(before), before->size(), before->entry()->mode);
+    change.old_name = name_of(before);
+    change.old_size = before->size();
+    change.old_mode = before->entry()->mode;
   }
   if (after != nullptr) {
-    std::tie(change.new_name, change.new_size, change.new_mode) =
-        std::tuple(name_of(after), after->size(), after->entry()->mode);
+    change.new_name = name_of(after);
+    change.new_size = after->size();
+    change.new_mode = after->entry()->mode;
   }
   if (before != nullptr && after != nullptr && digest_of(before) != digest_of(after)) {
     change.content = compare_content(before->view().bytes, after->view().bytes);
@@ -106,7 +108,7 @@ Strings compare_archives(Pairs pairs) {
       },
       [](const zip::Entry& entry) { return count_of(entry.compressed_size, "byte"); });
 
-  // A new name alone can move a member.
+  // Members are sorted by name, so a renamed one says nothing about the order.
   std::erase_if(pairs,
                 [](const auto& pair) { return name_of(pair.first) != name_of(pair.second); });
   std::ranges::sort(pairs, {}, [&](const auto& pair) { return packed(pair.first).data(); });

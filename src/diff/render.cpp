@@ -35,13 +35,16 @@ std::string sizes(std::uint64_t before, std::uint64_t after) {
                      signed_size(growth(before, after)));
 }
 
+std::string size_change(const PartChange& part) {
+  if (!part.old_size) return "added, " + format_size(*part.new_size);
+  if (!part.new_size) return "removed, " + format_size(*part.old_size);
+  return sizes(*part.old_size, *part.new_size);
+}
+
 std::string render_parts(std::string_view noun, const std::vector<PartChange>& parts) {
   std::string out;
   for (const PartChange& part : parts) {
-    const std::string size = !part.old_size   ? "added, " + format_size(*part.new_size)
-                             : !part.new_size ? "removed, " + format_size(*part.old_size)
-                                              : sizes(*part.old_size, *part.new_size);
-    out += fmt::format("    {} {}: {}{}{}\n", noun, part.name, size,
+    out += fmt::format("    {} {}: {}{}{}\n", noun, part.name, size_change(part),
                        part.detail.empty() ? "" : "; ", part.detail);
   }
   return out;
@@ -96,8 +99,8 @@ Json parts_json(const std::vector<PartChange>& parts) {
   for (const PartChange& part : parts) {
     Json& json = list.append();
     json["name"] = part.name;
-    json["old_size"] = part.old_size ? Json(*part.old_size) : Json();
-    json["new_size"] = part.new_size ? Json(*part.new_size) : Json();
+    json["old_size"] = part.old_size;
+    json["new_size"] = part.new_size;
     if (!part.detail.empty()) json["detail"] = part.detail;
   }
   return list;
@@ -134,7 +137,7 @@ std::string render(const WheelDiff& diff, bool everything) {
   std::string out = fmt::format("--- {}\n+++ {}\n", diff.before.file, diff.after.file);
   std::vector<const MemberChange*> changes;
   for (const MemberChange& change : diff.members) changes.push_back(&change);
-  // Where the list is cut short, the metadata and the binaries stay.
+  // The metadata and the binaries go first, so that they are shown even if the list is cut short.
   std::stable_partition(changes.begin(), changes.end(), [](const MemberChange* change) {
     return contains(name_of(*change), ".dist-info/") ||
            (change->content && !change->content->sections.empty());

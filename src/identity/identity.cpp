@@ -64,10 +64,10 @@ void follow_own_name(Strings& requirements, const std::string& old_name, const s
   for (std::string& text : requirements) {
     if (requirement_name(text) != normalize_name(old_name)) continue;
     Requirement own = Requirement::parse(text);
-    const bool admits = wheel::SpecifierSet::parse(own.specifier).contains(version);
-    if (admits && name == old_name) continue;
+    const bool allows = wheel::SpecifierSet::parse(own.specifier).contains(version);
+    if (allows && name == old_name) continue;
     own.name = name;
-    if (!admits) own.specifier = "==" + version.without_local().text();
+    if (!allows) own.specifier = "==" + version.without_local().text();
     text = own.text();
   }
 }
@@ -133,7 +133,7 @@ void edit_requirements(wheel::Metadata& metadata, const IdentityOptions& options
 
 // importlib.metadata.version("demo") raises once the distribution has another name.
 void warn_of_lookups(const wheel::Wheel& wheel, const std::string& old_name, Strings& warnings) {
-  const Strings usual_places{"*/__init__.py", "*version*.py", "*/__about__.py"};
+  const Strings usual_files{"*/__init__.py", "*version*.py", "*/__about__.py"};
   Strings calls;
   for (const char* function : {"version", "distribution", "metadata"}) {
     for (const std::string& name :
@@ -144,7 +144,7 @@ void warn_of_lookups(const wheel::Wheel& wheel, const std::string& old_name, Str
   }
   extend(calls, {"version(__name__)", "version(__package__)"});
   for (const wheel::Member& member : wheel.members()) {
-    if (!glob_match_any(usual_places, member.name)) continue;
+    if (!glob_match_any(usual_files, member.name)) continue;
     const std::string_view text = wheel.content(member.name).text();
     const auto call = std::ranges::find_if(calls, [&](const auto& c) { return contains(text, c); });
     if (call == calls.end()) continue;

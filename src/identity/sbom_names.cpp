@@ -8,7 +8,7 @@ namespace {
 
 constexpr std::string_view purl_start = "pkg:pypi/";
 constexpr std::uint64_t largest_sbom = 16'000'000;
-constexpr unsigned deepest = 32;
+constexpr unsigned max_depth = 32;
 
 class Renamer {
  public:
@@ -20,7 +20,7 @@ class Renamer {
   // Whether anything changed. References are package URLs too, so every string is looked at.
   bool visit(Json& value, unsigned depth = 0) const {
     if (value.is_string()) return rename_purl(value);
-    if (depth > deepest) fail("it is nested too deeply");
+    if (depth > max_depth) fail("it is nested too deeply");
     if (value.contains("purl") && value["purl"].is_string() && is_own(value["purl"].text())) {
       value["name"] = name_;
       value["version"] = file_.version;

@@ -27,11 +27,16 @@ const Format& format_of_wheel(const wheel::WheelName& name) {
   return format_for(os_of_wheel(name));
 }
 
-const Format* format_of_bytes(ByteView head) {
+std::optional<Os> os_of_bytes(ByteView head) {
   for (const Os os : all_values<Os>()) {
-    if (format_for(os).has_magic(head)) return &format_for(os);
+    if (format_for(os).has_magic(head)) return os;
   }
-  return nullptr;
+  return std::nullopt;
+}
+
+const Format* format_of_bytes(ByteView head) {
+  const std::optional<Os> os = os_of_bytes(head);
+  return os ? &format_for(*os) : nullptr;
 }
 
 }  // namespace felloe::linkage

@@ -47,6 +47,8 @@ const Format& format_for(Os os);
 // The system that a wheel's tags name. Tags that name none, such as "any", count as Linux.
 Os os_of_wheel(const wheel::WheelName& name);
 const Format& format_of_wheel(const wheel::WheelName& name);
+// The system whose format the first bytes are of, if any.
+std::optional<Os> os_of_bytes(ByteView head);
 // Null where the first bytes are those of no format.
 const Format* format_of_bytes(ByteView head);
 

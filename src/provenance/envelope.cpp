@@ -37,10 +37,10 @@ Envelope envelope_of(const Json& object) {
 std::vector<Envelope> Envelope::parse_all(std::string_view text) {
   const Strings lines = split_lines(trim(text));
   const bool one_a_line = !lines.empty() && trim(lines.front()).ends_with('}');
+  if (!one_a_line) return {envelope_of(parse_json(text, "the envelope"))};
   std::vector<Envelope> envelopes;
-  for (const std::string& part : one_a_line ? lines : Strings{std::string(text)}) {
-    if (one_a_line && trim(part).empty()) continue;
-    envelopes.push_back(envelope_of(parse_json(part, "the envelope")));
+  for (const std::string& line : lines) {
+    if (!trim(line).empty()) envelopes.push_back(envelope_of(parse_json(line, "the envelope")));
   }
   return envelopes;
 }

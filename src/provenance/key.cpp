@@ -37,8 +37,8 @@ struct Prompt {
   bool asked = false;
 };
 
-// Stands in for OpenSSL's own callback, which would wait at the terminal.
-int answer(char* buffer, int room, int /*writing*/, void* data) {
+// Replaces OpenSSL's own callback, which would wait at the terminal.
+int give_passphrase(char* buffer, int room, int /*writing*/, void* data) {
   Prompt& prompt = *static_cast<Prompt*>(data);
   prompt.asked = true;
   if (!prompt.passphrase || std::ssize(*prompt.passphrase) > room) return -1;
@@ -49,6 +49,12 @@ std::string curve_of(const EVP_PKEY* key) {
   std::array<char, 64> name{};
   EVP_PKEY_get_group_name(key, name.data(), name.size(), nullptr);
   return name.data();
+}
+
+const char* digest_for_curve(int bits) {
+  if (bits == 256) return "SHA256";
+  if (bits == 384) return "SHA384";
+  return "SHA512";
 }
 
 std::string public_text(EVP_PKEY* key) {
@@ -83,7 +89,7 @@ SigningKey::SigningKey(EVP_PKEY* key, const fs::path& path) : key_(key, EVP_PKEY
   } else if (has({"prime256v1", "secp384r1", "secp521r1"}, curve_of(key))) {
     type_ = "ecdsa";
     scheme_ = fmt::format("ecdsa-sha2-nistp{}", bits);
-    digest_ = bits == 256 ? "SHA256" : bits == 384 ? "SHA384" : "SHA512";
+    digest_ = digest_for_curve(bits);
   } else {
     throw Error(fmt::format("{}: this {} key of {} bits is not supported", path,
                             EVP_PKEY_get0_type_name(key), bits),
@@ -95,7 +101,8 @@ SigningKey SigningKey::read_private(const fs::path& path,
                                     const std::optional<std::string>& passphrase) {
   const std::string text = read_pem(path);
   Prompt prompt{passphrase};
-  if (auto* key = PEM_read_bio_PrivateKey(reader_of(text).get(), nullptr, answer, &prompt)) {
+  if (auto* key =
+          PEM_read_bio_PrivateKey(reader_of(text).get(), nullptr, give_passphrase, &prompt)) {
     return {key, path};
   }
   if (prompt.asked && passphrase) fail("{}: the passphrase is wrong", path);
@@ -110,11 +117,11 @@ SigningKey SigningKey::read_private(const fs::path& path,
 SigningKey SigningKey::read_public(const fs::path& path) {
   const std::string text = read_pem(path);
   Prompt prompt;
-  if (auto* key = PEM_read_bio_PUBKEY(reader_of(text).get(), nullptr, answer, &prompt)) {
+  if (auto* key = PEM_read_bio_PUBKEY(reader_of(text).get(), nullptr, give_passphrase, &prompt)) {
     return {key, path};
   }
   const auto certificate =
-      owned(PEM_read_bio_X509(reader_of(text).get(), nullptr, answer, &prompt), X509_free);
+      owned(PEM_read_bio_X509(reader_of(text).get(), nullptr, give_passphrase, &prompt), X509_free);
   if (auto* key = certificate ? X509_get_pubkey(certificate.get()) : nullptr) return {key, path};
   throw Error(fmt::format("{} holds no public key or certificate in PEM form", path),
               "`openssl pkey -pubout -in key.pem` prints the public half of a private key");

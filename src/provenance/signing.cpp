@@ -8,7 +8,7 @@
 #include "base/hash.hpp"
 #include "base/os.hpp"
 #include "base/process.hpp"
-#include "base/user_command.hpp"
+#include "provenance/signing_command.hpp"
 #include "wheel/wheel.hpp"
 
 namespace felloe::provenance {
@@ -28,25 +28,12 @@ std::optional<std::string> passphrase(const fs::path& file) {
   return lines.empty() ? "" : lines.front();
 }
 
-// The paths travel in variables, so that they need no quoting and neither does the command.
 Bytes run_signing_command(const std::string& command, const std::string& message) {
   const TempDir scratch;
   const fs::path input = scratch.path() / "message";
   const fs::path output = scratch.path() / "signature";
   write_file(input, message);
-  Variables variables = current_variables();
-  variables["FELLOE_SIGN_INPUT"] = input.string();
-  variables["FELLOE_SIGN_OUTPUT"] = output.string();
-  variables["FELLOE_SIGN_SCRIPT"] =
-      replace_all(replace_all(command, "{input}", R"("$FELLOE_SIGN_INPUT")"), "{output}",
-                  R"("$FELLOE_SIGN_OUTPUT")");
-
-  const Command run =
-      on_windows
-          ? user_command("(" + command + ") <{input}", {{"input", {input}}, {"output", {output}}})
-          : Command{{"/bin/sh", "-c", R"(eval "$FELLOE_SIGN_SCRIPT" <"$FELLOE_SIGN_INPUT")"}};
-
-  const auto [exit, printed, messages] = run_captured({run.arguments, variables});
+  const auto [exit, printed, messages] = run_captured(signing_command(command, input, output));
   if (!exit.ok()) {
     Strings lines = {"the signing command " + exit.describe()};
     extend(lines, split_lines(trim(messages)));
@@ -99,6 +86,17 @@ Verified find_statement(const Subject& subject, const std::vector<fs::path>& att
               "another key made it, or it was changed after signing");
 }
 
+// A wheel may lie in a subfolder of its output folder. Its records are then in the same subfolder
+// of records/.
+fs::path records_folder(const fs::path& wheel) {
+  const fs::path own = fs::absolute(wheel).lexically_normal().parent_path();
+  for (const fs::path& top : {own.parent_path(), own.parent_path().parent_path()}) {
+    fs::path folder = top / "records" / own.lexically_relative(top);
+    if (!fs::exists(own / "records") && fs::exists(folder)) return folder;
+  }
+  return wheel.parent_path() / "records";
+}
+
 }  // namespace
 
 Signer::Signer(const SignerOptions& options) : options_(options) {
@@ -138,16 +136,6 @@ fs::path Signer::attest(const fs::path& wheel, const std::optional<fs::path>& re
     write_file(path, envelope.line());
     return path;
   });
-}
-
-// A wheel may lie in subfolders of its output folder, which the records repeat.
-static fs::path records_folder(const fs::path& wheel) {
-  const fs::path own = fs::absolute(wheel).lexically_normal().parent_path();
-  for (const fs::path& top : {own.parent_path(), own.parent_path().parent_path()}) {
-    fs::path folder = top / "records" / own.lexically_relative(top);
-    if (!fs::exists(own / "records") && fs::exists(folder)) return folder;
-  }
-  return wheel.parent_path() / "records";
 }
 
 std::optional<fs::path> find_build_record(const fs::path& wheel) {

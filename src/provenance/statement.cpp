@@ -13,7 +13,7 @@ namespace {
 constexpr const char* statement_type = "https://in-toto.io/Statement/v1";
 constexpr const char* predicate_type = "https://slsa.dev/provenance/v1";
 
-// Null where a step of the way is missing or is no object.
+// Null where a part of the path is missing, or leads through something that is no object.
 const Json& field(const Json& value, std::string_view dotted_path) {
   static const Json nothing;
   const Json* found = &value;
@@ -29,7 +29,7 @@ std::string text(const Json& value, std::string_view dotted_path) {
   return found.is_string() ? found.get<std::string>() : "";
 }
 
-// The user of an address may be a token.
+// A URL's user name may be a token, so it goes too.
 std::string without_credentials(std::string url) {
   const std::size_t scheme_end = url.find("://");
   if (scheme_end == std::string::npos) return url;

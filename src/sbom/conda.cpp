@@ -22,7 +22,7 @@ std::set<fs::path> records_of(const fs::path& prefix) {
   return records;
 }
 
-// The name alone: an address differs between mirrors, and may hold a token.
+// Only the channel's name is kept, since its URL differs between mirrors and may hold a token.
 std::string channel_name(const Json& record) {
   Strings steps = split(text_of(record, "channel"), "/");
   while (!steps.empty() && (steps.back().empty() || steps.back() == text_of(record, "subdir"))) {

@@ -2,126 +2,21 @@
 
 #include <algorithm>
 
-#include "audit/contents.hpp"
-#include "audit/libraries.hpp"
-#include "audit/machine.hpp"
-#include "audit/windows/names.hpp"
 #include "base/embedded.hpp"
 #include "base/error.hpp"
+#include "base/file.hpp"
 #include "base/json.hpp"
 #include "base/parallel.hpp"
-#include "binary/elf/editor.hpp"
-#include "binary/pe/file.hpp"
+#include "sbom/libraries.hpp"
 #include "sbom/packages.hpp"
 #include "sbom/spdx.hpp"
+#include "wheel/wheel.hpp"
 
 namespace felloe::sbom {
 namespace {
 
-struct Library {
-  std::string member;
-  fs::path source;  // empty where it is unknown
-  Package package;
-  Digest digest;
-};
-
 std::string sbom_member(const wheel::Wheel& wheel) {
   return wheel.dist_info() + "/sboms/felloe.cdx.json";
-}
-
-std::string plain_name(const std::string& member) {
-  return audit::windows::unmangled(audit::without_hash(audit::base_name(member)));
-}
-
-const DeclaredLibrary* declaration_of(const std::string& member, const SbomOptions& options) {
-  const auto found = std::ranges::find_if(options.declared, [&](const DeclaredLibrary& declared) {
-    return glob_match_any(declared.files, member) ||
-           glob_match_any(declared.files, plain_name(member));
-  });
-  return found == options.declared.end() ? nullptr : &*found;
-}
-
-// The file of this machine that an earlier repair must have copied.
-fs::path find_source(const audit::Binary& bundled, audit::Machine& machine,
-                     const SbomOptions& options) {
-  const std::string name = plain_name(bundled.member);
-  std::vector<fs::path> places;
-  for (const fs::path& folder : options.library_path) places.push_back(folder / name);
-  for (const fs::path& prefix : options.conda_prefixes) places.push_back(prefix / "lib" / name);
-  std::ranges::copy(machine.system_candidates(name), std::back_inserter(places));
-  for (const fs::path& place : places) {
-    const audit::Binary* found = machine.library_at(place);
-    if (found != nullptr && same_code(*found, bundled)) return found->file;
-  }
-  return {};
-}
-
-std::vector<Library> find_libraries(const wheel::Wheel& wheel, const SbomOptions& options) {
-  std::map<std::string, fs::path> sources;
-  for (const repair::Supplied& supplied : options.supplied) {
-    if (!supplied.member.empty()) sources[supplied.member] = supplied.source;
-  }
-  std::vector<Library> libraries;
-  std::map<audit::Target, audit::Machine> machines;
-  for (const wheel::Member& member : wheel.members()) {
-    const std::string& name = member.name;
-    const bool bundled = sources.contains(name) || contains(name, ".libs/") ||
-                         (audit::is_bundled_name(name) && audit::is_library_name(name)) ||
-                         audit::windows::unmangled(name) != name;
-    if (!bundled && declaration_of(name, options) == nullptr) continue;
-    if (pe::has_magic(wheel.head(name)) && pe::is_image(wheel.content(name))) {
-      libraries.push_back({name, sources[name]});
-      continue;
-    }
-    if (sources.contains(name)) {
-      if (elf::has_magic(MappedFile(sources[name]).view()))
-        libraries.push_back({name, sources[name]});
-      continue;
-    }
-    const auto identity = elf::identify(wheel.head(name));
-    if (!identity || !identity->linked()) continue;
-    const ByteView bytes = wheel.content(name);
-    audit::Binary binary = within(name, [&] { return audit::Binary(bytes); });
-    binary.member = name;
-    if (elf::is_alias_library(binary.elf)) continue;
-    const audit::Target target{std::string(identity->architecture()),
-                               binary.libc().value_or(audit::Libc::glibc)};
-    audit::Machine& machine = machines.try_emplace(target, options.sysroot, target).first->second;
-    libraries.push_back({name, find_source(binary, machine, options)});
-  }
-  return libraries;
-}
-
-Package declared_package(const DeclaredLibrary& declared, const std::string& member) {
-  Package package = declared.package;
-  package.origin = "declared";
-  if (package.name.empty()) package.name = plain_name(member);
-  for (const fs::path& file : declared.licence_files) {
-    package.texts.push_back({file.filename(), read_file(file)});
-  }
-  if (package.licence.empty() && !package.texts.empty())
-    package.licence = "See " + package.texts[0].name;
-  return package;
-}
-
-// Later declarations with the same globs as a file's own are code that is linked into it.
-std::vector<Package> parts_of(const std::string& member, const SbomOptions& options) {
-  const DeclaredLibrary* whole = declaration_of(member, options);
-  std::vector<Package> parts;
-  for (const DeclaredLibrary& declared : options.declared) {
-    if (whole != nullptr && &declared != whole && declared.files == whole->files)
-      parts.push_back(declared_package(declared, member));
-  }
-  return parts;
-}
-
-Package package_of(const Library& library, const SbomOptions& options) {
-  if (const DeclaredLibrary* declared = declaration_of(library.member, options))
-    return declared_package(*declared, library.member);
-  if (library.source.empty()) return {plain_name(library.member)};
-  if (auto package = conda_owner(library.source)) return *package;
-  return system_owner(library.source, options.sysroot)
-      .value_or(Package{plain_name(library.member)});
 }
 
 Json component(const Package& package, const std::string& type, const std::string& reference) {
@@ -149,7 +44,7 @@ void add_property(Json& json, const std::string& name, const std::string& value)
   json["properties"].push_back({{"name", "felloe:" + name}, {"value", value}});
 }
 
-void put(wheel::Wheel& wheel, const std::string& member, std::string_view text) {
+void add_or_replace(wheel::Wheel& wheel, const std::string& member, std::string_view text) {
   if (wheel.find(member)) {
     wheel.replace(member, ByteView(text));
   } else {
@@ -157,11 +52,11 @@ void put(wheel::Wheel& wheel, const std::string& member, std::string_view text) 
   }
 }
 
-// Adds its licence texts to the wheel.
+// Also adds the package's licence texts to the wheel.
 Json package_component(wheel::Wheel& wheel, const Package& package, const std::string& reference) {
   Json json = component(package, "library", reference);
   add_property(json, "origin", package.origin.empty() ? "unknown" : package.origin);
-  // No dot, so that a search for *.so* does not find the folder.
+  // The folder's name has no dot, so that a search for *.so* does not find it.
   const std::string folder =
       replace_all(purl_escape(package.origin + "-" + package.name), ".", "_");
   std::map<std::string, std::string> written;
@@ -169,7 +64,7 @@ Json package_component(wheel::Wheel& wheel, const Package& package, const std::s
     std::string path = fmt::format("licenses/bundled/{}/{}", replace_all(folder, ":", "_"), name);
     while (written.contains(path) && written[path] != text) path += "_";
     if (!written.emplace(path, text).second) continue;
-    put(wheel, wheel.dist_info() + "/" + path, text);
+    add_or_replace(wheel, wheel.dist_info() + "/" + path, text);
     add_property(json, "license-file", path);
   }
   return json;
@@ -179,7 +74,7 @@ Json library_component(wheel::Wheel& wheel, const Library& library, const SbomOp
   Json json = package_component(wheel, library.package, library.member);
   json["hashes"].append() = {{"alg", "SHA-256"}, {"content", library.digest.hex()}};
   json["evidence"]["occurrences"].append()["location"] = library.member;
-  for (const Package& part : parts_of(library.member, options)) {
+  for (const Package& part : parts_of(library, options)) {
     Json& parts = json["components"];
     const std::string reference = fmt::format("{}#{}", library.member, parts.size() + 1);
     parts.push_back(package_component(wheel, part, reference));
@@ -207,12 +102,12 @@ Json earlier_sbom(const wheel::Wheel& wheel) {
   const std::string member = sbom_member(wheel);
   if (!wheel.find(member)) return {{"components", Json::array()}};
   Json json = parse_json(wheel.content(member).text(), member);
-  const auto sound = [](const Json& entry) {
+  const auto is_valid = [](const Json& entry) {
     return entry.contains("bom-ref") && entry.at("bom-ref").is_string() && entry.contains("name") &&
            entry.at("name").is_string();
   };
   if (!json.contains("components") || !json["components"].is_array() ||
-      !std::all_of(json["components"].begin(), json["components"].end(), sound)) {
+      !std::all_of(json["components"].begin(), json["components"].end(), is_valid)) {
     fail("{} is not as felloe wrote it", member);
   }
   return json;
@@ -220,6 +115,30 @@ Json earlier_sbom(const wheel::Wheel& wheel) {
 
 void set_hash(Json& entry, const Digest& digest) {
   entry["hashes"] = Json::array({{{"alg", "SHA-256"}, {"content", digest.hex()}}});
+}
+
+void warn_of_unused_declarations(const std::vector<Library>& libraries, const SbomOptions& options,
+                                 Strings& warnings) {
+  for (const DeclaredLibrary& declared : options.declared) {
+    const auto uses = [&](const Library& library) {
+      const DeclaredLibrary* own = declaration_of(library, options);
+      return own != nullptr && own->files == declared.files;
+    };
+    if (std::ranges::none_of(libraries, uses))
+      warnings.push_back(join(declared.files, ", ") + " is declared, but matches no library");
+  }
+}
+
+// Where no tool is given, those of the earlier SBOM stay.
+void add_tools(Json& json, const std::vector<Package>& toolchain, const Json& earlier) {
+  std::map<std::string, const Package*> tools;
+  for (const Package& tool : toolchain) tools.emplace("tool:" + tool.name, &tool);
+  for (const auto& [reference, tool] : tools) {
+    json["formulation"].append()["components"].push_back(
+        component(*tool, "application", reference));
+  }
+  if (tools.empty() && earlier.contains("formulation"))
+    json["formulation"] = earlier.at("formulation");
 }
 
 }  // namespace
@@ -293,31 +212,15 @@ SbomResult add_sbom(wheel::Wheel& wheel, const SbomOptions& options) {
     package.texts.clear();
     result.libraries.push_back({library.member, std::move(package)});
   }
-  for (const DeclaredLibrary& declared : options.declared) {
-    const auto uses = [&](const Library& library) {
-      const DeclaredLibrary* own = declaration_of(library.member, options);
-      return own != nullptr && own->files == declared.files;
-    };
-    if (std::ranges::none_of(libraries, uses)) {
-      result.warnings.push_back(join(declared.files, ", ") +
-                                " is declared, but matches no library");
-    }
-  }
+  warn_of_unused_declarations(libraries, options, result.warnings);
 
   Json json = document(wheel);
   for (const auto& [member, entry] : components) {
     json["components"].push_back(entry);
     json["dependencies"].append()["dependsOn"].push_back(member);
   }
-  std::map<std::string, const Package*> tools;
-  for (const Package& tool : options.toolchain) tools.emplace("tool:" + tool.name, &tool);
-  for (const auto& [reference, tool] : tools) {
-    json["formulation"].append()["components"].push_back(
-        component(*tool, "application", reference));
-  }
-  if (tools.empty() && earlier.contains("formulation"))
-    json["formulation"] = earlier.at("formulation");
-  put(wheel, result.member, pretty_json(json));
+  add_tools(json, options.toolchain, earlier);
+  add_or_replace(wheel, result.member, pretty_json(json));
   return result;
 }
 
@@ -328,7 +231,7 @@ void refresh_sbom(wheel::Wheel& wheel) {
     const std::string member = entry["bom-ref"].text();
     if (wheel.find(member)) set_hash(entry, wheel.digest(member));
   }
-  put(wheel, sbom_member(wheel), pretty_json(json));
+  add_or_replace(wheel, sbom_member(wheel), pretty_json(json));
 }
 
 std::string render(const SbomResult& result) {

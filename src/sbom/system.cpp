@@ -58,7 +58,9 @@ void add_debian_licence(Package& package, const fs::path& root) {
       package.texts.push_back({name, std::move(whole)});
   }
   package.licence = "See the package's copyright file";
-  for (const std::string& part : text.starts_with("Format") ? split(text, "\n\n") : Strings()) {
+  const bool is_machine_readable = text.starts_with("Format");
+  if (!is_machine_readable) return;
+  for (const std::string& part : split(text, "\n\n")) {
     if (has(split_words(field(part, "Files")), "*") && !field(part, "License").empty()) {
       package.licence = spdx_from_debian(field(part, "License"));
       return;
@@ -111,17 +113,17 @@ std::optional<Package> rpm_owner(const Strings& paths, const fs::path& root) {
   const auto program = find_program("rpm");
   if (!program) return std::nullopt;
   // Asked about a database that is not there, rpm makes one.
-  const Strings places{"usr/lib/sysimage/rpm", "var/lib/rpm"};
-  const auto database = std::ranges::find_if(places, [&](const std::string& place) {
+  const Strings folders{"usr/lib/sysimage/rpm", "var/lib/rpm"};
+  const auto database = std::ranges::find_if(folders, [&](const std::string& folder) {
     std::error_code absent;
-    return !fs::is_empty(root / place, absent) && !absent;
+    return !fs::is_empty(root / folder, absent) && !absent;
   });
-  if (database == places.end()) return std::nullopt;
+  if (database == folders.end()) return std::nullopt;
   const std::string format =
       "%{NAME}\\n%{VERSION}-%{RELEASE}\\n%{ARCH}\\n%{LICENSE}\\n%|URL?{%{URL}}|\\n"
       "[%{FILEFLAGS:fflags} %{FILENAMES}\\n]";
   for (const std::string& path : paths) {
-    const auto [exit, output, talk] =
+    const auto [exit, output, diagnostics] =
         run_captured({{*program, "--dbpath", root / *database, "--query", "--queryformat", format,
                        "--file", path}});
     const Strings lines = split_lines(output);

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <set>
 
-#include "audit/libraries.hpp"
 #include "base/error.hpp"
 #include "base/user_command.hpp"
 #include "binary/pdb/file.hpp"
+#include "linkage/format.hpp"
 #include "repair/include.hpp"
 #include "wheel/wheel.hpp"
 
@@ -35,7 +35,7 @@ std::set<fs::path> files_matching(const std::string& pattern) {
   std::set<fs::path> files;
   const fs::path head =
       parts ? fs::path(std::string(parts->first)).parent_path() : fs::path(pattern);
-  // After "build/**/" may come no folder at all.
+  // "build/**/x.pdb" also matches build/x.pdb.
   const std::string rest = parts ? "*" + std::string(parts->second) : "*";
   for (const fs::path& path : repair::matching_paths(fs::absolute(head.empty() ? "." : head))) {
     if (fs::is_regular_file(path)) files.insert(path);
@@ -119,8 +119,8 @@ void write_edited(const fs::path& path, ByteView bytes, const Edit& edit) {
 StoredPdb store(const wheel::Wheel& wheel, const Match& match, const fs::path& tree,
                 SourceIndexer& indexer) {
   std::optional<MappedFile> mapped;
-  const ByteView bytes =
-      match.pdb->member ? wheel.content(match.pdb->name) : mapped.emplace(match.pdb->name).view();
+  if (!match.pdb->member) mapped.emplace(match.pdb->name);
+  const ByteView bytes = mapped ? mapped->view() : wheel.content(match.pdb->name);
   const pdb::File pdb(bytes);
   const SourceIndexer::Index index = indexer.index(pdb.source_files());
   StoredPdb stored{match.binary, match.view.file_name(), pdb.id().key(), index.files};
@@ -128,7 +128,7 @@ StoredPdb store(const wheel::Wheel& wheel, const Match& match, const fs::path& t
                index.files == 0 ? Edit() : pdb.plan_named_stream("srcsrv", ByteView(index.stream)));
 
   const pe::File image(wheel.content(match.binary));
-  const std::string name(audit::base_name(match.binary));
+  const std::string name(linkage::base_name(match.binary));
   const std::string key =
       fmt::format("{:08X}{:x}", image.header().timestamp, image.header().image_size);
   write_edited(tree / name / key / name, image.bytes(), {});
@@ -167,10 +167,11 @@ void upload_pdbs(const fs::path& store, const std::string& command) {
   if (!contains(command, "{pdb}") && !contains(command, "{name}") && !contains(command, "{key}")) {
     Strings files;
     for (const fs::path& file : found) files.push_back(file.string());
-    const bool placed = contains(command, "{folder}") || contains(command, "{files}");
-    return run_user_command(user_command(placed ? command : std::string(trim(command)) + " {files}",
-                                         {{"folder", {folder}}, {"files", files}}),
-                            "the upload command");
+    const bool has_placeholder = contains(command, "{folder}") || contains(command, "{files}");
+    return run_user_command(
+        user_command(has_placeholder ? command : std::string(trim(command)) + " {files}",
+                     {{"folder", {folder}}, {"files", files}}),
+        "the upload command");
   }
   for (const fs::path& file : found) {
     const std::string name = file.filename().string();

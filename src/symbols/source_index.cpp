@@ -12,10 +12,10 @@ std::string plain_path(std::string_view recorded) {
   return fs::path(replace_all(recorded, "\\", "/")).lexically_normal().generic_string();
 }
 
-std::optional<std::string> ask(const fs::path& folder, const Strings& arguments) {
+std::optional<std::string> git_output(const fs::path& folder, const Strings& arguments) {
   Command command{{"git", "--no-optional-locks", "-C", folder.string()}};
   extend(command.arguments, arguments);
-  const auto [exit, output, talk] = run_captured(command);
+  const auto [exit, output, diagnostics] = run_captured(command);
   return exit.ok() ? std::optional(std::string(trim(output))) : std::nullopt;
 }
 
@@ -53,15 +53,16 @@ bool fits_stream(std::string_view text) {
 }  // namespace
 
 std::optional<Checkout> read_checkout(const fs::path& folder, const std::string& recorded) {
-  const auto commit = find_program("git") ? ask(folder, {"rev-parse", "HEAD"}) : std::nullopt;
+  if (!find_program("git")) return std::nullopt;
+  const auto commit = git_output(folder, {"rev-parse", "HEAD"});
   if (!commit) return std::nullopt;
-  const fs::path top = ask(folder, {"rev-parse", "--show-toplevel"}).value_or(".");
-  const std::string up = ask(folder, {"rev-parse", "--show-cdup"}).value_or("");
+  const fs::path top = git_output(folder, {"rev-parse", "--show-toplevel"}).value_or(".");
+  const std::string up = git_output(folder, {"rev-parse", "--show-cdup"}).value_or("");
   const auto names = [&](const Strings& arguments) {
-    return split(ask(top, arguments).value_or(""), std::string(1, '\0'));
+    return split(git_output(top, arguments).value_or(""), std::string(1, '\0'));
   };
   Checkout checkout{plain_path(recorded + "/" + up), *commit,
-                    ask(top, {"remote", "get-url", "origin"}).value_or(top.string()),
+                    git_output(top, {"remote", "get-url", "origin"}).value_or(top.string()),
                     names({"ls-tree", "-rz", "--name-only", "HEAD"})};
   if (const std::size_t host = checkout.remote.find("://"); host != std::string::npos) {
     const std::size_t at = checkout.remote.rfind('@', checkout.remote.find('/', host + 3));
@@ -87,7 +88,8 @@ void SourceIndexer::add(const Checkout& checkout) {
   checkouts_.push_back({checkout.recorded, checkout.commit, checkout.remote});
 }
 
-// MSVC records paths in lower case, so a mapped folder's repository is read whatever lies in it.
+// Reads the repositories that may hold `file`. MSVC records paths in lower case, so the file may
+// not exist under that spelling; the repository of a mapped folder is therefore always read.
 void SourceIndexer::discover(const std::string& file) {
   const auto visit = [&](const fs::path& folder, const std::string& recorded) {
     std::error_code absent;
@@ -120,7 +122,7 @@ SourceIndexer::Index SourceIndexer::index(const Strings& recorded_files) {
     const std::size_t number = found->second.checkout;
     const Checkout& checkout = checkouts_[number];
     const std::string url = url_.empty() ? url_for(checkout.remote) : url_;
-    // One stream fetches in one way.
+    // A stream fetches all of its files either by URL or with git, so the first file decides.
     if ((url.empty() && !fits_stream(checkout.remote)) || (!used.empty() && web == url.empty()))
       continue;
     web = !url.empty();

@@ -39,7 +39,7 @@ Bytes build_id_note(const Digest& digest, Endian endian) {
   return note;
 }
 
-// A binary can name any file, and the store gets published.
+// A binary can name any file and the store gets published, so only source files are taken.
 bool looks_like_source(const fs::path& file) {
   static const Strings endings = split_words(
       ".c .h .cc .cpp .cxx .c++ .hh .hpp .hxx .h++ .tcc .tpp .ipp .inl .inc .def .cu .cuh .hip .cl "
@@ -53,7 +53,7 @@ std::optional<fs::path> find_source(const std::string& recorded,
                                     std::vector<SourceFolder> folders) {
   std::ranges::stable_sort(folders, std::greater(),
                            [](const auto& f) { return f.recorded.size(); });
-  // The folder that a `..` climbs out of may be gone.
+  // The folder that a `..` climbs out of may be gone, so the normalised path is tried too.
   for (const fs::path& path : {fs::path(recorded), fs::path(recorded).lexically_normal()}) {
     for (const auto& [prefix, folder] : folders) {
       std::string stem = prefix;
@@ -70,20 +70,21 @@ std::optional<fs::path> find_source(const std::string& recorded,
   return std::nullopt;
 }
 
-// Clients send the path as it is recorded, so each folder that a `..` leaves has to exist.
-std::optional<fs::path> make_way(const fs::path& root, const fs::path& recorded) {
-  fs::path place = root;
+// Where a source file goes under `root`. Clients send the path as it is recorded, so each folder
+// that a `..` leaves has to exist.
+std::optional<fs::path> prepare_destination(const fs::path& root, const fs::path& recorded) {
+  fs::path destination = root;
   for (const fs::path& step : recorded.relative_path()) {
     if (step == "..") {
-      if (place == root) return std::nullopt;
-      fs::create_directories(place);
-      place = place.parent_path();
+      if (destination == root) return std::nullopt;
+      fs::create_directories(destination);
+      destination = destination.parent_path();
     } else if (step != "." && !step.empty()) {
-      place /= step;
+      destination /= step;
     }
   }
-  fs::create_directories(place.parent_path());
-  return place;
+  fs::create_directories(destination.parent_path());
+  return destination;
 }
 
 }  // namespace
@@ -106,13 +107,13 @@ std::size_t SymbolSplitter::index_sources(const fs::path& entry, const std::stri
   std::set<fs::path> indexed;
   for (const std::string& path : recorded) {
     const auto file = path.starts_with('/') ? find_source(path, options_.sources) : std::nullopt;
-    const auto place = file ? make_way(entry / "source", path) : std::nullopt;
-    if (!place || !indexed.insert(*place).second) continue;
+    const auto destination = file ? prepare_destination(entry / "source", path) : std::nullopt;
+    if (!destination || !indexed.insert(*destination).second) continue;
     const std::lock_guard lock(mutex_);
-    const auto [stored, first] = stored_sources_.emplace(*file, *place);
+    const auto [stored, first] = stored_sources_.emplace(*file, *destination);
     std::error_code unlinked;
-    if (!first) fs::create_hard_link(stored->second, *place, unlinked);
-    if (first || unlinked) copy_file_atomically(*file, *place);
+    if (!first) fs::create_hard_link(stored->second, *destination, unlinked);
+    if (first || unlinked) copy_file_atomically(*file, *destination);
   }
   if (indexed.empty() && !recorded.empty()) {
     const std::string& example = recorded.front();
