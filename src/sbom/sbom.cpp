@@ -133,12 +133,13 @@ void warn_of_unused_declarations(const std::vector<Library>& libraries, const Sb
 void add_tools(Json& json, const std::vector<Package>& toolchain, const Json& earlier) {
   std::map<std::string, const Package*> tools;
   for (const Package& tool : toolchain) tools.emplace("tool:" + tool.name, &tool);
-  for (const auto& [reference, tool] : tools) {
-    json["formulation"].append()["components"].push_back(
-        component(*tool, "application", reference));
+  if (tools.empty()) {
+    if (earlier.contains("formulation")) json["formulation"] = earlier.at("formulation");
+    return;
   }
-  if (tools.empty() && earlier.contains("formulation"))
-    json["formulation"] = earlier.at("formulation");
+  Json& components = json["formulation"].append()["components"];
+  for (const auto& [reference, tool] : tools)
+    components.push_back(component(*tool, "application", reference));
 }
 
 }  // namespace
@@ -217,7 +218,7 @@ SbomResult add_sbom(wheel::Wheel& wheel, const SbomOptions& options) {
   Json json = document(wheel);
   for (const auto& [member, entry] : components) {
     json["components"].push_back(entry);
-    json["dependencies"].append()["dependsOn"].push_back(member);
+    json["dependencies"].elements().front()["dependsOn"].push_back(member);
   }
   add_tools(json, options.toolchain, earlier);
   add_or_replace(wheel, result.member, pretty_json(json));
