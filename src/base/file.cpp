@@ -29,7 +29,7 @@ TempDir::~TempDir() {
   try {
     remove_tree(path_);
   } catch (const std::exception&) {
-    // A leftover folder must not hide the error that may be on its way up.
+    // A failure to remove the folder must not replace an exception that is being thrown.
   }
 }
 

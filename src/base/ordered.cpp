@@ -13,7 +13,8 @@ namespace {
 
 constexpr std::size_t most_waiting_bytes = 16 << 20;
 
-// There is no consuming thread: whoever brings the result that is due consumes all that are ready.
+// There is no consuming thread: the thread that produces the next result in order consumes all that
+// are ready.
 class Queue {
  public:
   explicit Queue(const OrderedWork& work) : work_(work) {}

@@ -13,7 +13,7 @@ std::string Command::display() const {
 
 std::string Exit::describe() const {
   if (signal != 0) return fmt::format("was ended by signal {} ({})", signal, signal_name(signal));
-  // Windows reports a crash so, and its codes are known in hex.
+  // Windows reports a crash as a negative code, which is documented in hex.
   if (code < 0) return fmt::format("exited with code 0x{:08X}", static_cast<unsigned>(code));
   return fmt::format("exited with code {}", code);
 }
@@ -30,7 +30,8 @@ std::string capture(const Command& command) {
   const auto [exit, out, err] = run_captured(command);
   if (exit.ok()) return out;
   std::string message = fmt::format("`{}` {}", command.display(), exit.describe());
-  for (const std::string& line : split_lines(trim(err.empty() ? out : err))) {
+  const std::string& diagnostics = err.empty() ? out : err;
+  for (const std::string& line : split_lines(trim(diagnostics))) {
     message += "\n  " + line;
   }
   throw Error(message);

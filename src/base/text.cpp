@@ -30,7 +30,7 @@ std::size_t match_item(std::string_view pattern, char c) {
   return found != negated ? end + 1 : 0;
 }
 
-// Counts a swap of two neighbours as one slip.
+// Counts a swap of two neighbours as one edit.
 std::size_t edit_distance(std::string_view a, std::string_view b) {
   std::vector<std::size_t> before(b.size() + 1);
   std::vector<std::size_t> last(b.size() + 1);

@@ -118,7 +118,7 @@ ExitCode parse_and_run(int argc, const char* const* argv) {
   } catch (const CLI::ParseError& error) {
     refuse(program, error);
   }
-  // A group sorts before its commands, so the last one that was named is the one meant.
+  // A group sorts before its commands, so the last match is the innermost command.
   for (auto entry = commands.rbegin(); entry != commands.rend(); ++entry) {
     if (entry->first->parsed()) return entry->second->run();
   }

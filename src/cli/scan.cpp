@@ -86,7 +86,8 @@ class ScanCommand : public Subcommand {
       options_.exclusions.push_back(scan::Exclusion::parse(text));
     for (std::size_t i = 0; i < secret_names_.size(); ++i) {
       const auto value = variable(secret_names_[i]);
-      // What was typed is not repeated, in case it is the secret and not its name.
+      // The message does not quote the argument, in case the user gave the secret itself and not
+      // its name.
       if (!value) {
         throw Error(fmt::format("--secret number {} names no variable that is set", i + 1),
                     "give the name of the variable, not its value", ExitCode::usage);

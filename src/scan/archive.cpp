@@ -22,7 +22,7 @@ Archive::Archive(const fs::path& wheel, ByteView all)
       record.emplace(name, std::move(row));
     });
   } catch (const Error&) {
-    check_interrupt();  // the check of the wheel's form tells what is wrong
+    check_interrupt();  // the index rules report what is wrong
   }
 }
 

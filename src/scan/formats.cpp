@@ -6,9 +6,9 @@
 #include "base/embedded.hpp"
 #include "base/encoding.hpp"
 #include "base/json.hpp"
+#include "scan/characters.hpp"
 #include "scan/gate.hpp"
 #include "scan/rules.hpp"
-#include "scan/spelling.hpp"
 
 namespace felloe::scan {
 namespace {

@@ -15,7 +15,7 @@ bool is_level(const std::string& word) {
   return word == "never" || parse_level(word);
 }
 
-// `known` holds what else the word might have meant.
+// `known` has further words to suggest in the hint.
 void check_selector(const std::string& pattern, const ScanOptions& options, Strings known) {
   for (const Rule& rule : rules()) extend(known, {rule.id, rule.name, rule.group});
   if (std::ranges::any_of(known, [&](const auto& word) { return glob_match(pattern, word); }))
@@ -115,7 +115,7 @@ void Gate::judge(Finding& finding) const {
     finding.state = Finding::State::excluded;
     finding.reason = exclusion->reason;
   } else if (finding.state == Finding::State::excluded) {
-    return;  // by its scanner
+    return;  // the scanner itself suppressed it
   } else if (baseline_.contains(finding.fingerprint)) {
     finding.state = Finding::State::baseline;
   } else {

@@ -1,4 +1,4 @@
-// Hardening rules. Each binary format has a file of its own.
+// Hardening rules. Each binary format has a file of its own, and choose.cpp lists the formats.
 #pragma once
 
 #include <functional>
@@ -8,16 +8,28 @@
 
 namespace felloe::scan {
 
-// Whether the rules below apply to a file that starts so.
-bool is_linked_elf(ByteView start);
-// `symbols` is the folder of ScanOptions.
-void check_elf(ByteView bytes, const fs::path& symbols, FindingCollector& collector);
+// Where the rules can look for a binary's separate debug information.
+struct DebugFiles {
+  // Returns whether the file is the one that was sought.
+  using Reader = std::function<bool(ByteView)>;
 
-// Offers `judge` the wheel's files of a name until it takes one, and says whether it did.
-using PdbFinder =
-    std::function<bool(const std::string& name, const std::function<bool(ByteView)>& judge)>;
-// Does nothing for what only starts as a PE file does.
-void check_pe(ByteView bytes, const fs::path& symbols, const PdbFinder& in_wheel,
-              FindingCollector& collector);
+  fs::path folder;  // ScanOptions::symbols; may be empty
+  // Passes each member of the wheel that has this file name to `read`, until that returns true.
+  // Returns whether it did.
+  std::function<bool(const std::string& name, const Reader& read)> find_in_wheel;
+};
+
+struct HardeningChecks {
+  // Whether a file that starts with these bytes may be of this format.
+  bool (*recognises)(ByteView start);
+  // Throws Error for a malformed binary. Adds nothing for a file that is no binary after all.
+  void (*run)(ByteView bytes, const DebugFiles& debug_files, FindingCollector& collector);
+};
+
+extern const HardeningChecks elf_hardening;
+extern const HardeningChecks pe_hardening;
+
+// The checks for a file that starts with these bytes, or null if it is of no known format.
+const HardeningChecks* hardening_checks_for(ByteView start);
 
 }  // namespace felloe::scan

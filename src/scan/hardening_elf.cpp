@@ -6,8 +6,8 @@
 #include "binary/dwarf/source_files.hpp"
 #include "binary/elf/notes.hpp"
 #include "binary/elf/symbols.hpp"
+#include "scan/characters.hpp"
 #include "scan/hardening.hpp"
-#include "scan/spelling.hpp"
 
 namespace felloe::scan {
 namespace {
@@ -30,7 +30,7 @@ void check_segments(const elf::File& file, FindingCollector& collector) {
     Finding& finding = collector.add(
         "BA3002", stack != nullptr ? "it asks for an executable stack"
                                    : "it has no PT_GNU_STACK, so the stack becomes executable");
-    // A program affects only itself, and still starts.
+    // In a program this affects no other code, and does not stop it from starting.
     if (stack == nullptr && file.is_program()) finding.level = Level::warning;
     if (stack != nullptr) collector.add("BA3006", "PT_GNU_STACK has the execute flag");
   }
@@ -60,7 +60,8 @@ void check_search_paths(const elf::Linking& linking, FindingCollector& collector
                     entry);
       continue;
     }
-    // A site's software stack is reached so on purpose, and only its owner can tell.
+    // An absolute path may point to a site's software stack on purpose, which only the wheel's
+    // owner can know.
     const bool shared = glob_match_any({"/tmp/*", "/var/tmp/*", "/dev/shm/*"}, entry + '/');
     const std::string message = fmt::format("it looks for libraries in {}{}", entry,
                                             shared ? ", which any user can create" : "");
@@ -274,25 +275,22 @@ void check_code(const elf::File& file, const fs::path& folder, FindingCollector&
                   symbols, collector);
 }
 
-}  // namespace
-
 bool is_linked_elf(ByteView start) {
   const auto identity = elf::identify(start.sub(0, std::min(start.size(), elf::identity_size)));
   return identity && identity->linked() && !identity->architecture().empty();
 }
 
-void check_elf(ByteView bytes, const fs::path& symbols, FindingCollector& collector) {
-  try {
-    const elf::File file(bytes);
-    if (!file.loadable()) return;
-    check_segments(file, collector);
-    check_dynamic(file, collector);
-    check_control_flow(file, collector);
-    check_code(file, symbols, collector);
-  } catch (const Error& error) {
-    if (error.code() == ExitCode::interrupted) throw;
-    collector.add("FE1006", error.what());
-  }
+void check_elf(ByteView bytes, const DebugFiles& debug_files, FindingCollector& collector) {
+  const elf::File file(bytes);
+  if (!file.loadable()) return;
+  check_segments(file, collector);
+  check_dynamic(file, collector);
+  check_control_flow(file, collector);
+  check_code(file, debug_files.folder, collector);
 }
+
+}  // namespace
+
+const HardeningChecks elf_hardening{.recognises = is_linked_elf, .run = check_elf};
 
 }  // namespace felloe::scan

@@ -33,7 +33,8 @@ void check_addresses(const pe::File& file, FindingCollector& collector) {
   if (header.wide && (!large || !has_flag(file, flag::high_entropy))) {
     Finding& finding = collector.add(
         "BA2015", large ? "it is not marked HIGHENTROPYVA" : "it is not LARGEADDRESSAWARE");
-    if (file.is_library()) finding.level = Level::note;  // the program decides
+    // For a DLL, the setting of the program that loads it applies.
+    if (file.is_library()) finding.level = Level::note;
   }
   if (!has_flag(file, flag::nx)) collector.add("BA2016", "it is not marked NXCOMPAT");
 }
@@ -62,7 +63,7 @@ void check_sections(const pe::File& file, FindingCollector& collector) {
   }
 }
 
-// The loader gives a cookie a random value only if it finds the usual one there.
+// The loader gives a cookie a random value only if it finds the default value there.
 bool has_usual_cookie(const pe::File& file, std::uint64_t cookie) {
   const std::uint64_t address = cookie - file.header().image_base;
   const pe::Section* section = file.section_at(address);
@@ -135,10 +136,9 @@ void check_modules(const std::vector<pdb::Module>& modules, FindingCollector& co
   }
 }
 
-void check_pdb(const pe::File& file, const fs::path& symbols, const PdbFinder& in_wheel,
-               FindingCollector& collector) {
+void check_pdb(const pe::File& file, const DebugFiles& debug_files, FindingCollector& collector) {
   const auto view = pe::code_view(file);
-  const auto judge = [&](ByteView bytes) {
+  const auto check_if_matching = [&](ByteView bytes) {
     if (!pdb::has_magic(bytes)) return false;
     return within("its PDB", [&] {
       const pdb::File pdb(bytes);
@@ -148,34 +148,33 @@ void check_pdb(const pe::File& file, const fs::path& symbols, const PdbFinder& i
   };
   if (view) {
     const std::string name = view->file_name();
+    const fs::path& symbols = debug_files.folder;
     for (const fs::path& path : {symbols / name / view->id.key() / name, symbols / name}) {
-      if (!symbols.empty() && fs::is_regular_file(path) && judge(MappedFile(path).view())) return;
+      if (!symbols.empty() && fs::is_regular_file(path) &&
+          check_if_matching(MappedFile(path).view()))
+        return;
     }
-    if (in_wheel(name, judge)) return;
+    if (debug_files.find_in_wheel(name, check_if_matching)) return;
   }
   collector.add("FE1005", view ? "its PDB was not given" : "it was linked without a PDB");
 }
 
+void check_pe(ByteView bytes, const DebugFiles& debug_files, FindingCollector& collector) {
+  if (!pe::is_image(bytes)) return;
+  const pe::File file(bytes);
+  check_signature(file, collector);
+  const bool has_code = std::ranges::any_of(file.sections(), [](const pe::Section& section) {
+    return (section.flags & pe::scn::execute) != 0;
+  });
+  if (!has_code || file.is_pure_managed()) return;
+  check_addresses(file, collector);
+  check_sections(file, collector);
+  check_control_flow(file, collector);
+  check_pdb(file, debug_files, collector);
+}
+
 }  // namespace
 
-void check_pe(ByteView bytes, const fs::path& symbols, const PdbFinder& in_wheel,
-              FindingCollector& collector) {
-  try {
-    if (!pe::is_image(bytes)) return;
-    const pe::File file(bytes);
-    check_signature(file, collector);
-    const bool has_code = std::ranges::any_of(file.sections(), [](const pe::Section& section) {
-      return (section.flags & pe::scn::execute) != 0;
-    });
-    if (!has_code || file.is_pure_managed()) return;
-    check_addresses(file, collector);
-    check_sections(file, collector);
-    check_control_flow(file, collector);
-    check_pdb(file, symbols, in_wheel, collector);
-  } catch (const Error& error) {
-    if (error.code() == ExitCode::interrupted) throw;
-    collector.add("FE1006", error.what());
-  }
-}
+const HardeningChecks pe_hardening{.recognises = pe::has_magic, .run = check_pe};
 
 }  // namespace felloe::scan

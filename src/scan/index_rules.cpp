@@ -5,7 +5,7 @@
 #include "base/error.hpp"
 #include "base/interrupt.hpp"
 #include "scan/archive.hpp"
-#include "scan/spelling.hpp"
+#include "scan/characters.hpp"
 #include "wheel/input.hpp"
 #include "wheel/metadata.hpp"
 #include "wheel/version.hpp"

@@ -3,7 +3,7 @@
 
 #include "base/error.hpp"
 #include "scan/archive.hpp"
-#include "scan/spelling.hpp"
+#include "scan/characters.hpp"
 #include "wheel/metadata.hpp"
 #include "wheel/name.hpp"
 #include "wheel/requirement.hpp"

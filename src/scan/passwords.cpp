@@ -1,8 +1,9 @@
-// Secrets that are known by their place: in an address, in a connection string, or after a name.
+// Secrets that are known by their context: in a URL, in a connection string, or after a name.
 #include <algorithm>
 
+#include "scan/characters.hpp"
 #include "scan/patterns.hpp"
-#include "scan/spelling.hpp"
+#include "scan/plausibility.hpp"
 
 namespace felloe::scan {
 namespace {
@@ -62,7 +63,7 @@ std::optional<Match> read_connection(const Surroundings& at) {
   if (value.starts_with("self.")) return std::nullopt;
   if (value.ends_with("\\n")) value.remove_suffix(2);
   const std::string_view rest = at.after.substr(value.data() + value.size() - at.after.data());
-  // The arguments of a call look much the same, but commas and brackets part them.
+  // The arguments of a call look much the same, but are separated by commas and brackets.
   if (value.empty() || is_one_of(value.back(), ",):") || contains(value, "(")) return std::nullopt;
   if (at.after.starts_with('\'') && (rest.starts_with("',") || rest.starts_with("')"))) {
     return std::nullopt;

@@ -34,7 +34,7 @@ struct Pattern {
   std::function<std::optional<Match>(const Surroundings&)> read;
 };
 
-// From data/scan_tokens.txt.
+// From data/scan_tokens.toml.
 std::vector<Pattern> token_patterns();
 // Each value as it is, percent-encoded and in base64.
 std::vector<Pattern> value_patterns(const Variables& secrets);

@@ -26,8 +26,8 @@ std::string render_group(std::span<const Finding* const> group, bool everything)
       fmt::format("{} {} ({}){}\n", level_name(first.level), first.rule,
                   rule != nullptr ? rule->name : first.tool, first.blocking ? ", blocking" : "");
   const bool whole = everything || first.blocking || group.size() <= most_shown + 1;
-  for (const Finding* finding : whole ? group : group.first(most_shown))
-    out += render_line(*finding);
+  const auto listed = whole ? group : group.first(most_shown);
+  for (const Finding* finding : listed) out += render_line(*finding);
   if (!whole) out += fmt::format("  and {} more\n", group.size() - most_shown);
   if (rule != nullptr && first.level > Level::note) out += fmt::format("  fix: {}\n", rule->fix);
   return out;
@@ -63,7 +63,7 @@ std::string render(const ScanResult& result, bool everything) {
     const bool matters = finding.state == Finding::State::open && finding.level > Level::note;
     if (everything || finding.blocking || matters) shown.push_back(&finding);
   }
-  // The worst comes last, next to the verdict.
+  // The most severe findings come last, next to the verdict.
   const auto key = [](const Finding* f) {
     return std::tie(f->blocking, f->level, f->tool, f->rule);
   };

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "base/embedded.hpp"
+#include "base/data_file.hpp"
 #include "base/error.hpp"
 
 namespace felloe::scan {
@@ -12,13 +12,15 @@ namespace {
 constexpr std::array<std::string_view, 3> level_names{"note", "warning", "error"};
 
 std::vector<Rule> read_rules() {
-  Strings lines = split_lines(embedded_file("scan_rules.txt"));
-  std::erase_if(lines, [](const std::string& line) { return line.empty() || line[0] == '#'; });
+  const Json file = read_data_file("scan_rules.toml");
   std::vector<Rule> all;
-  for (std::size_t i = 0; i < lines.size(); i += 3) {
-    const Strings head = split_words(lines[i]);
-    all.push_back({head.at(0), head.at(1), head.at(2), parse_level(head.at(3)).value(),
-                   lines.at(i + 1), lines.at(i + 2)});
+  for (const Json& rule : file.at("rule")) {
+    all.push_back({.id = rule.at("id").text(),
+                   .name = rule.at("name").text(),
+                   .group = rule.at("group").text(),
+                   .level = parse_level(rule.at("level").text()).value(),
+                   .summary = rule.at("summary").text(),
+                   .fix = rule.at("fix").text()});
   }
   return all;
 }

@@ -7,7 +7,6 @@
 #include "base/interrupt.hpp"
 #include "base/parallel.hpp"
 #include "binary/expand.hpp"
-#include "binary/pe/file.hpp"
 #include "scan/archive.hpp"
 #include "scan/gate.hpp"
 #include "scan/hardening.hpp"
@@ -58,16 +57,29 @@ Findings search_nested(const SecretFinder& finder, const std::string& name, Page
   return findings;
 }
 
-PdbFinder pdb_finder(const Archive& archive) {
-  return [&archive](const std::string& name, const std::function<bool(ByteView)>& judge) {
-    return std::ranges::any_of(archive.entries, [&](const zip::Entry& entry) {
-      if (!to_lower("/" + entry.name).ends_with(to_lower("/" + name))) return false;
-      Scratch scratch;
-      Scratch::Region region = scratch.reserve(entry.size);
-      zip::unpack(entry, [&](ByteView piece) { region.append(piece); });
-      return judge(region.view().bytes);
-    });
+bool find_member(const Archive& archive, const std::string& name, const DebugFiles::Reader& read) {
+  return std::ranges::any_of(archive.entries, [&](const zip::Entry& entry) {
+    if (!to_lower("/" + entry.name).ends_with(to_lower("/" + name))) return false;
+    Scratch scratch;
+    Scratch::Region region = scratch.reserve(entry.size);
+    zip::unpack(entry, [&](ByteView piece) { region.append(piece); });
+    return read(region.view().bytes);
+  });
+}
+
+void check_hardening(ByteView bytes, const Archive& archive, const ScanOptions& options,
+                     FindingCollector& collector) {
+  const HardeningChecks* checks = hardening_checks_for(bytes);
+  if (checks == nullptr) return;
+  const auto find_in_wheel = [&](const std::string& name, const DebugFiles::Reader& read) {
+    return find_member(archive, name, read);
   };
+  try {
+    checks->run(bytes, {options.symbols, find_in_wheel}, collector);
+  } catch (const Error& error) {
+    if (error.code() == ExitCode::interrupted) throw;
+    collector.add("FE1006", error.what());
+  }
 }
 
 // Unpacks the member once, and keeps it only where a rule must read it out of order.
@@ -86,7 +98,7 @@ Findings scan_member(const Archive& archive, const zip::Entry& entry, const Secr
   try {
     const auto keep = [&](ByteView piece) {
       if (std::exchange(first, false) &&
-          (is_linked_elf(piece) || pe::has_magic(piece) || is_gzip(piece) || is_zip(piece) ||
+          (hardening_checks_for(piece) != nullptr || is_gzip(piece) || is_zip(piece) ||
            (hashed && !recorded.starts_with("sha256=")))) {
         kept = scratch.reserve(entry.size);
       }
@@ -104,8 +116,7 @@ Findings scan_member(const Archive& archive, const zip::Entry& entry, const Secr
   }
   take(findings, search.finish());
   const PagedView content = kept ? kept->view() : PagedView();
-  if (is_linked_elf(content.bytes)) check_elf(content.bytes, options.symbols, collector);
-  check_pe(content.bytes, options.symbols, pdb_finder(archive), collector);
+  check_hardening(content.bytes, archive, options, collector);
   if (is_gzip(content.bytes) || is_zip(content.bytes)) {
     take(findings, search_nested(finder, entry.name, content));
   }

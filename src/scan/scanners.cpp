@@ -1,5 +1,5 @@
-// Runs a user's own scanners, and turns their SARIF into findings. One that gives no verdict
-// blocks.
+// Runs a user's own scanners, and turns their SARIF into findings. A scanner that gives no verdict
+// fails the gate.
 #include <algorithm>
 
 #include "base/error.hpp"
@@ -7,8 +7,8 @@
 #include "base/os.hpp"
 #include "base/process.hpp"
 #include "scan/archive.hpp"
+#include "scan/characters.hpp"
 #include "scan/json_path.hpp"
-#include "scan/spelling.hpp"
 
 namespace felloe::scan {
 namespace {
@@ -25,7 +25,7 @@ std::string fill(std::string_view command, const std::map<std::string, fs::path>
   return out;
 }
 
-// felloe's own, else the first one, else one that lists nothing.
+// The SBOM that felloe wrote, else the wheel's first SBOM, else an empty one.
 std::string sbom_text(const Archive& archive) {
   Strings names = archive.sboms();
   std::stable_partition(names.begin(), names.end(),
@@ -45,7 +45,7 @@ const Json& rule_entry(const Json& run, const Json& result) {
   return value_at(result, {"rule"});
 }
 
-// Of a path that the scanner gives, the longest end that names a member.
+// The longest suffix of the scanner's path that names a member.
 std::string member_named(const Archive& archive, const std::string& uri) {
   const std::string path = percent_decoded(uri);
   for (std::size_t start = 0; start < path.size();
@@ -138,7 +138,7 @@ void run_scanner(const Archive& archive, const std::string& command, const ScanO
     if (exit.signal != 0 || (!exit.ok() && count == 0)) fail("did not finish");
   } catch (const Error& error) {
     check_interrupt();
-    // The command itself may hold a key, so only its place in the list is told.
+    // The command itself may hold a key, so messages give only its position in the list.
     const Strings said = split_lines(trim(err));
     FindingCollector(findings, {})
         .add("FE5001",

@@ -4,7 +4,7 @@
 
 #include "base/hash.hpp"
 #include "base/load_word.hpp"
-#include "scan/spelling.hpp"
+#include "scan/characters.hpp"
 
 namespace felloe::scan {
 namespace {
@@ -14,7 +14,7 @@ constexpr std::size_t start_size = 4096;
 constexpr std::size_t slice_size = 256 << 10;  // stays in the processor's cache
 constexpr std::size_t most_findings = 1000;    // of one file
 
-// Of the first three bytes, whatever the case of their letters.
+// A hash of the first three bytes that ignores letter case.
 std::uint32_t slot_of(std::uint32_t bytes) {
   return ((bytes | 0x202020) * 0x9e3779b1U << 8) >> (32 - table_bits);
 }
@@ -55,7 +55,10 @@ bool holds_test_data(const std::string& path) {
 bool is_der_key(std::string_view start) {
   using namespace std::string_view_literals;
   if (start.size() < 48 || start[0] != 0x30) return false;
-  const std::string_view body = start.substr(start[1] == '\x82' ? 4 : start[1] == '\x81' ? 3 : 2);
+  std::size_t header_size = 2;  // a tag and a short length
+  if (start[1] == '\x81') header_size = 3;
+  if (start[1] == '\x82') header_size = 4;
+  const std::string_view body = start.substr(header_size);
   if (body.starts_with("\2\1\0\x30"sv)) return body[5] == 6 && contains(body.substr(0, 32), "\4");
   return body.starts_with("\2\1\0\2\x81"sv) || body.starts_with("\2\1\0\2\x82"sv) ||
          (body.starts_with("\2\1\1\4") && is_one_of(body[4], "\x20\x30\x42"));
@@ -116,7 +119,7 @@ void SecretFinder::find(std::string_view text, std::size_t from, std::size_t to,
         try_patterns(text, at, bucket, found);
     }
   };
-  // Eight bytes hold six places, and one branch serves them all.
+  // One load of eight bytes covers six starting positions, which are tested with a single branch.
   constexpr std::size_t step = 6;
   std::size_t at = from;
   for (; at + 8 <= to; at += step) {
@@ -172,7 +175,7 @@ std::vector<Finding> SecretSearch::finish() {
                 [&](const Finding& f) { return f.rule == "FE2010" && known.contains(f.subject); });
   if (is_der_key(start_)) report({start_, "FE2001", "a private key in DER", Level::error, true}, 0);
   if (const auto level = judge_file_name(path_, start_)) {
-    // Another content is another finding.
+    // A file with different content gives a different finding.
     collector_
         .add("FE2008", "a file that is meant for credentials", sha256(start_).hex().substr(0, 4))
         .level = *level;
@@ -187,7 +190,7 @@ void SecretSearch::search(std::size_t to) {
   next_ = to;
 }
 
-// Windows keeps text in UTF-16. Any eight such characters cover one of the places that are probed.
+// Windows keeps text in UTF-16. Any eight such characters cover one of the offsets that are probed.
 void SecretSearch::search_wide_text(std::size_t to) {
   const std::string_view text = window_;
   const auto is_wide = [&](std::size_t at) {
@@ -226,7 +229,7 @@ void SecretSearch::report(const Match& match, std::size_t at) {
   if (!seen_.insert(key).second) return;
   if (level < Level::error) ++lesser_findings_;
 
-  // Sixteen bits of a hash tell a new secret from a known one, and give neither away.
+  // Sixteen bits of a hash tell a new secret from a known one, without revealing either.
   const std::string subject = match.named ? match.what : sha256(match.secret).hex().substr(0, 4);
   Finding& finding =
       collector_.add(match.rule, match.what + (test_data ? ", among test data" : ""), subject);

@@ -2,11 +2,11 @@
 #include <algorithm>
 #include <map>
 
-#include "base/embedded.hpp"
+#include "base/data_file.hpp"
 #include "base/encoding.hpp"
-#include "base/hash.hpp"
+#include "scan/characters.hpp"
 #include "scan/patterns.hpp"
-#include "scan/spelling.hpp"
+#include "scan/plausibility.hpp"
 
 namespace felloe::scan {
 namespace {
@@ -26,13 +26,14 @@ Alphabet alphabet_named(const std::string& name) {
   return all.at(name);
 }
 
-// Whether a word ends here. The n of "\n" is part of none.
+// Whether `text` ends in a word. The n of an escaped "\n" does not count as one.
 bool ends_in_word(std::string_view text) {
   const std::string_view word = trailing(text, is_alnum);
   return word.size() > 1 || (word.size() == 1 && !text.substr(0, text.size() - 1).ends_with('\\'));
 }
 
-// Within base64, + and / part nothing.
+// Inside a long run of base64, "+" and "/" are data, so they do not separate a token from its
+// neighbours.
 bool inside_base64(const Surroundings& at, std::string_view rest) {
   const auto fits = [](char c) { return is_base64(c) && c != '='; };
   const std::string_view run = trailing(last(at.before, 64), fits);
@@ -45,7 +46,7 @@ struct Token {
   Alphabet alphabet = nullptr;
   std::size_t least = 0;
   std::size_t most = 0;
-  bool must_stand_apart = false;
+  bool isolated = false;
   std::string what;
 
   std::optional<Match> operator()(const Surroundings& at) const {
@@ -53,11 +54,11 @@ struct Token {
     if (body.size() < least) return std::nullopt;
     const std::string_view rest = at.after.substr(body.size());
     const bool touched = ends_in_word(last(at.before, 3)) || (!rest.empty() && is_alnum(rest[0]));
-    if (must_stand_apart && (touched || inside_base64(at, rest))) return std::nullopt;
+    if (isolated && (touched || inside_base64(at, rest))) return std::nullopt;
     const bool has_digit = std::ranges::any_of(body, is_digit);
     const bool has_lower = std::ranges::any_of(body, is_lower);
     if (touched && !has_digit && !has_lower) return std::nullopt;
-    if ((touched || must_stand_apart) && !has_digit && looks_like_words(body)) return std::nullopt;
+    if ((touched || isolated) && !has_digit && looks_like_words(body)) return std::nullopt;
 
     Match match{{at.literal.data(), at.literal.size() + body.size()}, rule, what};
     // The key of Azure's storage emulator is the same for everyone.
@@ -76,7 +77,7 @@ std::string_view up_to_the_end_line(std::string_view pem) {
   return leading(pem.substr(0, pem.find("----")), [](char c) { return c != '\0'; });
 }
 
-// Libraries hold the first line of a key in order to parse it, so only a body makes it one. Line
+// Libraries that parse keys contain the BEGIN line too, so it counts only if a body follows. Line
 // ends may be escaped or quoted, and headers such as Proc-Type may come first.
 std::optional<Match> read_pem(const Surroundings& at) {
   std::string_view text = at.after.substr(0, 600);
@@ -118,27 +119,29 @@ std::optional<Match> read_putty(const Surroundings& at) {
   return Match{body, "FE2001", "a PuTTY private key", Level::error, true};
 }
 
-// What is the same in the base64 of any text that has `value` after `shift` other bytes.
+// The base64 digits that depend only on `value`, when `shift` other bytes come before it.
 std::string base64_core(const std::string& value, std::size_t shift) {
   const std::string padded = std::string(shift, ' ') + value;
   const std::size_t first = (8 * shift + 5) / 6;
-  const std::string core =
-      to_base64url(ByteView(padded)).substr(first, 8 * padded.size() / 6 - first);
-  return replace_all(replace_all(core, "-", "+"), "_", "/");
+  return to_base64(ByteView(padded)).substr(first, 8 * padded.size() / 6 - first);
 }
 
 }  // namespace
 
 std::vector<Pattern> token_patterns() {
+  static const Json file = read_data_file("scan_tokens.toml");
   std::vector<Pattern> patterns;
-  for (const std::string& line : split_lines(embedded_file("scan_tokens.txt"))) {
-    if (line.empty() || line[0] == '#') continue;
-    const Strings words = split_words(line);
-    patterns.push_back(
-        {words.at(1), false,
-         Token{words[0], alphabet_named(words.at(2)), parse_number(words.at(3)).value(),
-               parse_number(words.at(4)).value(), words.at(5) == "apart",
-               join({words.begin() + 6, words.end()}, " ")}});
+  for (const auto& [rule, entries] : file.items()) {
+    for (const Json& entry : entries) {
+      const auto length = entry.at("length").get<std::vector<unsigned>>();
+      const Token token{.rule = rule,
+                        .alphabet = alphabet_named(entry.at("alphabet").text()),
+                        .least = length.at(0),
+                        .most = length.at(1),
+                        .isolated = entry.value("isolated", false),
+                        .what = entry.at("what").text()};
+      patterns.push_back({.literal = entry.at("prefix").text(), .read = token});
+    }
   }
   return patterns;
 }

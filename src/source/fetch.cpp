@@ -12,7 +12,7 @@
 namespace felloe::source {
 namespace {
 
-// The address travels in git's variables, as it may hold a password.
+// The URL is passed in git's environment variables, as it may hold a password.
 std::string run_git_with_origin(const std::string& url, const fs::path& folder,
                                 const Strings& arguments) {
   Command command = git_command(folder, arguments);
@@ -68,8 +68,9 @@ std::string resolve_ref(const std::string& url, const std::string& ref) {
     if (const auto fields = split_once(line, "\t"))
       commits[std::string(fields->second)] = fields->first;
   }
-  for (const std::string& name : {"refs/tags/" + ref + "^{}", "refs/tags/" + ref,
-                                  "refs/heads/" + ref, ref.empty() ? "HEAD" : ref}) {
+  const std::string full_name = ref.empty() ? "HEAD" : ref;
+  for (const std::string& name :
+       {"refs/tags/" + ref + "^{}", "refs/tags/" + ref, "refs/heads/" + ref, full_name}) {
     if (commits.contains(name)) return commits[name];
   }
   if (ref.size() >= 7 && is_lower_hex(ref)) return ref;
@@ -91,7 +92,7 @@ void clone(const std::string& url, const std::string& commit, const fs::path& fo
   }
   capture(git_command(folder, {"checkout", "-q", "--detach", commit}));
   if (!fs::exists(folder / ".gitmodules")) return;
-  // Relative submodule addresses start from this one. It is stored without user and password,
+  // Relative submodule URLs are resolved against this one. It is stored without user and password,
   // so submodules take theirs from git's credential helpers.
   capture(git_command(
       folder, {"config", "remote.origin.url",

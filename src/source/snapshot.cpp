@@ -73,7 +73,11 @@ Snapshot::Snapshot(const fs::path& project, const SnapshotOptions& options) {
   root_ = top.value_or(start);
   project_ = child("", project.lexically_relative(root_));
   hashes_ = std::make_unique<store::FileHashes>(root_);
-  top ? add_repository("", options) : add_folder("", 0);
+  if (top) {
+    add_repository("", options);
+  } else {
+    add_folder("", 0);
+  }
   for (const std::string& pattern : options.include) add_included(pattern);
   const Strings own = own_folders(files_, root_);
   std::erase_if(files_, [&](const auto& item) {
@@ -107,7 +111,11 @@ void Snapshot::add_repository(const std::string& folder, const SnapshotOptions& 
     const bool nested =
         fs::is_directory(fs::symlink_status(root_ / name)) && fs::exists(root_ / name / ".git");
     if (is_inside(root_ / name, cache_root()) && !is_inside(root_, cache_root())) continue;
-    nested ? add_repository(name, options) : add_path(name, 0);
+    if (nested) {
+      add_repository(name, options);
+    } else {
+      add_path(name, 0);
+    }
   }
   for (const auto& [path, rest_of] : options.settings_files) {
     const std::string name = child("", path.lexically_relative(top));

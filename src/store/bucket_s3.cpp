@@ -32,9 +32,9 @@ Strings elements(std::string_view xml, const std::string& tag) {
 }
 
 std::string content_type(const std::string& name) {
-  return name.ends_with(".html")   ? "text/html; charset=utf-8"
-         : name.ends_with(".json") ? "application/json"
-                                   : "application/octet-stream";
+  if (name.ends_with(".html")) return "text/html; charset=utf-8";
+  if (name.ends_with(".json")) return "application/json";
+  return "application/octet-stream";
 }
 
 class S3 : public Bucket {
@@ -119,7 +119,7 @@ class S3 : public Bucket {
     return "/" + percent_encoded(prefix_ + checked(name), "/");
   }
 
-  // False for the status `refusal`.
+  // Returns false if the HTTP status is `refusal`.
   bool send(const std::string& path, Strings options, const fs::path& answer, unsigned refusal,
             const std::string& body_digest = sha256(std::string_view()).hex()) const {
     extend(options, {"--aws-sigv4", fmt::format("aws:amz:{}:s3", region_), "--header",

@@ -14,12 +14,13 @@
 namespace felloe::store {
 namespace {
 
-// Nothing else in the folder is ever removed, so a wrong FELLOE_CACHE_DIR costs nobody their files.
+// Nothing else in the folder is ever removed, so a wrong FELLOE_CACHE_DIR cannot delete a user's
+// files.
 constexpr std::array areas{"blobs",     "ccache", "choices", "deflated", "dependencies",
                            "downloads", "hashes", "history", "kept",     "prefixes",
                            "results",   "runs",   "sources", "work"};
 
-// It keeps backup programs away.
+// This file tells backup programs to skip the folder.
 constexpr std::string_view mark_name = "CACHEDIR.TAG";
 constexpr std::string_view mark_text =
     "Signature: 8a477f597d28d172789f06886806bc55\n# felloe's cache, layout 1\n";
@@ -64,7 +65,7 @@ std::int64_t start_of_oldest_active_run() {
   return oldest;
 }
 
-// Moves the entry out of sight in one step, so that nobody finds half of it.
+// Renames the entry before removing it, so that no other process sees it half removed.
 bool discard(const fs::path& entry, std::int64_t protected_since, const fs::path& trash) {
   std::optional<FileLock> lock;
   if (fs::is_directory(entry) || fs::exists(entry_lock_path(entry))) {

@@ -19,7 +19,7 @@ void add(Sha256& hash, const fs::path& path, const fs::path& cache, const Descri
     hash.field(fs::is_regular_file(path, ignored) ? describe(path) : "none");
     return;
   }
-  // Links to folders may form a circle.
+  // Links to folders may form a cycle.
   if (path == cache || path.filename() == ".git" ||
       (fs::is_symlink(path, ignored) && ++links > 2)) {
     return;

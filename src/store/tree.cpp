@@ -35,7 +35,7 @@ bool is_in_place(const TreeEntry& entry, const fs::path& path) {
          sha256_of_file(path).hex() == entry.content;
 }
 
-// Whatever stands in a folder's way goes, so nothing is ever written through a link.
+// Anything that is not a real folder is replaced by one, so nothing is ever written through a link.
 void make_folders(const fs::path& root, const fs::path& relative) {
   fs::path path = root;
   for (const fs::path& part : relative) {

@@ -20,7 +20,7 @@ void download_to_store(const Strings& addresses, const std::string& digest, bool
   std::string problems;
   for (const std::string& address : addresses) {
     log_stage("downloading " + address);
-    // In a file, since an address may hold a password.
+    // The URL is passed in a file, since it may hold a password.
     const std::string quoted = replace_all(replace_all(address, "\\", "\\\\"), "\"", "\\\"");
     write_file(scratch.path() / "request",
                fmt::format("url = \"{}\"\n", replace_all(quoted, "\n", "")), 0600);

@@ -79,7 +79,7 @@ Variables installer_variables() {
 Variables pip_settings_for_uv() {
   Variables pip = pip_settings();
   Strings links = split_words(pip["PIP_FIND_LINKS"]);
-  // pip passes over a folder that is not there, and uv stops.
+  // pip ignores a missing folder but uv fails on it, so leave such folders out.
   std::erase_if(links, [](const std::string& link) {
     std::error_code unreadable;
     return !contains(link, "://") && !fs::exists(link, unreadable);

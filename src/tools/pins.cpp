@@ -12,7 +12,7 @@ namespace {
 
 constexpr int lock_format = 1;
 
-// A choice has a digest beside it, since one wrong letter would leave it well formed.
+// A choice has a digest beside it, since a damaged pin could still be valid JSON.
 PinTable sealed(const std::string& request, const Strings& pins) {
   return {{request, pins}, {"sha256", {sha256(join(pins, "\n")).hex()}}};
 }
@@ -69,7 +69,8 @@ Strings Pins::get(const std::string& request, const std::function<Strings()>& so
   const FileLock alone =
       FileLock::acquire(entry_lock_path(sources_.choices) += "." + store::short_key(request));
   if (const auto pins = find(request)) return used_[request] = *pins;
-  // Solving takes seconds, so what conda chose for any project today serves a new one.
+  // Solving takes seconds, so a new project reuses the conda pins that any project chose in the
+  // last day.
   const fs::path recent =
       sources_.choices.parent_path() / "recent" / choice_file(request).filename();
   const bool shared = request.starts_with("conda ");

@@ -30,10 +30,10 @@ class Creation {
       : command_{{find_micromamba(leases, offline), "create", "--yes", "--prefix", prefix,
                   "--platform", subdir_of(request), "--no-pyc"},
                  installer_variables()},
-        alone_(FileLock::acquire(entry_lock_path(root_) += ".make")) {
+        lock_(FileLock::acquire(entry_lock_path(root_) += ".make")) {
     leases.hold(root_);
     Variables& variables = *command_.variables;
-    // An address with a password or a token must stay out of the arguments.
+    // A URL with a password or a token must stay out of the arguments.
     if (contains(conda_channel(), "@") || contains(conda_channel(), "/t/")) {
       variables["CONDA_CHANNELS"] = conda_channel();
       variables["CONDA_CHANNEL_PRIORITY"] = "strict";
@@ -59,7 +59,7 @@ class Creation {
     return command;
   }
 
-  // micromamba does not mend its own files, and would fail on them for ever.
+  // micromamba does not repair its own damaged cache and would keep failing, so remove it.
   void recover_from(const std::string& failure) const {
     if (contains(failure, "json.exception") || contains(failure, "may be corrupted"))
       remove_tree(root_);
@@ -68,7 +68,7 @@ class Creation {
  private:
   fs::path root_ = cache_entry("downloads", "conda");
   Command command_;
-  FileLock alone_;
+  FileLock lock_;
 };
 
 // An SBOM takes licence texts from the unpacked packages, which may be pruned before the prefix.
@@ -128,12 +128,12 @@ Strings Provisioner::solve(const CondaRequest& request) {
   Strings json_options = options;
   json_options.emplace_back("--json");
 
-  CapturedOutput reply;
-  const Exit& exit = reply.exit;
+  CapturedOutput solution;
+  const Exit& exit = solution.exit;
   const auto answered = [&] {
-    reply = run_captured(creation.with(json_options, request.specs));
-    if (exit.ok() || contains(reply.out, "solver_problems")) return true;
-    creation.recover_from(reply.out + reply.err);
+    solution = run_captured(creation.with(json_options, request.specs));
+    if (exit.ok() || contains(solution.out, "solver_problems")) return true;
+    creation.recover_from(solution.out + solution.err);
     return false;
   };
   const bool reached = with_retries("reading the conda channel", answered);
@@ -145,7 +145,7 @@ Strings Provisioner::solve(const CondaRequest& request) {
         reached ? "check the names and versions" : "check the network, proxy and mirror settings");
   }
   Strings pins;
-  const Json plan = parse_json(reply.out, "micromamba's answer");
+  const Json plan = parse_json(solution.out, "micromamba's answer");
   for (const Json& record : plan.at("actions").at("LINK")) pins.push_back(pin_of(record));
   std::ranges::sort(pins);
   return pins;
@@ -160,7 +160,7 @@ void Provisioner::install(const CondaRequest& request, const Strings& pins,
   const auto attempt = [&] {
     remove_tree(prefix);
     output.clear();
-    // The checks unpack a package again whose files in the cache are damaged.
+    // With the safety checks, micromamba unpacks a package again if its cached files are damaged.
     const Strings options{"--no-deps", "--no-pin", "--safety-checks=enabled",
                           "--extra-safety-checks"};
     const Exit exit =

@@ -16,7 +16,7 @@ Venv Venv::compiling_with(Variables variables, const std::string& toolchain) con
   const fs::path cache = cache_entry("downloads", "uv-" + toolchain);
   provisioner_.leases().hold(cache);
   variables["UV_CACHE_DIR"] = cache;
-  variables.erase("HOME");  // the user's has the installer's settings
+  variables.erase("HOME");  // keep the user's home, which has the installer's settings
   Venv other = *this;
   variables.merge(other.variables_);
   other.variables_ = std::move(variables);

@@ -11,7 +11,7 @@
 namespace felloe::tools {
 namespace {
 
-// The files that were pinned, which serve when there is no network.
+// The files that were pinned, which are installed when there is no network.
 fs::path downloads() {
   return cache_entry("downloads", "pip");
 }

@@ -60,7 +60,12 @@ void ArchivedContent::unpack(Keep keep) const {
   marks_ = zip::unpack(entry_, store, [&](ByteView piece) {
     if (!digest_) hash.update(piece);
   });
-  const auto view = stored ? entry_.data : kept ? std::optional(kept->view()) : std::nullopt;
+  std::optional<PagedView> view;
+  if (stored) {
+    view = entry_.data;
+  } else if (kept) {
+    view = kept->view();
+  }
   if (!digest_ && !recorded_hash_.empty()) {
     check_record_hash(recorded_hash_, hash.finish(), [&] { return view.value().bytes; });
   }

@@ -14,7 +14,7 @@ constexpr std::string_view entry_format = "deflated 1";
 constexpr std::uint64_t smallest_cached = 256 << 10;
 constexpr std::size_t trailer_size = sizeof(Digest) + 8;
 
-// Whether `work` got through. Only a request to stop is passed on.
+// Returns whether `work` succeeded. Every error but an interrupt is swallowed.
 template <typename Work>
 bool attempt(Work work) {
   try {

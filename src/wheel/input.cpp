@@ -39,7 +39,7 @@ Input::Input(const fs::path& path)
     read_hashes();
     check_metadata();
   } catch (const Error& error) {
-    // A member names the wheel by itself, since it may be read at any time.
+    // A member's errors already name the wheel, since a member may be read at any time.
     if (std::string_view(error.what()).starts_with(path.string() + ": ")) throw;
     throw error.within(path.string());
   }

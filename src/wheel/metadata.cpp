@@ -56,7 +56,7 @@ void Metadata::set_all(std::string_view key, const Strings& values) {
     added.push_back({lower, fmt::format("{}: {}{}", key, value, ending)});
   }
   if (!headers_.empty() && !headers_.back().lines.ends_with('\n')) headers_.back().lines += ending;
-  // With no field before it, this was the body; now it would continue one.
+  // A body that starts with white space would now be read as continuing the new header.
   if (body_.starts_with(' ') || body_.starts_with('\t')) body_.insert(0, ending);
   const auto place = std::ranges::find(headers_, lower, &Header::key) - headers_.begin();
   std::erase_if(headers_, [&](const Header& header) { return header.key == lower; });

@@ -1,6 +1,7 @@
 #include "wheel/version.hpp"
 
 #include <algorithm>
+#include <array>
 #include <tuple>
 
 #include "base/error.hpp"
@@ -75,7 +76,9 @@ std::weak_ordering compare_release(const Version& a, const Version& b, std::size
 }
 
 auto suffix_key(const Version& v) {
-  const int phase = v.pre ? static_cast<int>(v.pre->phase) : v.dev && !v.post ? -1 : 3;
+  // A development release of a final version sorts before all of its pre-releases.
+  int phase = v.dev && !v.post ? -1 : 3;
+  if (v.pre) phase = static_cast<int>(v.pre->phase);
   return std::tuple(phase, v.pre ? v.pre->number : 0, v.post, !v.dev, v.dev);
 }
 
@@ -138,7 +141,7 @@ std::string Version::text() const {
     out += fmt::format("{}{}", i > 0 ? "." : "", release[i]);
   }
   if (pre) {
-    const char* phase = pre->phase == Phase::alpha ? "a" : pre->phase == Phase::beta ? "b" : "rc";
+    const char* phase = std::array{"a", "b", "rc"}.at(static_cast<std::size_t>(pre->phase));
     out += fmt::format("{}{}", phase, pre->number);
   }
   if (post) out += fmt::format(".post{}", *post);

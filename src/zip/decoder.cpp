@@ -108,9 +108,14 @@ bool Decoder::read_codes() {
       lengths[done++] = symbol;
       continue;
     }
-    const unsigned run = symbol == 16   ? 3 + in_.take(2)
-                         : symbol == 17 ? 3 + in_.take(3)
-                                        : 11 + in_.take(7);
+    unsigned run = 0;
+    if (symbol == 16) {
+      run = 3 + in_.take(2);
+    } else if (symbol == 17) {
+      run = 3 + in_.take(3);
+    } else {
+      run = 11 + in_.take(7);
+    }
     if (run > count - done || (symbol == 16 && done == 0)) return false;
     std::memset(&lengths[done], symbol == 16 ? lengths[done - 1] : 0, run);
     done += run;

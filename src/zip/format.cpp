@@ -1,6 +1,7 @@
 #include "zip/format.hpp"
 
 #include <algorithm>
+#include <array>
 #include <chrono>
 
 #include "base/error.hpp"
@@ -15,14 +16,16 @@ constexpr std::size_t longest_name = 4096;
 std::size_t character_length(std::string_view text) {
   const auto first = static_cast<std::uint8_t>(text[0]);
   if (first < 0x80) return first >= 0x20 && first != 0x7f ? 1 : 0;
-  const std::size_t length = first >= 0xf0 ? 4 : first >= 0xe0 ? 3 : 2;
+  std::size_t length = 2;
+  if (first >= 0xe0) length = 3;
+  if (first >= 0xf0) length = 4;
   if (first < 0xc2 || first > 0xf4 || text.size() < length) return 0;
   std::uint32_t point = first & (0x7fU >> length);
   for (const char next : text.substr(1, length - 1)) {
     if ((next & 0xc0) != 0x80) return 0;
     point = point << 6 | (next & 0x3f);
   }
-  const std::uint32_t lowest = length == 4 ? 0x10000 : length == 3 ? 0x800 : 0x80;
+  const std::uint32_t lowest = std::array{0x80U, 0x800U, 0x10000U}.at(length - 2);
   const bool surrogate = point >= 0xd800 && point <= 0xdfff;
   return point >= lowest && point <= 0x10ffff && !surrogate ? length : 0;
 }

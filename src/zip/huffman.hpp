@@ -22,9 +22,8 @@ class HuffmanTable {
   static constexpr std::uint32_t literal = 0x8000, link = 0x4000, end_of_block = 0x2000,
                                  invalid = 0x1000;
   static constexpr unsigned first_level(Alphabet alphabet) {
-    return alphabet == Alphabet::literals_and_lengths ? 11
-           : alphabet == Alphabet::distances          ? 8
-                                                      : 7;
+    if (alphabet == Alphabet::literals_and_lengths) return 11;
+    return alphabet == Alphabet::distances ? 8 : 7;
   }
 
   // From each symbol's code length. False for the sets of lengths that zlib refuses.

@@ -12,11 +12,11 @@ namespace {
 
 constexpr unsigned hash_bits = 15;
 constexpr std::size_t longest_repeat = 258;
-// In bytes: a repeat with the block headers around it, and the same in a compressor's hands.
+// What one repeat costs in bytes: here, with the block headers around it, and in a real compressor.
 constexpr std::size_t own_cost = 10;
 constexpr std::size_t usual_cost = 3;
-// In thousandths of the result. Huffman codes have whole lengths and a header, so they cannot reap
-// a slight skew.
+// In thousandths of the result. Huffman codes have whole lengths and a header, so they gain nothing
+// from slightly uneven byte frequencies.
 constexpr std::size_t most_missed = 8;
 constexpr std::size_t unreaped_skew = 4;
 
@@ -68,7 +68,7 @@ IncompressibleEncoder::Repeat IncompressibleEncoder::next_repeat(std::size_t fro
   for (std::size_t at = std::max<std::size_t>(from, 1); at + 8 <= end; ++at) {
     const std::uint32_t four = four_at(at);
     std::uint16_t& slot = last_seen[four * 0x9e3779b1U >> (32 - hash_bits)];
-    // A stale slot gives some other place in the window, which the comparison turns down.
+    // A stale slot gives some other offset in the window, which the comparison rejects.
     const std::size_t distance = std::min((at - slot - 1) % window_size + 1, at);
     slot = at;
     if (four_at(at - distance) != four) [[likely]]

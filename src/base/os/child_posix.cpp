@@ -82,7 +82,7 @@ ProcessTree::~ProcessTree() {
 }
 
 void end_descendants() {
-  // Each round's orphans become children in their turn.
+  // This process adopts the children of each one that it ends, so repeat until none is left.
   for (int round = 0; round < 1000 && waitpid(-1, nullptr, WNOHANG) >= 0; ++round) {
     for (const pid_t child : children()) {
       if (kill(child, SIGKILL) == 0) waitpid(child, nullptr, 0);
@@ -102,7 +102,7 @@ void run_to_the_end(const Command& command) noexcept {
     const Descriptor nowhere(open("/dev/null", O_WRONLY | O_CLOEXEC));
     reap(spawn(command, {.out = nowhere.get(), .err = nowhere.get(), .own_group = true}), true);
   } catch (const std::exception&) {
-    // There is nobody to tell.
+    // This runs while cleaning up, so a failure is ignored.
   }
 }
 

@@ -30,7 +30,11 @@ bool replace_file(const fs::path& from, const fs::path& to) {
     const fs::path aside = to.parent_path() / (".partial-" + unique_name());
     if (fs::is_regular_file(to, ignored) && move(to, aside)) {
       const bool done = move(from, to);
-      done ? void(DeleteFileW(long_path(aside).c_str())) : void(move(aside, to));
+      if (done) {
+        DeleteFileW(long_path(aside).c_str());
+      } else {
+        move(aside, to);
+      }
       if (done) return true;
     }
     Sleep(pause);

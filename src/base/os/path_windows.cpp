@@ -18,7 +18,8 @@ standard::path path::wide() const {
   return widen(replace_all(text_, "/", "\\"));
 }
 
-// libstdc++ does not know that "//server/share" is a root, so all that hangs on roots is done here.
+// libstdc++ does not know that "//server/share" is a root, so everything that depends on the root
+// is done here.
 bool path::has_root_name() const {
   return (text_.size() > 1 && text_[1] == ':') || glob_match("//[!/]*", text_);
 }

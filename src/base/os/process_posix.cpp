@@ -57,7 +57,8 @@ Exit run_process(const Command& command, const OutputSink& out, const OutputSink
 
   std::optional<Exit> exit;
   try {
-    // The program's end decides, not the pipes': a daemon that it started may keep them open.
+    // Wait for the program to end, not for its pipes to close: a daemon that it started may keep
+    // them open.
     for (int pause = 1; !exit; pause = std::min(pause + 1, 25)) {
       if (pump(output, errors, pause)) pause = 0;
       check_interrupt();

@@ -78,7 +78,8 @@ Exit run_process(const Command& command, const OutputSink& out, const OutputSink
   output.write_end = Handle();
   errors.write_end = Handle();
 
-  // The program's end decides, not the pipes': a server that it started may keep them open.
+  // Wait for the program to end, not for its pipes to close: a server that it started may keep them
+  // open.
   std::optional<Exit> exit;
   try {
     for (DWORD pause = 1; !exit; pause = std::min<DWORD>(pause + 1, 25)) {
@@ -163,7 +164,7 @@ void run_to_the_end(const Command& command) noexcept {
     const Streams silent{.out = nowhere.get(), .err = nowhere.get()};
     reap(spawn(command, silent, nullptr, CREATE_NEW_PROCESS_GROUP).get(), INFINITE);
   } catch (const std::exception&) {
-    // There is nobody to tell.
+    // This runs while cleaning up, so a failure is ignored.
   }
 }
 

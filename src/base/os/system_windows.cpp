@@ -12,7 +12,8 @@ extern "C" int __wgetmainargs(int* count, wchar_t*** words, wchar_t*** variables
 namespace felloe {
 namespace {
 
-// No Windows shell expands `dist/*.whl`. Other patterns are the values of flags, and stay.
+// No Windows shell expands `dist/*.whl`. Other patterns are the values of flags, and are not
+// expanded.
 Strings wheels_matching(const std::string& argument) {
   const fs::path pattern(argument);
   const std::string name = to_lower(pattern.filename().string());

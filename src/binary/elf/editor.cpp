@@ -84,7 +84,7 @@ class Editor {
     return added_[text] = offset;
   }
 
-  // Wipes an old search path, which tells of the build machine, and keeps its room for new
+  // Wipes an old search path, which reveals the build machine's folders, and keeps its room for new
   // strings. Linkers let a name share the end of another string, so that part must stay.
   void release_string(std::uint64_t offset, const std::vector<std::uint64_t>& uses) {
     const std::string_view strings = file_.strings().text();

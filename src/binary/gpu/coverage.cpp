@@ -43,7 +43,7 @@ bool runs_on(const NvidiaName& code, std::uint64_t gpu) {
   return code.number / 10 == gpu / 10 && !is_tegra(code.number) && !is_tegra(gpu);
 }
 
-// Who asks for sm_90a wants its extra instructions, which plain sm_90 code lacks.
+// A request for sm_90a is a request for its extra instructions, which plain sm_90 code lacks.
 Coverage nvidia_coverage(const Target& target, const NvidiaName& wanted) {
   const auto code = parse_nvidia(target.name);
   if (!code || code->kind == Kind::lto_ir || wanted.kind != Kind::cubin) return Coverage::none;

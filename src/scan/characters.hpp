@@ -1,4 +1,4 @@
-// Classes of characters, encodings, and judgements of whether text looks like a real secret.
+// Classes of ASCII characters, runs of them, and lenient decoders for text found in a wheel.
 #pragma once
 
 #include <string>
@@ -53,16 +53,10 @@ inline std::string_view last(std::string_view text, std::size_t count) {
   return text.substr(text.size() > count ? text.size() - count : 0);
 }
 
+// Whether "%" and two hex digits stand at `at`.
+bool is_percent_escape(std::string_view text, std::size_t at);
 std::string percent_decoded(std::string_view text);
 // Stops at the first character that is not base64.
 std::string base64_decoded(std::string_view text);
-
-// "xxxxxxxx" and "...EXAMPLE" are made up.
-bool looks_made_up(std::string_view token);
-// "getElementById" and "read_from_file" are made of words.
-bool looks_like_words(std::string_view text);
-
-enum class Password { placeholder, weak, strong };
-Password judge_password(std::string_view text);
 
 }  // namespace felloe::scan

@@ -1,10 +1,10 @@
-#include "scan/spelling.hpp"
+#include "scan/plausibility.hpp"
 
 #include <algorithm>
 #include <set>
 
-#include "base/encoding.hpp"
 #include "base/text.hpp"
+#include "scan/characters.hpp"
 
 namespace felloe::scan {
 namespace {
@@ -19,14 +19,10 @@ constexpr std::string_view placeholder_words =
     "wrong bad invalid foo bar baz spam eggs abc def xyz tiger guest admin root postgres mysql "
     "database db proxy port host x";
 
-bool is_escape(std::string_view text, std::size_t at) {
-  return text[at] == '%' && at + 2 < text.size() && is_hex(text[at + 1]) && is_hex(text[at + 2]);
-}
-
 // "{password}", "${PASSWORD}", "%s", "<password>", "***".
 bool is_template(std::string_view text) {
   if (is_one_of(text[0], "$<[(*") || contains(text, "...") || contains(text, "**")) return true;
-  if (text[0] == '%' && !is_escape(text, 0)) return true;
+  if (text[0] == '%' && !is_percent_escape(text, 0)) return true;
   return text.find_first_of("{}<>[]\\|") != std::string_view::npos || contains(text, "%s") ||
          contains(text, "%(") || contains(text, "$(");
 }
@@ -48,26 +44,15 @@ bool is_made_of_placeholders(std::string_view text) {
   }
 }
 
+// Whether the text switches between lower case, upper case and digits. A capital that starts a
+// lower-case word does not count.
+bool changes_class(char before, char now) {
+  if (is_lower(before)) return is_upper(now) || is_digit(now);
+  if (is_upper(before)) return is_digit(now);
+  return is_digit(before) && (is_lower(now) || is_upper(now));
+}
+
 }  // namespace
-
-std::string percent_decoded(std::string_view text) {
-  std::string out;
-  for (std::size_t i = 0; i < text.size(); ++i) {
-    if (is_escape(text, i)) {
-      out += static_cast<char>(std::stoi(std::string(text.substr(i + 1, 2)), nullptr, 16));
-      i += 2;
-    } else {
-      out += text[i];
-    }
-  }
-  return out;
-}
-
-std::string base64_decoded(std::string_view text) {
-  text = leading(text, [](char c) { return c != '=' && is_base64(c); });
-  if (text.size() % 4 == 1) text.remove_suffix(1);  // it holds no whole byte
-  return from_base64(text).value_or("");
-}
 
 bool looks_made_up(std::string_view token) {
   const std::string lower = to_lower(token);
@@ -79,12 +64,9 @@ bool looks_made_up(std::string_view token) {
 
 // In words a letter is mostly followed by one of its own case, and digits are few.
 bool looks_like_words(std::string_view text) {
-  const auto kind = [](char c) { return is_lower(c) ? 0 : is_upper(c) ? 1 : is_digit(c) ? 2 : 3; };
   std::size_t changes = 0;
   for (std::size_t i = 1; i < text.size(); ++i) {
-    const int before = kind(text[i - 1]);
-    const int now = kind(text[i]);
-    if (before != now && before != 3 && now != 3 && !(before == 1 && now == 0)) ++changes;
+    if (changes_class(text[i - 1], text[i])) ++changes;
   }
   const auto vowels =
       std::ranges::count_if(text, [](char c) { return is_one_of(c, "aeiouAEIOU"); });
