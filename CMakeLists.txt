@@ -4,7 +4,7 @@ project(felloe VERSION 0.1.0 LANGUAGES CXX)
 option(FELLOE_STATIC "Link a fully static program" ON)
 option(FELLOE_TESTS "Build the unit tests" OFF)
 option(FELLOE_WERROR "Treat compiler warnings as errors" OFF)
-option(FELLOE_SANITIZE "With the tests, build them and the fuzz targets under the sanitizers" OFF)
+option(FELLOE_SANITIZE "Build under the sanitizers, with the fuzz targets" OFF)
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -15,6 +15,7 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
 
 include(cmake/Dependencies.cmake)
+include(cmake/Precompile.cmake)
 include(cmake/Layers.cmake)
 
 # A layer may include only the layers before it; `scripts/lint` holds that.
@@ -23,6 +24,7 @@ felloe_layers(
   linkage audit repair scan symbols authenticode identity sbom provenance diff
   recipe toolchain environment runner
   engine report pipeline jobs run publish ci cli)
+include(cmake/Optimise.cmake)
 
 add_executable(felloe src/main.cpp)
 target_link_libraries(felloe PRIVATE ${FELLOE_LAYER_TARGETS})
@@ -33,6 +35,10 @@ target_link_options(felloe PRIVATE -Wl,--gc-sections)
 install(TARGETS felloe)
 
 if(FELLOE_TESTS)
+  # The commands register themselves at start-up, and the end-to-end tests cover them.
+  set(FELLOE_TESTED_LAYERS ${FELLOE_LAYER_TARGETS})
+  list(REMOVE_ITEM FELLOE_TESTED_LAYERS felloe_cli)
+  enable_testing()
   add_subdirectory(tests/unit)
   if(FELLOE_SANITIZE)
     include(fuzz/Sanitize.cmake)

@@ -18,17 +18,12 @@ if(WIN32)
   target_link_options(felloe_options INTERFACE LINKER:--stack,8388608)
 endif()
 
-# This saves about a fifth of a build. ccache cannot cache what uses it, and is worth more.
-function(felloe_precompile_headers first)
-  if(CMAKE_CXX_COMPILER_LAUNCHER)
-    return()
-  endif()
-  target_precompile_headers(${first} PRIVATE <algorithm> <array> <atomic> <chrono> <filesystem>
-    <functional> <map> <memory> <mutex> <optional> <set> <span> <variant> <vector> <fmt/core.h>)
-  foreach(target IN LISTS ARGN)
-    target_precompile_headers(${target} REUSE_FROM ${first})
-  endforeach()
-endfunction()
+if(FELLOE_SANITIZE)
+  set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all)
+  target_compile_options(felloe_options INTERFACE
+    ${sanitizers} -gline-tables-only -fno-omit-frame-pointer -fno-pie -D_GLIBCXX_ASSERTIONS)
+  target_link_options(felloe_options INTERFACE ${sanitizers} -fuse-ld=lld -no-pie)
+endif()
 
 function(felloe_layers)
   set(targets)
@@ -41,7 +36,6 @@ function(felloe_layers)
       list(APPEND targets felloe_${layer})
     endif()
   endforeach()
-  felloe_precompile_headers(${targets})
   set(FELLOE_LAYER_TARGETS ${targets} PARENT_SCOPE)
 
   file(GLOB_RECURSE data CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/data/*)

@@ -22,7 +22,16 @@ ROOT = Path(__file__).resolve().parents[2]
 VERSION = re.findall(r"project\(felloe VERSION (\S+)", (ROOT / "CMakeLists.txt").read_text())[0]
 STEM = f"felloe-{VERSION}"
 LICENSES = ("LICENSE", "NOTICE")
-SOURCES = ("CMakeLists.txt", "README.md", "cmake", "data", "pyproject.toml", "scripts", "src")
+SOURCES = (
+    "CMakeLists.txt",
+    "CMakePresets.json",
+    "README.md",
+    "cmake",
+    "data",
+    "pyproject.toml",
+    "scripts",
+    "src",
+)
 
 
 def metadata() -> bytes:

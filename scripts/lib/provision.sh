@@ -122,20 +122,22 @@ need_micromamba() {
   export PATH=$venv/bin:$PATH
 }
 
-# configure FOLDER [-DNAME=VALUE]...: makes build/FOLDER ready to compile. Options stay set there.
+# configure PRESET [-DNAME=VALUE]...: makes build/PRESET ready to compile. Options stay set there.
 configure() {
-  local folder=$work/$1
+  local preset=$1 folder=$work/$1
   shift
   [ -n "${CXX:-}" ] || need_programs g++
   need_cmake
   need_packages libcli11-dev libdeflate-dev libfmt-dev liblz4-dev libssl-dev libtomlplusplus-dev \
     libzstd-dev nlohmann-json3-dev zlib1g-dev
-  [[ $* != *FELLOE_TESTS=ON* ]] || need_packages libgtest-dev librapidcheck-dev
+  if [[ $preset != release || $* == *FELLOE_TESTS=ON* ]]; then
+    need_packages libgtest-dev librapidcheck-dev
+  fi
   # Only in a new folder: in any other, ccache would start by compiling everything again.
   if have ccache && [ ! -e "$folder/build.ninja" ]; then
     set -- -DCMAKE_CXX_COMPILER_LAUNCHER=ccache "$@"
   fi
-  quietly cmake -S "$root" -B "$folder" -G Ninja -DCMAKE_BUILD_TYPE=Release "$@" ||
+  quietly cmake -S "$root" -B "$folder" --preset "$preset" "$@" ||
     die "CMake could not configure $folder"
 }
 

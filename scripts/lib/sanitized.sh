@@ -12,10 +12,7 @@ build_sanitized() {
   # Some releases have the sanitizers in a package of their own.
   [ -e "$(clang -print-file-name="libclang_rt.fuzzer-$(uname -m).a")" ] ||
     need_packages "libclang-rt-${version%%.*}-dev"
-  # No build type, since the flags are in fuzz/Sanitize.cmake; and no ccache, for the sake of the
-  # precompiled header.
-  configure sanitize -DFELLOE_SANITIZE=ON -DFELLOE_TESTS=ON -DFELLOE_STATIC=OFF \
-    -DCMAKE_CXX_COMPILER=clang++ -DCMAKE_BUILD_TYPE=None -DCMAKE_CXX_COMPILER_LAUNCHER=
+  configure sanitize
   cmake --build "$work/sanitize" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" \
     --target "$@" >&2
 }

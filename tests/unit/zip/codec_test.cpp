@@ -7,6 +7,7 @@
 #include <random>
 
 #include "base/error.hpp"
+#include "seeds.hpp"
 #include "zip/decoder.hpp"
 #include "zip/deflate.hpp"
 #include "zip/final_block.hpp"
@@ -157,7 +158,7 @@ Joined splice(ByteView stream, const Bytes& original, const Edit& edit) {
 }
 
 TEST(Inflate, ReadsWhateverZlibWrites) {
-  for (unsigned seed = 0; seed < 80; ++seed) {
+  for (unsigned seed = 0; seed < seed_count(80); ++seed) {
     Chance chance(seed);
     const Bytes plain = chance.content(chance.size_below(5 << 20) >> chance.below(3));
     const Bytes stream = zlib_deflate(plain, random_style(chance));
@@ -168,7 +169,7 @@ TEST(Inflate, ReadsWhateverZlibWrites) {
 }
 
 TEST(Inflate, TakesADamagedStreamOnlyWhereZlibDoes) {
-  for (unsigned seed = 0; seed < 12; ++seed) {
+  for (unsigned seed = 0; seed < seed_count(12); ++seed) {
     Chance chance(seed);
     const Bytes plain = chance.content(seed % 4 == 0 ? 1'100'000 : 3000);
     const Bytes sound = zlib_deflate(plain, random_style(chance));
@@ -203,7 +204,7 @@ std::optional<Bytes> decoded(ByteView stream, std::size_t limit, Chance& chance)
 
 TEST(Decoder, AgreesWithZlibOnEveryStreamSoundOrNot) {
   unsigned accepted = 0;
-  for (unsigned seed = 0; seed < 150; ++seed) {
+  for (unsigned seed = 0; seed < seed_count(150); ++seed) {
     Chance chance(seed);
     const Bytes plain = chance.content(chance.below(seed % 10 == 0 ? 70'000 : 1500));
     const Bytes sound = zlib_deflate(plain, random_style(chance));
@@ -217,11 +218,11 @@ TEST(Decoder, AgreesWithZlibOnEveryStreamSoundOrNot) {
       accepted += judged && judged != plain ? 1 : 0;
     }
   }
-  EXPECT_GT(accepted, 1000U);
+  EXPECT_GT(accepted, seed_count(150) * 1000 / 150);
 }
 
 TEST(Deflate, TheSearchForTheFinalBlockAgreesWithTheWalk) {
-  for (unsigned seed = 0; seed < 60; ++seed) {
+  for (unsigned seed = 0; seed < seed_count(60); ++seed) {
     Chance chance(seed);
     Bytes plain = chance.content(chance.below(400'000));
     // Content that ends in a stream of its own holds a final block that is not the one.
@@ -250,7 +251,7 @@ TEST(Deflate, DenseDataTakesTheShortCutOnlyWhereThatCostsUnderOnePercent) {
 TEST(Deflate, ChunksJoinIntoOneStream) {
   const std::array<std::size_t, 6> edges{
       0, 1, chunk_size - 1, chunk_size, chunk_size + 1, 2 * chunk_size};
-  for (unsigned seed = 0; seed < 30; ++seed) {
+  for (unsigned seed = 0; seed < edges.size() + seed_count(24); ++seed) {
     Chance chance(seed);
     const Bytes plain = chance.content(seed < edges.size() ? edges[seed] : chance.below(3 << 20));
     const Bytes stream =
@@ -263,7 +264,7 @@ TEST(Deflate, ChunksJoinIntoOneStream) {
 TEST(Splice, AnyEditOfAnyStreamInflatesToTheEditedBytes) {
   std::uint64_t all = 0;
   std::uint64_t recompressed = 0;
-  for (unsigned seed = 0; seed < 80; ++seed) {
+  for (unsigned seed = 0; seed < seed_count(80); ++seed) {
     SCOPED_TRACE(seed);
     Chance chance(seed);
     Bytes plain = chance.content(chance.below(1'500'000));

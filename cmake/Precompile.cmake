@@ -1,0 +1,31 @@
+# Precompiled standard headers, which save about a second in each file.
+
+# ccache caches what uses a precompiled header only if it may ignore two things: macros defined
+# before that header, and __DATE__ and __TIME__. Both are safe here, since the header comes first
+# and no file uses the time.
+if(CMAKE_CXX_COMPILER_LAUNCHER MATCHES "(^|/)ccache$" AND NOT CMAKE_DISABLE_PRECOMPILE_HEADERS)
+  list(PREPEND CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_SLOPPINESS=pch_defines,time_macros)
+  add_compile_options($<$<CXX_COMPILER_ID:GNU>:-fpch-preprocess>
+                      "$<$<CXX_COMPILER_ID:Clang>:SHELL:-Xclang -fno-pch-timestamp>")
+endif()
+
+set(FELLOE_COMMON_HEADERS <algorithm> <array> <atomic> <chrono> <filesystem> <functional> <map>
+  <memory> <mutex> <optional> <set> <span> <variant> <vector> <fmt/core.h>)
+
+# felloe_compile_group(NAME TARGETS target... [OPTIONS option...])
+#
+# Compiles the targets with the options. They share one precompiled header, which a compiler takes
+# only if it was made with the same options.
+function(felloe_compile_group name)
+  cmake_parse_arguments(PARSE_ARGV 1 group "" "" "TARGETS;OPTIONS")
+  set(source ${PROJECT_BINARY_DIR}/empty.cpp)
+  file(CONFIGURE OUTPUT ${source} CONTENT "")
+  add_library(headers_${name} OBJECT EXCLUDE_FROM_ALL ${source})
+  target_link_libraries(headers_${name} PRIVATE felloe_options)
+  target_compile_options(headers_${name} PRIVATE ${group_OPTIONS})
+  target_precompile_headers(headers_${name} PRIVATE ${FELLOE_COMMON_HEADERS})
+  foreach(target IN LISTS group_TARGETS)
+    target_compile_options(${target} PRIVATE ${group_OPTIONS})
+    target_precompile_headers(${target} REUSE_FROM headers_${name})
+  endforeach()
+endfunction()
