@@ -2,11 +2,12 @@
 
 # ccache caches what uses a precompiled header only if it may ignore two things: macros defined
 # before that header, and __DATE__ and __TIME__. Both are safe here, since the header comes first
-# and no file uses the time.
-if(CMAKE_CXX_COMPILER_LAUNCHER MATCHES "(^|/)ccache$" AND NOT CMAKE_DISABLE_PRECOMPILE_HEADERS)
+# and no file uses the time. Clang's precompiled headers hold the paths of one build folder, so they
+# are left uncached.
+if(CMAKE_CXX_COMPILER_LAUNCHER MATCHES "(^|/)ccache$" AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU"
+   AND NOT CMAKE_DISABLE_PRECOMPILE_HEADERS)
   list(PREPEND CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_SLOPPINESS=pch_defines,time_macros)
-  add_compile_options($<$<CXX_COMPILER_ID:GNU>:-fpch-preprocess>
-                      "$<$<CXX_COMPILER_ID:Clang>:SHELL:-Xclang -fno-pch-timestamp>")
+  add_compile_options(-fpch-preprocess)
 endif()
 
 set(FELLOE_COMMON_HEADERS <algorithm> <array> <atomic> <chrono> <filesystem> <functional> <map>

@@ -134,7 +134,7 @@ configure() {
     need_packages libgtest-dev librapidcheck-dev
   fi
   # Only in a new folder: in any other, ccache would start by compiling everything again.
-  if have ccache && [ ! -e "$folder/build.ninja" ]; then
+  if have ccache && [ "$preset" != sanitize ] && [ ! -e "$folder/build.ninja" ]; then
     set -- -DCMAKE_CXX_COMPILER_LAUNCHER=ccache "$@"
   fi
   quietly cmake -S "$root" -B "$folder" --preset "$preset" "$@" ||

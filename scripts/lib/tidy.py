@@ -23,8 +23,10 @@ CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "fell
 BATCH_SIZE = 16
 # clang-format starts what a namespace declares in the first column.
 DECLARED = re.compile(
-    r"^(?!namespace|static_assert)\w[^(=\n]*?[ &*](\w+)(?:\(| =| ?\{|;| : )", re.MULTILINE
+    r"^(?!namespace|static_assert)\w[^(=\n]*?[ &*](\w+)(?: final|\(| =| ?\{|;| : )", re.MULTILINE
 )
+# Many files declare these without a clash: they are overloads, or run_tidy renames them.
+REPEATABLE = {"from_json", "names_of", "registered", "to_json"}
 
 
 @functools.cache
@@ -65,7 +67,7 @@ def sources_for(files: list[Path], sources: list[Path]) -> list[Path]:
 
 @functools.cache
 def declared(source: Path) -> set[str]:
-    return set(DECLARED.findall(source.read_text())) - {"registered"}
+    return set(DECLARED.findall(source.read_text())) - REPEATABLE
 
 
 def batches_of(sources: list[Path], flags: dict[Path, tuple[str, ...]]) -> list[list[Path]]:

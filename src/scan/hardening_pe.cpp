@@ -15,6 +15,8 @@ constexpr std::uint16_t high_entropy = 0x20, dynamic_base = 0x40, nx = 0x100, no
 constexpr std::uint16_t relocations_stripped = 1, large_addresses = 0x20;  // of the COFF header
 }  // namespace flag
 
+constexpr std::uint16_t machine_x86 = 0x14c, machine_arm64 = 0xaa64;
+
 bool has_flag(const pe::File& file, std::uint16_t flag) {
   return (file.header().dll_characteristics & flag) != 0;
 }
@@ -81,13 +83,14 @@ void check_control_flow(const pe::File& file, FindingCollector& collector) {
   if (!has_flag(file, flag::guard) || (~config.guard_flags & (instrumented | has_table)) != 0) {
     collector.add("BA2008", "it has no Control Flow Guard").level = level;
   }
-  if (file.platform() != "win_arm64" && (pe::extended_characteristics(file) & shadow_stack) == 0) {
+  if (file.header().machine != machine_arm64 &&
+      (pe::extended_characteristics(file) & shadow_stack) == 0) {
     collector.add("BA2025", "it is not marked CETCOMPAT").level = level;
   }
   if (config.security_cookie != 0 && !has_usual_cookie(file, config.security_cookie)) {
     collector.add("BA2012", "its stack cookie does not have the value that the loader replaces");
   }
-  if (file.platform() == "win32" && !has_flag(file, flag::no_seh) &&
+  if (file.header().machine == machine_x86 && !has_flag(file, flag::no_seh) &&
       (config.handler_table == 0 || config.handler_count == 0)) {
     collector.add("BA2018", "it has no table of safe exception handlers");
   }
