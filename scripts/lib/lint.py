@@ -88,6 +88,10 @@ def main() -> int:
         "shellcheck": lambda: run("shellcheck --external-sources", shell),
         "mypy": lambda: check_types(python),
         "layers": lambda: report(tree_rules.layer_problems(cpp)),
+        "choices": lambda: report(tree_rules.choice_problems(cpp)),
+        "formats": lambda: report(tree_rules.format_problems(cpp)),
+        "nlohmann": lambda: report(tree_rules.json_library_problems(cpp)),
+        "ternaries": lambda: report(tree_rules.ternary_problems(cpp)),
         "length": lambda: report(tree_rules.length_problems(cpp + python + shell)),
         "addresses": lambda: report(tree_rules.address_problems(files, ROOT)),
     }
