@@ -1,19 +1,20 @@
 // The audit of a wheel: which tag it deserves and why, and what else may go wrong for its users.
 #pragma once
 
-#include "audit/binding.hpp"
-#include "audit/demands.hpp"
 #include "audit/gpu.hpp"
 #include "audit/space.hpp"
 #include "base/json.hpp"
+#include "linkage/assessment.hpp"
+#include "linkage/graph.hpp"
+#include "linkage/options.hpp"
 
 namespace felloe::audit {
 
 struct AuditOptions {
-  SearchOptions search;
-  Strings from_wheels;  // as Distribution takes them
+  linkage::SearchOptions search;
+  Strings from_wheels;  // as linkage::find_distribution() takes them
   std::vector<fs::path> site_packages;
-  std::vector<fs::path> dll_path;  // searched for the DLLs of a Windows wheel
+  linkage::WindowsOptions windows;
   Strings ignore;
   Strings gpu_targets;
   unsigned cpu_level = 1;  // the highest that does not cost the tag
@@ -22,7 +23,7 @@ struct AuditOptions {
 // A library that the wheel needs and does not have.
 struct Need {
   std::string name;
-  Source source = Source::missing;
+  linkage::Source source = linkage::Source::missing;
   std::string place;  // its path or distribution, where it was found
   Strings chain;      // to the first file that needs it
 };
@@ -30,8 +31,7 @@ struct Need {
 struct BinaryFacts {
   std::string name;
   std::uint64_t size = 0;
-  unsigned cpu_level = 1;
-  StringAbi string_abi = StringAbi::none;
+  linkage::StringAbi string_abi = linkage::StringAbi::none;
   bool executable_stack = false;
   Strings needed, search_path;
 };
@@ -41,20 +41,13 @@ struct Audit {
   wheel::WheelName name;
   std::string file_name;
   Target target;
-  std::string tag;           // the best that it fits as it is
-  std::string repaired_tag;  // the best that it fits once outside libraries are bundled
-  std::string symbols_tag;   // going by symbol versions alone
-  std::vector<Demand> demands;
-  std::map<std::string, std::set<std::string>> versions;  // by library
+  linkage::Assessment assessment;  // with all findings, the gravest first
   std::vector<Need> needs;
   std::vector<BinaryFacts> binaries;
   std::vector<GpuFile> gpu;
-  Strings openmp_runtimes;
-  Findings findings;  // the gravest first
   Space space;
 
   bool pure() const { return binaries.empty(); }
-  unsigned cpu_level() const;
 };
 
 Audit audit_wheel(const wheel::Wheel& wheel, const AuditOptions& options);

@@ -1,33 +1,47 @@
 #include <algorithm>
 
 #include "audit/audit.hpp"
+#include "linkage/cpu_level.hpp"
 
 namespace felloe::audit {
 namespace {
 
+using linkage::Demand;
+using linkage::Finding;
+using linkage::Level;
+using linkage::no_policy;
+using linkage::Source;
+
 constexpr std::size_t brief = 3;
 
 std::string heading(const Audit& audit) {
-  if (audit.pure()) return audit.file_name + " has no Linux library or program\n";
+  if (audit.pure()) {
+    return fmt::format("{} has no {} library or program\n", audit.file_name,
+                       linkage::format_for(audit.target.os).conventions().system_name);
+  }
   // The words that scripts look for in auditwheel's output.
   std::string text = fmt::format("{} is consistent with the following platform tag: \"{}\"\n",
-                                 audit.file_name, audit.tag);
-  if (audit.repaired_tag != audit.tag) {
-    text += fmt::format("`felloe repair` can make it {}\n", audit.repaired_tag);
+                                 audit.file_name, audit.assessment.tag);
+  if (audit.assessment.repaired_tag != audit.assessment.tag) {
+    text += fmt::format("`felloe repair` can make it {}\n", audit.assessment.repaired_tag);
   }
   return text;
 }
 
 std::string blockers(const Audit& audit, bool full) {
-  const std::vector<Policy>& policies = policies_for(audit.target);
+  const Strings& tags = audit.assessment.policy_tags;
+  const std::vector<Demand>& demands = audit.assessment.demands;
   std::string text;
-  for (auto first = audit.demands.begin(); first != audit.demands.end();) {
-    const auto end = std::find_if(first, audit.demands.end(),
+  for (auto first = demands.begin(); first != demands.end();) {
+    const auto end = std::find_if(first, demands.end(),
                                   [&](const Demand& demand) { return demand.rank != first->rank; });
     const std::size_t count = end - first;
-    text += first->rank == no_policy ? "  no policy:\n"
-                                     : fmt::format("  not {}{}:\n", policies[first->rank - 1].tag(),
-                                                   first->rank > 1 ? " or older" : "");
+    if (first->rank == no_policy) {
+      text += "  no policy:\n";
+    } else {
+      text +=
+          fmt::format("  not {}{}:\n", tags[first->rank - 1], first->rank > 1 ? " or older" : "");
+    }
     const std::size_t shown = full ? count : std::min(count, brief);
     for (std::size_t i = 0; i < shown; ++i)
       text += "    " + (first + static_cast<long>(i))->describe() + "\n";
@@ -44,7 +58,7 @@ std::string libraries(const Audit& audit) {
     if (need.source == Source::system) {
       system.push_back(need.name);
     } else {
-      text += fmt::format("  {:<13} {} → {}{}\n", source_name(need.source), join(need.chain, " → "),
+      text += fmt::format("  {:<13} {} → {}{}\n", name_of(need.source), join(need.chain, " → "),
                           need.name, need.place.empty() ? "" : " (" + need.place + ")");
     }
   }
@@ -81,7 +95,7 @@ std::string space(const Space& space, bool full) {
   return text;
 }
 
-std::string findings(const Findings& all, bool full) {
+std::string findings(const linkage::Findings& all, bool full) {
   constexpr std::size_t most_of_a_kind = 5;
   std::string text;
   std::map<std::pair<std::string, Level>, std::size_t> counts;
@@ -92,8 +106,7 @@ std::string findings(const Findings& all, bool full) {
       ++hidden;
       continue;
     }
-    text += fmt::format("  {} [{}] {}{}{}\n", level_name(finding.level), finding.id, finding.file,
-                        finding.file.empty() ? "" : " ", finding.message);
+    text += fmt::format("  {} [{}] {}\n", finding.level, finding.id, finding.line());
   }
   return hidden == 0 ? text : text + fmt::format("  and {} more of these kinds (see -v)\n", hidden);
 }
@@ -105,11 +118,11 @@ std::string render(const Audit& audit, bool full) {
   const auto section = [&](std::string_view title, const std::string& body) {
     if (!body.empty()) text += fmt::format("\n{}\n{}", title, body);
   };
-  section("Findings", findings(audit.findings, full));
+  section("Findings", findings(audit.assessment.findings, full));
   section("Older tags", blockers(audit, full));
   section("Libraries", libraries(audit));
-  if (!audit.pure() && audit.target.architecture == "x86_64") {
-    section("CPU level", "  " + cpu_level_name(audit.cpu_level()) + "\n");
+  if (const auto level = audit.assessment.cpu_level) {
+    section("CPU level", "  " + linkage::cpu_level_name(*level) + "\n");
   }
   section("GPU code", gpu_code(audit));
   section("Size", space(audit.space, full));

@@ -1,20 +1,28 @@
 #include "audit/space.hpp"
 
 #include <algorithm>
-
-#include "binary/gpu/code.hpp"
+#include <map>
+#include <set>
 
 namespace felloe::audit {
 namespace {
 
-const char* kind_of(const elf::Section& section) {
-  constexpr std::uint64_t executable = 4;
-  if (gpu::is_code_section(section.name)) return "GPU code";
-  if (section.name.starts_with(".debug") || section.name.starts_with(".zdebug")) {
-    return "debug information";
+using linkage::Section;
+
+const char* label_of(Section::Kind kind) {
+  switch (kind) {
+    case Section::Kind::machine_code:
+      return "machine code";
+    case Section::Kind::gpu_code:
+      return "GPU code";
+    case Section::Kind::debug_information:
+      return "debug information";
+    case Section::Kind::symbol_table:
+      return "symbol tables";
+    case Section::Kind::data:
+      break;
   }
-  if (section.name == ".symtab" || section.name == ".strtab") return "symbol tables";
-  return (section.flags & executable) != 0 ? "machine code" : nullptr;
+  return "data in binaries";
 }
 
 const char* kind_of(const std::string& member) {
@@ -27,24 +35,24 @@ const char* kind_of(const std::string& member) {
 
 }  // namespace
 
-Space measure_space(const wheel::Wheel& wheel, const Contents& contents) {
+Space measure_space(const wheel::Wheel& wheel,
+                    const std::vector<const linkage::Binary*>& binaries) {
   Space space{.archive = fs::file_size(wheel.path()), .largest = wheel.members()};
   std::map<std::string, std::uint64_t> kinds;
-  std::set<std::string_view> binaries;
-  for (const auto& binary : contents.binaries) {
-    binaries.insert(binary->member);
+  std::set<std::string_view> measured;
+  for (const linkage::Binary* binary : binaries) {
+    measured.insert(binary->member);
     std::uint64_t rest = binary->bytes.size();
-    for (const elf::Section& section : binary->elf.sections()) {
-      const char* kind = kind_of(section);
-      if (kind == nullptr || section.type == elf::sht::nobits || section.size > rest) continue;
-      kinds[kind] += section.size;
-      rest -= section.size;
+    for (const Section& section : binary->sections()) {
+      if (section.kind == Section::Kind::data || section.padded_size > rest) continue;
+      kinds[label_of(section.kind)] += section.padded_size;
+      rest -= section.padded_size;
     }
-    kinds["data in binaries"] += rest;
+    kinds[label_of(Section::Kind::data)] += rest;
   }
   for (const wheel::Member& member : space.largest) {
     space.unpacked += member.size;
-    if (!binaries.contains(member.name)) kinds[kind_of(member.name)] += member.size;
+    if (!measured.contains(member.name)) kinds[kind_of(member.name)] += member.size;
   }
   std::erase_if(kinds, [](const auto& kind) { return kind.second == 0; });
   space.kinds.assign(kinds.begin(), kinds.end());

@@ -1,7 +1,8 @@
 // What takes the space in a wheel.
 #pragma once
 
-#include "audit/contents.hpp"
+#include "linkage/binary.hpp"
+#include "wheel/wheel.hpp"
 
 namespace felloe::audit {
 
@@ -13,6 +14,6 @@ struct Space {
   std::vector<wheel::Member> largest;  // the ten that cost the archive most
 };
 
-Space measure_space(const wheel::Wheel& wheel, const Contents& contents);
+Space measure_space(const wheel::Wheel& wheel, const std::vector<const linkage::Binary*>& binaries);
 
 }  // namespace felloe::audit

@@ -6,6 +6,7 @@
 #include "base/json.hpp"
 #include "cli/library_search.hpp"
 #include "cli/windows_flags.hpp"
+#include "linkage/cpu_level.hpp"
 
 namespace felloe::cli {
 namespace {
@@ -71,10 +72,10 @@ class Audit : public Subcommand {
                                            .exclude = windows_.excludes(search_.exclude)},
                                 .from_wheels = search_.from_wheels,
                                 .site_packages = search_.site_packages(),
-                                .dll_path = windows_.dll_path(),
+                                .windows = {.dll_path = windows_.dll_path()},
                                 .ignore = search_.ignore,
                                 .gpu_targets = split_lists(gpu_targets_, ",;"),
-                                .cpu_level = any_cpu_ ? 4 : audit::parse_cpu_level(cpu_level_)};
+                                .cpu_level = any_cpu_ ? 4 : linkage::parse_cpu_level(cpu_level_)};
     for (const fs::path& folder : options.search.library_path) {
       options.site_packages.push_back(folder);
     }
@@ -84,18 +85,20 @@ class Audit : public Subcommand {
   audit::Audit audit_one(const std::string& path, const audit::AuditOptions& options) const {
     audit::Audit audit = audit::audit_wheel(wheel::Wheel::open(path), options);
     if (audit.pure() && !allow_pure_) {
-      throw Error(audit.file_name + ": it has no Linux library or program to audit",
+      throw Error(fmt::format("{}: it has no {} library or program to audit", audit.file_name,
+                              linkage::format_for(audit.target.os).conventions().system_name),
                   "--allow-pure-python-wheel accepts such a wheel");
     }
     return audit;
   }
 
   bool fails(const audit::Audit& audit) const {
-    const auto fatal = std::ranges::find_if(audit.findings, [&](const audit::Finding& finding) {
-      return finding.id == "gpu-target" || (strict_ && finding.level == audit::Level::error);
-    });
-    if (fatal == audit.findings.end()) return false;
-    say(fmt::format("error: {}: {}\n", audit.file_name, trim(fatal->file + " " + fatal->message)));
+    const auto fatal =
+        std::ranges::find_if(audit.assessment.findings, [&](const linkage::Finding& finding) {
+          return finding.id == "gpu-target" || (strict_ && finding.level == linkage::Level::error);
+        });
+    if (fatal == audit.assessment.findings.end()) return false;
+    say(fmt::format("error: {}: {}\n", audit.file_name, fatal->line()));
     return true;
   }
 

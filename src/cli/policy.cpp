@@ -1,4 +1,4 @@
-#include "audit/policy.hpp"
+#include "linkage/elf/policy.hpp"
 
 #include "base/console.hpp"
 #include "base/json.hpp"
@@ -7,7 +7,7 @@
 namespace felloe::cli {
 namespace {
 
-std::string render(const audit::Policy& policy) {
+std::string render(const linkage::Policy& policy) {
   std::string text = fmt::format("{}\n  libraries: {}\n", join(policy.tags(), " = "),
                                  join(policy.libraries(), " "));
   if (!policy.versions().empty()) text += "  versions: " + join(policy.versions(), " ") + "\n";
@@ -15,6 +15,17 @@ std::string render(const audit::Policy& policy) {
     text += fmt::format("  not from {}: {}\n", library, join(symbols, " "));
   }
   return text;
+}
+
+std::vector<linkage::Policy> all_policies() {
+  std::vector<linkage::Policy> all;
+  for (const Arch arch : all_values<Arch>()) {
+    for (const Libc libc : {Libc::glibc, Libc::musl}) {
+      const auto& policies = linkage::policies_for(linkage::linux_target(arch, libc));
+      all.insert(all.end(), policies.begin(), policies.end());
+    }
+  }
+  return all;
 }
 
 class Policy : public Subcommand {
@@ -29,20 +40,14 @@ class Policy : public Subcommand {
   }
 
   ExitCode run() override {
-    std::vector<audit::Policy> policies;
-    for (const std::string& tag : tags_) policies.push_back(audit::policy_for(tag));
-    for (const std::string& architecture :
-         tags_.empty() ? audit::known_architectures() : Strings()) {
-      for (const audit::Libc libc : {audit::Libc::glibc, audit::Libc::musl}) {
-        for (const auto& policy : audit::policies_for({architecture, libc}))
-          policies.push_back(policy);
-      }
-    }
+    std::vector<linkage::Policy> policies;
+    for (const std::string& tag : tags_) policies.push_back(linkage::policy_for(tag));
+    if (tags_.empty()) policies = all_policies();
     Json json{{"version", 1}, {"policies", Json::object()}};
-    for (const audit::Policy& policy : policies) {
+    for (const linkage::Policy& policy : policies) {
       if (!json_) print(tags_.empty() ? join(policy.tags(), " = ") + "\n" : render(policy));
       json["policies"][policy.tag()] = {{"tags", policy.tags()},
-                                        {"loader", policy.target().loader()},
+                                        {"loader", linkage::loader_path(policy.target())},
                                         {"libraries", policy.libraries()},
                                         {"versions", policy.versions()},
                                         {"forbidden_symbols", policy.forbidden_symbols()}};

@@ -18,7 +18,7 @@ class WindowsFlags {
   void apply_to(repair::RepairOptions& options) const;
 
  private:
-  repair::WindowsOptions windows_;
+  linkage::WindowsOptions windows_;
   Strings add_path_, add_dll_, no_dll_, no_mangle_, namespaces_;
   std::string unused_text_;
   bool no_mangle_all_ = false, ignore_existing_ = false, with_mangle_ = false, unused_ = false;

@@ -125,7 +125,7 @@ FolderContent open_linux_gcc(const Request& request, Toolchain& toolchain, Varia
   const std::string tools = gcc / "bin" / (triple_of(architecture) + "-");
   const fs::path hybrid =
       make_hybrid(request.provisioner, tools,
-                  audit::policy_for(fmt::format(
+                  linkage::policy_for(fmt::format(
                       "manylinux_{}_{}", replace_all(glibc_of(build), ".", "_"), architecture)));
   toolchain.conda_prefixes = {gcc};
   toolchain.library_folders.push_back(hybrid / "runtime");

@@ -22,7 +22,7 @@ class Maker {
   Maker(std::string tools, const fs::path& folder)
       : tools_(std::move(tools)), folder_(folder), scratch_(folder) {}
 
-  void make(const audit::Policy& policy) const {
+  void make(const linkage::Policy& policy) const {
     // The specs file of conda-forge's GCC adds an RPATH to every link; the built-in ones do not.
     write_file(folder_ / "clean.specs", run({"gcc", "-dumpspecs"}));
     const Command compiler{{tools_ + "gcc", "-specs=" + (folder_ / "clean.specs").string()},
@@ -50,7 +50,7 @@ class Maker {
   }
 
  private:
-  void make_archive(const audit::Policy& policy) const {
+  void make_archive(const linkage::Policy& policy) const {
     const std::string archive = folder_ / "link/libnonshared.a";
     run({"strip", "--strip-debug", "-o", archive, library("libstdc++.a")});
     for (const std::string shim : {"ios_init", "terminate"}) {
@@ -91,7 +91,7 @@ class Maker {
 }  // namespace
 
 fs::path make_hybrid(tools::Provisioner& provisioner, const std::string& tools,
-                     const audit::Policy& policy) {
+                     const linkage::Policy& policy) {
   const std::string recipe = fmt::format("1 {} {} {} {} {}", tools, join(policy.versions(), " "),
                                          guard_source, embedded_file("toolchain/ios_init.cpp"),
                                          embedded_file("toolchain/terminate.cpp"));

@@ -6,7 +6,7 @@
 // renamed copy, whose unique symbols clash with the system's.
 #pragma once
 
-#include "audit/policy.hpp"
+#include "linkage/elf/policy.hpp"
 #include "tools/provisioner.hpp"
 
 namespace felloe::environment {
@@ -14,6 +14,6 @@ namespace felloe::environment {
 // Returns a folder with `clean.specs`, `link/` (to search first) and `runtime/` (the compiler's
 // own shared libraries, such as libgomp). `tools` is a path less the tool's name.
 fs::path make_hybrid(tools::Provisioner& provisioner, const std::string& tools,
-                     const audit::Policy& policy);
+                     const linkage::Policy& policy);
 
 }  // namespace felloe::environment

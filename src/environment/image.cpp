@@ -1,12 +1,12 @@
 #include "environment/image.hpp"
 
-#include "audit/policy.hpp"
 #include "base/error.hpp"
 #include "base/file.hpp"
 #include "base/hash.hpp"
 #include "base/log.hpp"
 #include "base/process.hpp"
 #include "environment/conda.hpp"
+#include "linkage/elf/policy.hpp"
 #include "recipe/placeholders.hpp"
 #include "recipe/values.hpp"
 #include "store/cache.hpp"
@@ -126,7 +126,7 @@ std::string image_name(const recipe::Build& build) {
   const std::string architecture = recipe::parse_platform(build.platform).architecture;
   for (const std::string& tag :
        {image.empty() ? build.platform : image, image + "_" + architecture}) {
-    if (audit::find_policy(tag))
+    if (linkage::find_policy(tag))
       return std::string(alias_owner) + replace_all(tag, "manylinux_2_17", "manylinux2014");
   }
   if (image.empty())

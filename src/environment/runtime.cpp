@@ -1,11 +1,11 @@
 #include "environment/runtime.hpp"
 
-#include "audit/policy.hpp"
 #include "base/file.hpp"
 #include "base/os.hpp"
 #include "binary/elf/editor.hpp"
 #include "environment/conda.hpp"
 #include "environment/wrappers.hpp"
+#include "linkage/elf/policy.hpp"
 #include "recipe/values.hpp"
 #include "tools/micromamba.hpp"
 #include "wheel/version.hpp"
@@ -50,7 +50,8 @@ OldRuntime::OldRuntime(tools::Provisioner& provisioner, const recipe::Build& bui
 
 void OldRuntime::patch_interpreter(const fs::path& python) const {
   const MappedFile original(target_python_);
-  const fs::path loader = audit::Target{architecture_}.loader();
+  const fs::path loader =
+      linkage::loader_path(linkage::linux_target(Json(architecture_).get<Arch>()));
   // These are loaded first, so that no library's own search path can bring newer ones.
   const elf::Changes changes{
       .interpreter = sysroot_ / "lib64" / loader.filename(),

@@ -39,4 +39,15 @@ const Format* format_of_bytes(ByteView head) {
   return os ? &format_for(*os) : nullptr;
 }
 
+void require_host_for(Os os) {
+  switch (os) {
+    case Os::linux:
+      // The model of ld.so follows this machine's symbolic links and absolute paths.
+      if (host_os() == Os::linux) return;
+      throw Error("on Windows, felloe audits and repairs only Windows wheels", "run it on Linux");
+    case Os::windows:
+      return;
+  }
+}
+
 }  // namespace felloe::linkage

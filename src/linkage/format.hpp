@@ -4,11 +4,22 @@
 // for. A new format is a folder beside elf/ and pe/, and a case in choose.cpp.
 #pragma once
 
+#include <map>
+#include <memory>
+
 #include "base/bytes.hpp"
+#include "linkage/traits.hpp"
 #include "model/target.hpp"
 #include "wheel/name.hpp"
 
+namespace felloe::wheel {
+class Wheel;
+}
+
 namespace felloe::linkage {
+
+class WheelLinkage;
+struct OpenOptions;
 
 // What a library or program says about itself.
 struct LinkInfo {
@@ -18,10 +29,22 @@ struct LinkInfo {
   Strings search_path;  // its own entries, as the file spells them
 };
 
+// How audit and repair speak of a system's wheels.
+struct Conventions {
+  std::string_view system_name;  // "Linux"
+  std::string_view search_hint;  // for a file to include that cannot be found
+  // Whether the GPU code of libraries from outside is listed beside the project's own.
+  bool lists_bundled_gpu_code = false;
+};
+
 // Has no state, and is safe to use from several threads.
 class Format {
  public:
   virtual ~Format() = default;
+
+  virtual Conventions conventions() const = 0;
+  // How the system's platform tags end: "x86_64", "win_amd64".
+  virtual std::string machine_name(const Target& target) const = 0;
 
   // Whether a file may be of this format. Wheel::head() gives enough bytes.
   virtual bool has_magic(ByteView head) const = 0;
@@ -41,6 +64,21 @@ class Format {
   virtual bool is_library_name(std::string_view name) const = 0;
   // A file name without the hash that a repair put into it.
   virtual std::string original_name(std::string_view name) const = 0;
+  // The remark that goes with the trait, which may be empty; nothing if the library lacks the
+  // trait. A hash that a repair put into the name is looked past.
+  virtual std::optional<std::string> trait(std::string_view name, Trait trait) const = 0;
+
+  // Whether strip has something to take from the file, and may take it. Throws if it is malformed.
+  virtual bool can_strip(ByteView bytes) const = 0;
+  // The environment variables with which strip gives the same bytes each time.
+  virtual std::map<std::string, std::string> strip_variables(ByteView bytes) const = 0;
+  // Whether the file that strip made is the same to the loader.
+  virtual bool survived_strip(ByteView before, const fs::path& after) const = 0;
+
+  // Reads the binaries of a wheel, which must outlive the result. Throws on a malformed one, and if
+  // they are not for the platform that is asked for. See wheel_linkage.hpp.
+  virtual std::unique_ptr<WheelLinkage> open(const wheel::Wheel& wheel,
+                                             const OpenOptions& options) const = 0;
 };
 
 const Format& format_for(Os os);
@@ -51,6 +89,9 @@ const Format& format_of_wheel(const wheel::WheelName& name);
 std::optional<Os> os_of_bytes(ByteView head);
 // Null where the first bytes are those of no format.
 const Format* format_of_bytes(ByteView head);
+
+// Throws where this machine cannot stand for one of `os` in a search for libraries.
+void require_host_for(Os os);
 
 // What follows the last slash.
 std::string_view base_name(std::string_view path);

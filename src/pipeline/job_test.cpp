@@ -1,4 +1,3 @@
-#include "audit/policy.hpp"
 #include "base/embedded.hpp"
 #include "base/glob.hpp"
 #include "base/interrupt.hpp"
@@ -10,6 +9,7 @@
 #include "environment/mingw.hpp"
 #include "environment/runtime.hpp"
 #include "environment/wine.hpp"
+#include "linkage/elf/policy.hpp"
 #include "pipeline/inputs.hpp"
 #include "pipeline/jobs.hpp"
 #include "recipe/values.hpp"
@@ -168,10 +168,10 @@ void record_runtime(Workspace& workspace, const Environment& environment, const 
   const std::string glibc = runtime.at("glibc").text();
   const std::string glibcxx = runtime.at("glibcxx").text();
   log_line(fmt::format("the runtime is {}", compact_json(runtime)));
-  const auto policy = audit::find_policy(workspace.output("finish", "tag"));
+  const auto policy = linkage::find_policy(workspace.output("finish", "tag"));
   if (!policy || glibc.empty()) return;
   Strings newer;
-  if (wheel::Version::parse(glibc) > wheel::Version::parse(policy->libc_version()))
+  if (wheel::Version::parse(glibc) > wheel::Version::parse(policy->libc_version().text()))
     newer.push_back("glibc " + glibc);
   if (!workspace.output("finish", "c++").empty() && !glibcxx.empty() &&
       !policy->allows_version("GLIBCXX_" + glibcxx)) {

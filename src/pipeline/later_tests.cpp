@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "audit/policy.hpp"
 #include "base/json.hpp"
+#include "linkage/elf/policy.hpp"
 #include "pipeline/delivery.hpp"
 #include "pipeline/driver.hpp"
 #include "pipeline/jobs.hpp"
@@ -46,9 +46,9 @@ void settle_here(engine::Job& job, const SharedStore& shared, const Run& run, bo
 
 // The oldest that it claims.
 std::string platform_of(const wheel::WheelName& name) {
-  std::optional<audit::Policy> oldest;
+  std::optional<linkage::Policy> oldest;
   for (const std::string& tag : name.platform_tags) {
-    const auto policy = audit::find_policy(tag);
+    const auto policy = linkage::find_policy(tag);
     if (policy && (!oldest || policy->rank() < oldest->rank())) oldest = policy;
   }
   return oldest                           ? oldest->tag()

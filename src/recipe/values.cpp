@@ -4,9 +4,9 @@
 #include <cstdlib>
 #include <ctime>
 
-#include "audit/policy.hpp"
 #include "base/encoding.hpp"
 #include "binary/gpu/coverage.hpp"
+#include "linkage/elf/policy.hpp"
 #include "recipe/node.hpp"
 #include "wheel/name.hpp"
 #include "wheel/version.hpp"
@@ -76,12 +76,12 @@ Platform parse_platform(std::string_view text) {
     return {found->first, found->first, found->second, ""};
   for (const std::string& spelled :
        {std::string(text), fmt::format("{}_{}", text, host_architecture())}) {
-    if (const auto policy = audit::find_policy(spelled)) {
-      const bool glibc = policy->target().libc == audit::Libc::glibc;
-      return {policy->tag(), spelled, policy->target().architecture,
-              glibc ? policy->libc_version() : ""};
+    if (const auto policy = linkage::find_policy(spelled)) {
+      const bool glibc = policy->target().libc == Libc::glibc;
+      return {policy->tag(), spelled, name_of(policy->target().arch),
+              glibc ? policy->libc_version().text() : ""};
     }
-    if (spelled.starts_with("linux_") && has(audit::known_architectures(), spelled.substr(6))) {
+    if (spelled.starts_with("linux_") && has(all_names<Arch>(), spelled.substr(6))) {
       return {spelled, spelled, spelled.substr(6), ""};
     }
   }

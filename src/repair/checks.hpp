@@ -1,32 +1,34 @@
-// What a repair refuses, and what it warns of. Each check throws or adds to `result`.
+// What a repair notes, warns of and refuses, whatever the format.
 #pragma once
 
 #include <list>
 
-#include "audit/contents.hpp"
-#include "audit/demands.hpp"
-#include "audit/distribution.hpp"
-#include "repair/repair.hpp"
+#include "linkage/format.hpp"
+#include "linkage/wheel_linkage.hpp"
 
 namespace felloe::repair {
 
-// An Error of one heading and its details, of which only the first dozen are shown.
-[[noreturn]] void refuse(const std::string& heading, const Strings& details, std::string hint);
-
-// The CPU level, executable stacks and GPU targets of the shipped files.
-void check_binaries(const std::vector<audit::Load>& loads, const RepairOptions& options,
-                    RepairResult& result);
-
-// A member of the wheel is edited once, so it cannot stay bound to two builds of a library.
-void check_shared_members(const std::vector<audit::Load>& loads, RepairResult& result);
+// `warnings` say which members were passed over.
+[[noreturn]] void refuse_pure_wheel(const linkage::Format& format, const Strings& warnings);
 
 // Lists the libraries that stay outside the wheel, and warns of doubtful ones that go into it.
-void note_libraries(const std::vector<audit::Load>& loads, const RepairOptions& options,
-                    RepairResult& result);
+// `includes` says that the user has named files to include, and so needs no reminder of that.
+void note_libraries(const linkage::Format& format, const linkage::WheelLinkage& links,
+                    const linkage::Graph& graph, bool includes, linkage::Report& report);
 
-// Each distribution that supplies a library must be among the wheel's requirements. `others` has
-// the version of each, by name.
-void check_requirements(const wheel::Wheel& wheel, const std::map<std::string, std::string>& others,
-                        RepairResult& result);
+// Each distribution that supplies a library must be among the wheel's requirements.
+void check_requirements(const wheel::Wheel& wheel, const std::list<linkage::Distribution>& others,
+                        linkage::Report& report);
+
+// RepairResult explains these.
+struct GpuUse {
+  Strings targets;
+  bool links_gpu = false;
+  bool links_driver = false;
+};
+
+// Throws if the code for one of the `wanted` targets is missing.
+GpuUse check_gpu_use(const linkage::Format& format, const linkage::Graph& graph,
+                     const Strings& wanted, Strings& warnings);
 
 }  // namespace felloe::repair

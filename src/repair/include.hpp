@@ -1,34 +1,15 @@
 // Libraries and data files that go into the wheel under their own names.
 #pragma once
 
-#include "audit/contents.hpp"
-#include "audit/loader.hpp"
-#include "repair/repair.hpp"
+#include "linkage/format.hpp"
+#include "linkage/inclusion.hpp"
+#include "wheel/wheel.hpp"
 
 namespace felloe::repair {
 
-struct IncludedItem {
-  fs::path path;
-  std::string member;
-  bool named = false;  // asked for itself, not as part of a folder
-};
-
-// Any part of `pattern` may be a glob.
-std::vector<fs::path> matching_paths(const fs::path& pattern);
-// Adds the file, or each file under the folder.
-void add_tree(std::vector<IncludedItem>& items, const fs::path& path, const std::string& member,
-              unsigned depth = 0);
-
-struct Included {
-  std::vector<const audit::Binary*> binaries;  // still to be edited and added
-  std::vector<fs::path> folders;               // where dlopen() has to look, once installed
-  std::vector<Supplied> supplied;
-  std::vector<std::unique_ptr<audit::Binary>> programs;  // those that the loader does not own
-};
-
-// Adds the data files to the wheel, and makes the libraries known to the installation. Each of
-// `requests` is "SOURCE[=TARGET]"; `folder` is the wheel's folder for libraries.
-Included include_files(wheel::Wheel& wheel, const Strings& requests, const std::string& folder,
-                       audit::Contents& contents, audit::Loader& loader);
+// Adds the data files to the wheel, and hands the binaries to `inclusion`. Each of `requests` is
+// "SOURCE[=TARGET]", where SOURCE is a library's name, a path or a glob.
+void include_files(wheel::Wheel& wheel, const linkage::Format& format,
+                   linkage::Inclusion& inclusion, const Strings& requests, linkage::Report& report);
 
 }  // namespace felloe::repair

@@ -9,7 +9,8 @@
 
 #include "base/format.hpp"
 #include "base/text.hpp"
-#include "repair/windows/options.hpp"
+#include "linkage/options.hpp"
+#include "linkage/report.hpp"
 
 namespace felloe::wheel {
 class Wheel;
@@ -17,8 +18,10 @@ class Wheel;
 
 namespace felloe::repair {
 
-enum class ExecutableStack { refuse, clear, allow };
+using linkage::ExecutableStack;
+using linkage::Supplied;
 
+// These are the same for every wheel. A format passes over those that its system has no use for.
 struct RepairOptions {
   // A platform tag or alias; empty for the oldest that fits. With `linux_*` no policy is held.
   std::string platform;
@@ -60,18 +63,7 @@ struct RepairOptions {
   // place, such as a copy without debug information. It is called from several threads at once.
   std::function<fs::path(const fs::path&)> prepare_library;
 
-  WindowsOptions windows;
-};
-
-// A library from outside the wheel, or an included data file, and what became of it.
-struct Supplied {
-  enum class Way { bundled, included, from_wheel, driver, site, excluded };
-
-  Way way = Way::bundled;
-  std::string name;    // as it was asked for
-  std::string source;  // its path, or the distribution that has it; may be empty
-  std::string member;  // where it now is in the wheel, if it is
-  std::uint64_t size = 0;
+  linkage::WindowsOptions windows;
 };
 
 struct RepairResult {

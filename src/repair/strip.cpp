@@ -6,31 +6,37 @@
 
 namespace felloe::repair {
 
+bool Stripper::can_strip(ByteView bytes, const std::string& name) const {
+  return within("cannot strip " + name, [&] { return format_.can_strip(bytes); });
+}
+
 fs::path Stripper::strip(const fs::path& file, const std::string& name) {
-  const auto binary = audit::Binary::open(file);
-  if (!has_symbols(*binary)) return file;
+  const MappedFile mapped(file);
+  if (!can_strip(mapped.view(), name)) return file;
   fs::path copy = scratch_.path() / unique_name();
+  Variables variables = current_variables();
+  for (const auto& [key, value] : format_.strip_variables(mapped.view())) variables[key] = value;
   within("cannot strip " + name, [&] {
-    capture({{program_, "-s", "-o", copy, fs::absolute(file)}});
+    capture({{program_, "-s", "-o", copy.string(), fs::absolute(file).string()}, variables});
   });
-  if (loads_alike(*binary, copy)) return copy;
+  if (format_.survived_strip(mapped.view(), copy)) return copy;
   const std::lock_guard lock(mutex_);
   warnings_.insert(name + " keeps its symbols, as strip would damage it");
   return file;
 }
 
-void Stripper::strip_members(wheel::Wheel& wheel, const audit::Contents& contents) {
-  std::vector<fs::path> stripped(contents.binaries.size());
-  parallel_for(stripped.size(), [&](std::size_t i) {
-    const audit::Binary& binary = *contents.binaries[i];
-    if (!has_symbols(binary)) return;
+void Stripper::strip_members(wheel::Wheel& wheel, const Strings& members) {
+  std::vector<fs::path> stripped(members.size());
+  parallel_for(members.size(), [&](std::size_t i) {
+    const ByteView bytes = wheel.content(members[i]);
+    if (!can_strip(bytes, members[i])) return;
     const fs::path file = scratch_.path() / unique_name();
-    write_file(file, binary.bytes.text());
-    if (fs::path made = strip(file, binary.member); made != file) stripped[i] = std::move(made);
+    write_file(file, bytes.text());
+    if (fs::path made = strip(file, members[i]); made != file) stripped[i] = std::move(made);
     fs::remove(file);
   });
-  for (std::size_t i = 0; i < stripped.size(); ++i) {
-    if (!stripped[i].empty()) wheel.replace_with_file(contents.binaries[i]->member, stripped[i]);
+  for (std::size_t i = 0; i < members.size(); ++i) {
+    if (!stripped[i].empty()) wheel.replace_with_file(members[i], stripped[i]);
   }
 }
 

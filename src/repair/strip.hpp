@@ -2,23 +2,30 @@
 #pragma once
 
 #include <mutex>
+#include <set>
 
-#include "audit/contents.hpp"
+#include "base/file.hpp"
+#include "linkage/format.hpp"
+#include "wheel/wheel.hpp"
 
 namespace felloe::repair {
 
 class Stripper {
  public:
-  explicit Stripper(std::string program) : program_(std::move(program)) {}
+  Stripper(const linkage::Format& format, std::string program)
+      : format_(format), program_(std::move(program)) {}
 
-  void strip_members(wheel::Wheel& wheel, const audit::Contents& contents);
+  void strip_members(wheel::Wheel& wheel, const Strings& members);
   // A stripped copy, which lasts as long as this object; or `file` itself, if it has no symbols or
-  // strip would damage it. Safe from several threads.
+  // strip would damage it. Messages call it `name`. Safe from several threads.
   fs::path strip(const fs::path& file, const std::string& name);
 
   Strings warnings() const { return {warnings_.begin(), warnings_.end()}; }
 
  private:
+  bool can_strip(ByteView bytes, const std::string& name) const;
+
+  const linkage::Format& format_;
   std::string program_;
   TempDir scratch_;
   std::mutex mutex_;

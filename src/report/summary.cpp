@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <map>
 
-#include "audit/contents.hpp"
 #include "audit/gpu.hpp"
 #include "base/error.hpp"
 #include "base/json.hpp"
+#include "linkage/elf/contents.hpp"
 #include "wheel/wheel.hpp"
 
 namespace felloe::report {
@@ -44,7 +44,7 @@ void read_wheel(const fs::path& path, BuildSummary& build) {
   const auto wheel = wheel::Wheel::open_lazily(path);
   build.size = fs::file_size(path);
   build.parts = parts_of(wheel, build.size);
-  const audit::Contents contents(wheel, std::nullopt, {});
+  const linkage::Contents contents(wheel, std::nullopt, {});
   gpu::Code code;
   for (const auto& binary : contents.binaries) code.add(audit::gpu_code_of(*binary));
   for (const gpu::Target& target : code.targets) {

@@ -7,7 +7,7 @@
 #include "base/user_command.hpp"
 #include "binary/pdb/file.hpp"
 #include "linkage/format.hpp"
-#include "repair/include.hpp"
+#include "linkage/paths.hpp"
 #include "wheel/wheel.hpp"
 
 namespace felloe::symbols {
@@ -37,7 +37,7 @@ std::set<fs::path> files_matching(const std::string& pattern) {
       parts ? fs::path(std::string(parts->first)).parent_path() : fs::path(pattern);
   // "build/**/x.pdb" also matches build/x.pdb.
   const std::string rest = parts ? "*" + std::string(parts->second) : "*";
-  for (const fs::path& path : repair::matching_paths(fs::absolute(head.empty() ? "." : head))) {
+  for (const fs::path& path : linkage::matching_paths(fs::absolute(head.empty() ? "." : head))) {
     if (fs::is_regular_file(path)) files.insert(path);
     std::error_code absent;
     for (const auto& entry : fs::recursive_directory_iterator(path, absent)) {

@@ -2,27 +2,29 @@
 
 #include <algorithm>
 
-#include "audit/contents.hpp"
-#include "audit/machine.hpp"
 #include "base/error.hpp"
 #include "base/parallel.hpp"
 #include "base/process.hpp"
 #include "binary/dwarf/source_files.hpp"
 #include "binary/elf/notes.hpp"
+#include "linkage/elf/contents.hpp"
+#include "linkage/elf/system.hpp"
 
 namespace felloe::symbols {
 namespace {
 
-using audit::Binary;
+using linkage::ElfBinary;
 
 bool has_debug_information(const elf::File& file) {
   return file.section_bytes(".debug_info") || file.section_bytes(".zdebug_info");
 }
 
-std::string objcopy_for(const elf::File& file) {
-  const std::string architecture(file.identity().architecture());
-  Strings names{audit::multiarch({architecture}) + "-objcopy", "llvm-objcopy", "objcopy"};
-  if (architecture == host_architecture()) names.insert(names.begin(), "objcopy");
+std::string objcopy_for(const ElfBinary& binary) {
+  Strings names{"llvm-objcopy", "objcopy"};
+  if (const auto arch = binary.arch()) {
+    names.insert(names.begin(), linkage::multiarch(linkage::linux_target(*arch)) + "-objcopy");
+  }
+  if (binary.arch() == host_arch()) names.insert(names.begin(), "objcopy");
   for (const std::string& name : names) {
     if (find_program(name)) return name;
   }
@@ -128,9 +130,8 @@ std::size_t SymbolSplitter::index_sources(const fs::path& entry, const std::stri
 }
 
 fs::path SymbolSplitter::split(const fs::path& file, const std::string& name) {
-  const auto binary = Binary::open(file);
-  const std::string objcopy =
-      options_.objcopy.empty() ? objcopy_for(binary->elf) : options_.objcopy;
+  const auto binary = ElfBinary::open(file);
+  const std::string objcopy = options_.objcopy.empty() ? objcopy_for(*binary) : options_.objcopy;
   const TempDir work(scratch_.path());
   fs::path whole = fs::absolute(file);
   std::string id = elf::build_id(binary->elf);
@@ -159,7 +160,7 @@ fs::path SymbolSplitter::split(const fs::path& file, const std::string& name) {
 }
 
 fs::path SymbolSplitter::split_library(const fs::path& library) {
-  const auto binary = Binary::open(library);
+  const auto binary = ElfBinary::open(library);
   if (!has_debug_information(binary->elf)) {
     const std::lock_guard lock(mutex_);
     result_.without_debug_information.push_back(library);
@@ -170,10 +171,10 @@ fs::path SymbolSplitter::split_library(const fs::path& library) {
 }
 
 void SymbolSplitter::split_members(wheel::Wheel& wheel) {
-  const audit::Contents contents = within(wheel.path().filename().string(), [&] {
-    return audit::Contents(wheel, std::nullopt, options_.ignore);
+  const linkage::Contents contents = within(wheel.path().filename().string(), [&] {
+    return linkage::Contents(wheel, std::nullopt, options_.ignore);
   });
-  std::vector<const Binary*> chosen;
+  std::vector<const ElfBinary*> chosen;
   for (const auto& binary : contents.binaries) {
     if (has_debug_information(binary->elf)) {
       chosen.push_back(binary.get());

@@ -1,7 +1,7 @@
 """What the audit finds, and the data behind it."""
 
 import json
-import re
+import tomllib
 from pathlib import Path
 
 import pytest
@@ -60,9 +60,7 @@ def test_the_stable_abi_is_cpythons():
     import abi3info
 
     ours = {}
-    for version, names in re.findall(
-        r"^(3\.\d+)\n((?:  .*\n)+)", (ROOT / "data/stable_abi.txt").read_text(), re.M
-    ):
+    for version, names in tomllib.loads((ROOT / "data/stable_abi.toml").read_text()).items():
         ours.update(dict.fromkeys(names.split(), version))
     elsewhere = {"MS_WINDOWS", "USE_STACKCHECK", "Py_REF_DEBUG"}
     assert ours == {

@@ -1,12 +1,22 @@
 #include "linkage/elf/format.hpp"
 
-#include "binary/elf/file.hpp"
+#include "linkage/elf/binary.hpp"
+#include "linkage/elf/linkage.hpp"
+#include "linkage/elf/names.hpp"
 
 namespace felloe::linkage {
 namespace {
 
 class ElfFormat : public Format {
  public:
+  Conventions conventions() const override {
+    return {.system_name = "Linux",
+            .search_hint = "give its path, or add its folder to LD_LIBRARY_PATH",
+            .lists_bundled_gpu_code = false};
+  }
+
+  std::string machine_name(const Target& target) const override { return name_of(target.arch); }
+
   bool has_magic(ByteView head) const override { return elf::has_magic(head); }
 
   bool is_binary(ByteView bytes) const override {
@@ -15,18 +25,16 @@ class ElfFormat : public Format {
   }
 
   LinkInfo read_link_info(ByteView bytes) const override {
-    const elf::File file(bytes);
-    const elf::Linking& linking = file.linking();
-    return {find_named<Arch>(file.identity().architecture()), file.is_program(), linking.needed,
-            split(linking.runpath.value_or(linking.rpath.value_or("")), ":")};
+    const ElfBinary binary(bytes);
+    return {binary.arch(), binary.elf.is_program(), binary.needed(), binary.search_path()};
   }
 
   std::vector<fs::path> own_search_folders(const LinkInfo& info,
                                            const fs::path& folder) const override {
     std::vector<fs::path> folders;
     for (const std::string& entry : info.search_path) {
-      folders.emplace_back(
-          replace_all(replace_all(entry, "${ORIGIN}", "$ORIGIN"), "$ORIGIN", folder.string()));
+      const std::string plain = replace_all(entry, "${ORIGIN}", "$ORIGIN");
+      folders.emplace_back(replace_all(plain, "$ORIGIN", folder.string()));
     }
     return folders;
   }
@@ -37,23 +45,23 @@ class ElfFormat : public Format {
     return glob_match_any(patterns, name);
   }
 
-  // "libfoo.so", "libfoo.so.1.2" or "_core.abi3.so", but not "libfoo.so.debug".
-  bool is_library_name(std::string_view name) const override {
-    const std::size_t suffix = name.rfind(".so");
-    if (suffix == std::string_view::npos) return false;
-    const std::string_view rest = name.substr(suffix + 3);
-    return rest.empty() || (rest[0] == '.' && rest.find_first_not_of(".0123456789") == rest.npos);
+  bool is_library_name(std::string_view name) const override { return is_so_name(name); }
+  std::string original_name(std::string_view name) const override { return without_so_hash(name); }
+
+  std::optional<std::string> trait(std::string_view name, Trait trait) const override {
+    return so_trait(name, trait);
   }
 
-  // "libgomp-a34b3233.so.1.0.0" gives "libgomp.so.1.0.0".
-  std::string original_name(std::string_view name) const override {
-    const std::size_t dot = std::min(name.find('.'), name.size());
-    std::string_view stem = name.substr(0, dot);
-    while (stem.size() > 9 && stem.find_last_not_of("0123456789abcdef") == stem.size() - 9 &&
-           stem[stem.size() - 9] == '-') {
-      stem.remove_suffix(9);
-    }
-    return std::string(stem).append(name.substr(dot));
+  bool can_strip(ByteView bytes) const override { return has_symbols(ElfBinary(bytes)); }
+  std::map<std::string, std::string> strip_variables(ByteView) const override { return {}; }
+
+  bool survived_strip(ByteView before, const fs::path& after) const override {
+    return loads_alike(ElfBinary(before), after);
+  }
+
+  std::unique_ptr<WheelLinkage> open(const wheel::Wheel& wheel,
+                                     const OpenOptions& options) const override {
+    return open_elf_wheel(wheel, options);
   }
 };
 

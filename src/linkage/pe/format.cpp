@@ -1,23 +1,29 @@
 #include "linkage/pe/format.hpp"
 
-#include <algorithm>
-
-#include "binary/pe/tables.hpp"
+#include "linkage/pe/binary.hpp"
+#include "linkage/pe/linkage.hpp"
+#include "linkage/pe/names.hpp"
 
 namespace felloe::linkage {
 namespace {
 
 class PeFormat : public Format {
  public:
+  Conventions conventions() const override {
+    return {.system_name = "Windows",
+            .search_hint = "give its path, or its folder with --add-path",
+            .lists_bundled_gpu_code = true};
+  }
+
+  std::string machine_name(const Target& target) const override { return target.tag(); }
+
   bool has_magic(ByteView head) const override { return pe::has_magic(head); }
   bool is_binary(ByteView bytes) const override { return pe::is_image(bytes); }
 
   LinkInfo read_link_info(ByteView bytes) const override {
-    const pe::File file(bytes);
-    LinkInfo info{.is_program = !file.is_library()};
-    if (const auto target = Target::from_tag(file.platform())) info.arch = target->arch;
-    for (const pe::Import& import : file.imports()) info.needed.push_back(import.name);
-    extend(info.needed, pe::exports(file).forwarded_to);
+    const PeBinary binary(bytes);
+    LinkInfo info{.is_program = !binary.pe.is_library(), .needed = binary.needed()};
+    if (const auto target = Target::from_tag(binary.pe.platform())) info.arch = target->arch;
     return info;
   }
 
@@ -26,29 +32,40 @@ class PeFormat : public Format {
     return {};
   }
 
-  std::string library_key(std::string_view name) const override {
-    return to_lower(name) + (contains(name, ".") ? "" : ".dll");
-  }
+  std::string library_key(std::string_view name) const override { return dll_key(name); }
 
   bool name_matches(const Strings& patterns, std::string_view name) const override {
-    const std::string lower = to_lower(name);
-    return std::ranges::any_of(
-        patterns, [&](const std::string& pattern) { return glob_match(to_lower(pattern), lower); });
+    return matches_any_case(patterns, name);
   }
 
   bool is_library_name(std::string_view name) const override {
-    return name_matches({"*.dll", "*.pyd"}, name);
+    return matches_any_case({"*.dll", "*.pyd"}, name);
   }
 
-  // "zlib1-0123456789abcdef0123456789abcdef.dll" gives "zlib1.dll".
-  std::string original_name(std::string_view name) const override {
-    constexpr std::size_t digits = 32;
-    const std::size_t dot = std::min(name.rfind('.'), name.size());
-    const std::size_t dash = name.substr(0, dot).find_last_not_of("0123456789abcdef");
-    if (dash == name.npos || name[dash] != '-' || dot - dash != digits + 1) {
-      return std::string(name);
-    }
-    return std::string(name.substr(0, dash)).append(name.substr(dot));
+  std::string original_name(std::string_view name) const override { return without_dll_hash(name); }
+
+  std::optional<std::string> trait(std::string_view name, Trait trait) const override {
+    return dll_trait(name, trait);
+  }
+
+  // Stripping would cost a signed file its signature.
+  bool can_strip(ByteView bytes) const override {
+    if (!pe::is_image(bytes)) return false;
+    const pe::File file(bytes);
+    return file.header().symbol_table != 0 && file.certificates().empty();
+  }
+
+  // strip stamps the file with the current time unless it is told another.
+  std::map<std::string, std::string> strip_variables(ByteView bytes) const override {
+    return {{"SOURCE_DATE_EPOCH", std::to_string(pe::File(bytes).header().timestamp)}};
+  }
+
+  // The loader and strip read the same section table, so they cannot disagree.
+  bool survived_strip(ByteView, const fs::path&) const override { return true; }
+
+  std::unique_ptr<WheelLinkage> open(const wheel::Wheel& wheel,
+                                     const OpenOptions& options) const override {
+    return open_pe_wheel(wheel, options);
   }
 };
 

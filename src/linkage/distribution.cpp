@@ -1,0 +1,87 @@
+#include "linkage/distribution.hpp"
+
+#include <set>
+
+#include "base/error.hpp"
+
+namespace felloe::linkage {
+namespace {
+
+// The first field of a line of RECORD.
+std::string recorded_path(const std::string& line) {
+  if (!line.starts_with('"')) return line.substr(0, line.find(','));
+  return replace_all(line.substr(1, line.rfind("\",") - 1), "\"\"", "\"");
+}
+
+// Empty if the folder lacks it.
+fs::path find_in(const fs::path& folder, const std::string& name, const std::string& machine) {
+  std::set<fs::path> wheels;
+  std::error_code absent;
+  for (const auto& entry : fs::directory_iterator(folder, absent)) {
+    const std::string file = entry.path().filename().string();
+    if (wheel::normalize_name(file.substr(0, file.find('-'))) != name) continue;
+    if (file.ends_with(".dist-info") && fs::exists(entry.path() / "RECORD")) return entry.path();
+    if (file.ends_with(machine + ".whl")) wheels.insert(entry.path());
+  }
+  if (wheels.size() > 1) fail("{} has several wheels of {}; name one", folder, name);
+  return wheels.empty() ? fs::path() : *wheels.begin();
+}
+
+}  // namespace
+
+fs::path find_distribution(const std::string& source, const std::vector<fs::path>& folders,
+                           const std::string& machine) {
+  const auto placed = split_once(source, "=");
+  if (source.ends_with(".whl")) {
+    return placed && !fs::exists(source) ? std::string(placed->second) : source;
+  }
+  const bool has_folder = placed && wheel::is_valid_name(placed->first) &&
+                          !placed->second.starts_with('=');  // not "torch==2.9"
+  const std::string name = wheel::requirement_name(has_folder ? placed->first : source);
+  const std::vector<fs::path> places = has_folder ? std::vector<fs::path>{placed->second} : folders;
+  for (const fs::path& place : places) {
+    fs::path found = find_in(place, name, machine);
+    for (fs::path up = fs::absolute(place).lexically_normal();
+         found.empty() && up.has_relative_path();) {
+      up = up.parent_path();
+      if (up.filename().string().ends_with("-packages")) found = find_in(up, name, machine);
+    }
+    if (!found.empty()) return found;
+  }
+  throw Error(fmt::format("cannot find the distribution {}{}", name,
+                          has_folder ? fmt::format(" in {}", placed->second) : ""),
+              fmt::format("install it, or give its wheel file or {}=FOLDER", name));
+}
+
+Distribution::Distribution(const fs::path& path) {
+  if (path.extension() == ".whl") {
+    const wheel::Wheel& archive = wheel_.emplace(wheel::Wheel::open_lazily(path));
+    name_ = wheel::normalize_name(archive.name().distribution);
+    version_ = archive.name().version;
+    for (wheel::Member& member : archive.members()) members_.push_back(std::move(member.name));
+    return;
+  }
+  const std::string stem = path.stem().string();
+  name_ = wheel::normalize_name(stem.substr(0, stem.find('-')));
+  version_ = stem.substr(stem.find('-') + 1);
+  site_packages_ = path.parent_path();
+  for (const std::string& line : split_lines(read_file(path / "RECORD"))) {
+    members_.push_back(recorded_path(line));
+  }
+}
+
+wheel::Location Distribution::location(const std::string& member) const {
+  return wheel_ ? wheel_->location(member) : wheel::Location{wheel::Scheme::platlib, member};
+}
+
+fs::path Distribution::file(const std::string& member) const {
+  return wheel_ ? fs::path() : site_packages_ / member;
+}
+
+std::optional<ByteView> Distribution::content(const std::string& member) const {
+  if (wheel_) return wheel_->content(member);
+  if (!fs::is_regular_file(file(member))) return std::nullopt;
+  return mappings_.emplace_back(file(member)).view();
+}
+
+}  // namespace felloe::linkage
