@@ -2,8 +2,9 @@
 
 #include <algorithm>
 
-#include "base/os.hpp"
 #include "base/process.hpp"
+#include "base/system.hpp"
+#include "tools/venv.hpp"
 
 namespace felloe::cli {
 namespace {
@@ -51,9 +52,9 @@ std::vector<fs::path> LibrarySearch::site_packages() const {
   if (std::ranges::all_of(from_wheels, located)) return folders;
   std::vector<std::optional<fs::path>> pythons;
   if (const auto active = variable("VIRTUAL_ENV")) {
-    pythons.push_back(find_program("python", *active + (on_windows ? "/Scripts" : "/bin")));
+    pythons.push_back(find_program("python", *active + "/" + tools::venv_programs_folder));
   }
-  pythons.push_back(find_program(on_windows ? "python" : "python3"));
+  pythons.push_back(find_program(tools::system_python_name));
   for (const auto& python : pythons) {
     if (!python) continue;
     const Command command{

@@ -1,6 +1,7 @@
 // The one place that says which system has which format.
 #include "base/error.hpp"
 #include "linkage/elf/format.hpp"
+#include "linkage/elf/system.hpp"
 #include "linkage/pe/format.hpp"
 
 namespace felloe::linkage {
@@ -37,6 +38,10 @@ std::optional<Os> os_of_bytes(ByteView head) {
 const Format* format_of_bytes(ByteView head) {
   const std::optional<Os> os = os_of_bytes(head);
   return os ? &format_for(*os) : nullptr;
+}
+
+Target linux_target(Arch arch, Libc libc) {
+  return {Os::linux, arch, libc};
 }
 
 void require_host_for(Os os) {

@@ -8,6 +8,9 @@
 
 namespace felloe::tools {
 
+extern const char* const venv_programs_folder;  // "bin" or "Scripts"
+extern const char* const system_python_name;    // the command that starts Python 3
+
 class Venv {
  public:
   // `variables` are those of any compiler that an install may start. Windows needs no `uv`.

@@ -6,6 +6,9 @@
 
 namespace felloe::tools {
 
+const char* const venv_programs_folder = "bin";
+const char* const system_python_name = "python3";
+
 Venv::Venv(Provisioner& provisioner, fs::path uv, const fs::path& base_python, fs::path folder,
            Variables variables)
     : provisioner_(provisioner),

@@ -29,6 +29,9 @@ std::string pin_of(const fs::path& file) {
 
 }  // namespace
 
+const char* const venv_programs_folder = "Scripts";
+const char* const system_python_name = "python";
+
 Venv::Venv(Provisioner& provisioner, fs::path /*uv*/, const fs::path& base_python, fs::path folder,
            Variables variables)
     : provisioner_(provisioner), folder_(std::move(folder)), variables_(std::move(variables)) {

@@ -39,10 +39,6 @@ ArchNames names_for(Arch arch) {
 
 }  // namespace
 
-Target linux_target(Arch arch, Libc libc) {
-  return {Os::linux, arch, libc};
-}
-
 std::optional<Target> linux_target_of_tag(std::string_view tag) {
   const bool musl = tag.starts_with("musllinux_");
   if (!musl && !tag.starts_with("manylinux") && !tag.starts_with("linux_")) return std::nullopt;

@@ -5,7 +5,7 @@
 
 namespace felloe::linkage {
 
-// A target that names no oldest C library, so that its tag() is `linux_*`.
+// A target that names no oldest C library, so that its tag() is `linux_*`. See choose.cpp.
 Target linux_target(Arch arch, Libc libc = Libc::glibc);
 
 // The linux_target() that a tag is for, even one that is malformed between its family and its
