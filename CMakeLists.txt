@@ -23,7 +23,7 @@ felloe_layers(
   base model store tools zip source binary wheel
   linkage audit repair scan symbols authenticode identity sbom provenance diff
   recipe toolchain environment runner
-  engine report pipeline jobs run publish ci cli)
+  engine report jobs run publish ci cli)
 include(cmake/Optimise.cmake)
 
 add_executable(felloe src/main.cpp)

@@ -1,8 +1,9 @@
 // A felloe.toml or a pyproject.toml, and after each form feed the text of a --set. It is resolved
-// to builds, which must survive the trip to a job.
+// to builds, which must be the same after they were stored and read back.
 #include "base/file.hpp"
 #include "recipe/build_json.hpp"
 #include "recipe/first_recipe.hpp"
+#include "recipe/languages.hpp"
 #include "recipe/placeholders.hpp"
 #include "recipe/resolve.hpp"
 #include "target.hpp"
@@ -16,6 +17,10 @@ void run(ByteView input) {
   const std::string text = settings.front();
   settings.erase(settings.begin());
   const bool own = !contains(text, "tool.");
+  must("build files are read", [&] {
+    cmake_languages(text);
+    meson_languages(text);
+  });
   remove_tree(scratch_folder() / (own ? "pyproject.toml" : "felloe.toml"));
   write_file(scratch_folder() / (own ? "felloe.toml" : "pyproject.toml"), text);
   const Recipe recipe = load_recipe(scratch_folder(), std::nullopt, settings);
@@ -33,9 +38,14 @@ void run(ByteView input) {
     if (++questions > 40) fail("that is enough");
     return facts;
   };
-  const Build build = resolve(recipe, {}, {ask, [](const Build&) { return "3.12"; }}).back();
-  const std::string sent = encode(build);
-  must("a job reads its build", [&] { return decode(sent); });
+  const auto own_python = [](const Build&) { return Interpreter{.version = {3, 12}}; };
+  const Build build = resolve(recipe, {}, {ask, own_python}).back();
+  must("stored settings are read back", [&] {
+    const Json stored = settings_json(build);
+    Build read;
+    read_settings(stored, read);
+    if (settings_json(read) != stored) fail("they have changed");
+  });
   for (const std::string& command : build.test.command)
     fill_last(command, {{"project", "a 'b'"}}, {{"HOME", "c"}}, Syntax::shell);
 }

@@ -14,6 +14,11 @@ void fail_with_errno(std::string_view action, const fs::path& path) {
   fail("cannot {} {}: {}", action, path, cause);
 }
 
+std::string hint_of(const std::exception& error) {
+  const auto* own = dynamic_cast<const Error*>(&error);
+  return own != nullptr ? own->hint() : "";
+}
+
 std::string describe(const std::exception& error) {
   if (const auto* files = dynamic_cast<const fs::filesystem_error*>(&error)) {
     const std::string other = files->path2().empty() ? "" : fmt::format(" and {}", files->path2());

@@ -52,6 +52,9 @@ auto within(std::string_view object, Work&& work) {
   }
 }
 
+// Empty for an exception that is not an Error.
+std::string hint_of(const std::exception& error);
+
 // "error: ..." and, where there is one, "hint: ...", each ending in a newline.
 std::string describe(const std::exception& error);
 

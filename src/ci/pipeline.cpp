@@ -15,8 +15,8 @@ using recipe::Build;
 using Builds = std::vector<const Build*>;
 using Names = std::set<std::string>;
 
-// Both services evaluate ${{ }} wherever it stands.
-std::string inert(std::string_view text) {
+// Both services evaluate ${{ }} wherever it stands, so this escapes it.
+std::string without_expressions(std::string_view text) {
   return replace_all(text, "${{", "${{ '${{' }}");
 }
 
@@ -28,7 +28,7 @@ std::string identifier(std::string text) {
 
 std::string yaml_text(std::string_view text) {
   std::string quoted = "\"";
-  for (const char c : inert(text)) {
+  for (const char c : without_expressions(text)) {
     if (c == '"' || c == '\\') quoted += '\\';
     quoted += static_cast<unsigned char>(c) < ' ' ? fmt::format("\\x{:02x}", static_cast<int>(c))
                                                   : std::string(1, c);
@@ -63,7 +63,7 @@ std::vector<Builds> grouped(const Builds& builds, Key key) {
 class Writer {
  public:
   Writer(const std::vector<Build>& builds, const CiOptions& options)
-      : options_(options), github_(options.service == "github") {
+      : options_(options), github_(options.service == Service::github) {
     for (const Build& build : builds) all_.push_back(&build);
   }
 
@@ -73,7 +73,7 @@ class Writer {
       add_build_job(job);
     values_["build_jobs"] = yaml_list(jobs_);
     Builds waiting = all_;
-    std::erase_if(waiting, [](const Build* build) { return build->test.needs != "gpu"; });
+    std::erase_if(waiting, [](const Build* build) { return !build->test.needs_gpu(); });
     for (const Builds& job :
          grouped(waiting, [](const Build& b) { return std::tie(b.ci.gpu_runner, b.ci.install); }))
       add_test_job(job);
@@ -86,7 +86,8 @@ class Writer {
     add_publishing();
     if (std::ranges::any_of(all_, [](const Build* build) { return build->ci.install.empty(); }))
       warn("ci.install is not set, so the machines must have felloe on their PATH");
-    return fill_template(embedded_file("ci/" + options_.service + ".yml"), values_, lists_);
+    return fill_template(embedded_file(fmt::format("ci/{}.yml", options_.service)), values_,
+                         lists_);
   }
 
  private:
@@ -104,7 +105,7 @@ class Writer {
   static std::string install(const Build& build) {
     Strings commands;
     for (const std::string& command : build.ci.install)
-      commands.push_back(inert(trim(replace_all(command, "\r", ""))));
+      commands.push_back(without_expressions(trim(replace_all(command, "\r", ""))));
     return join(commands, "\n");
   }
 
@@ -124,14 +125,15 @@ class Writer {
     return join(lines, "\n");
   }
 
-  // One glob where that is the same, so that a new Python needs no new file.
+  // The value of --only for a group. It is a glob where one selects just these builds, so that a
+  // new Python needs no new file.
   std::string selection(const Builds& group) const {
-    const std::string glob = "cp3*-" + group[0]->variant;
-    const auto matches = std::ranges::count_if(
-        all_, [&](const Build* build) { return glob_match(glob, build->id); });
-    if (!options_.selected && std::cmp_equal(matches, group.size())) return glob;
+    const std::string glob = "cp3*-" + group[0]->id.variant.name();
+    Builds matched = all_;
+    std::erase_if(matched, [&](const Build* build) { return !glob_match(glob, build->id.text()); });
+    if (!options_.selected && matched == group) return glob;
     Strings ids;
-    for (const Build* build : group) ids.push_back(build->id);
+    for (const Build* build : group) ids.push_back(build->id.text());
     return join(ids, ",");
   }
 
@@ -157,11 +159,13 @@ class Writer {
 
   void add_build_job(const Builds& builds) {
     Strings matrix;
-    for (const Builds& group : grouped(builds, [](const Build& b) { return b.variant; })) {
+    for (const Builds& group :
+         grouped(builds, [](const Build& b) { return b.id.variant.name(); })) {
       // A variant may be split between pools, and names may differ in their punctuation alone.
-      std::string name = group[0]->variant;
+      const std::string variant = group[0]->id.variant.name();
+      std::string name = variant;
       for (int number = 2; !taken_.insert(to_lower(identifier(name))).second; ++number)
-        name = fmt::format("{}-{}", group[0]->variant, number);
+        name = fmt::format("{}-{}", variant, number);
       for (const Build* build : group) group_of_[build] = name;
       matrix.push_back(matrix_entry(group));
     }
@@ -211,10 +215,10 @@ class Writer {
     Strings conditions;
     for (const std::string& glob : globs) conditions.push_back(on_branch(glob));
     // An earlier run is only tested: its artifacts may come from any branch.
-    const std::string own_run = values_["gpu"].empty() ? ""
-                                : github_
-                                    ? "!inputs.run && "
-                                    : "eq(variables['FELLOE_RUN'], variables['Build.BuildId']), ";
+    std::string own_run;
+    if (!values_["gpu"].empty())
+      own_run =
+          github_ ? "!inputs.run && " : "eq(variables['FELLOE_RUN'], variables['Build.BuildId']), ";
     values_["on_release_branch"] =
         yaml_text(github_ ? fmt::format("{}({})", own_run, join(conditions, " || "))
                           : fmt::format("and(succeeded(), {}or({}, false))", own_run,
@@ -223,9 +227,9 @@ class Writer {
     Strings triggers;
     for (const std::string& glob : globs) {
       const std::size_t first = glob.find_first_of("*?[+");
-      const std::string rest = first == std::string::npos ? "" : github_ ? "**" : "*";
-      if (!has(triggers, glob.substr(0, first) + rest))
-        triggers.push_back(glob.substr(0, first) + rest);
+      std::string trigger = glob.substr(0, first);
+      if (first != std::string::npos) trigger += github_ ? "**" : "*";
+      if (!has(triggers, trigger)) triggers.push_back(trigger);
     }
     values_["triggers"] = yaml_list(triggers);
   }

@@ -6,8 +6,13 @@
 
 namespace felloe::ci {
 
+enum class Service { github, azure };
+constexpr auto names_of(Service) {
+  return enum_names("github", "azure");
+}
+
 struct CiOptions {
-  std::string service;    // "github" or "azure"
+  Service service = Service::github;
   std::string command;    // that writes the file again
   Strings build;          // "felloe", "build" and its arguments, without --only and --skip
   bool selected = false;  // whether --only or --skip left builds out

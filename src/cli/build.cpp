@@ -3,11 +3,12 @@
 #include "base/process.hpp"
 #include "base/uninterrupted.hpp"
 #include "cli/project_options.hpp"
-#include "pipeline/delivery.hpp"
-#include "pipeline/driver.hpp"
-#include "pipeline/plan.hpp"
-#include "pipeline/shared_store.hpp"
-#include "pipeline/summary.hpp"
+#include "run/delivery.hpp"
+#include "run/driver.hpp"
+#include "run/plan.hpp"
+#include "run/shared_store.hpp"
+#include "run/slurm_executor.hpp"
+#include "run/summary.hpp"
 
 namespace felloe::cli {
 namespace {
@@ -25,16 +26,16 @@ class Build : public Subcommand {
           "CIBW_OUTPUT_DIR"},
          jobs_option(jobs_),
          {"--dry-run", &dry_run_, "", "Show what would be done, and change nothing"},
-         {"--until", &driver_.until, "STEP",
+         {"--until", &until_, "STEP",
           "Stop after environment, dependencies, compile, finish or scan"},
          {"--fail-fast", &execution_.fail_fast, "", "Stop all builds at the first failure"},
          {"--explain", &execution_.explain, "", "Say why each job runs"},
-         {"--rebuild", &driver_.rebuild, "", "Run every job, changed or not"},
+         {"--rebuild", &driver_.settings.rebuild, "", "Run every job, changed or not"},
          {"--retry", &retries_, "N",
           "Try a failed job up to N more times, with its caches cleared"},
          {"--refresh", &project_.refresh, "",
           "Choose the versions of tools and build requirements again"},
-         {"--keep", &driver_.keep, "", "Keep the jobs' work folders"},
+         {"--keep", &driver_.keep_folders, "", "Keep the jobs' work folders"},
          store_option(store_),
          {"--run-id", &run_id_, "ID", "The run's id in the store; several builds may add to one"},
          {"--executor", &executor_, "NAME", "local, or slurm"},
@@ -43,16 +44,17 @@ class Build : public Subcommand {
   }
 
   ExitCode run() override {
-    driver_.until = pipeline::parse_step(driver_.until);
+    driver_.settings.until = run::parse_step(until_);
     execution_.cores = core_budget(jobs_);
     if (dry_run_) {
       project_.read_only = true;
-      pipeline::Project project(project_);
-      const pipeline::Graph graph = pipeline::plan_graph(project, driver_.until);
-      print(json_ ? pretty_json(pipeline::plan_json(graph)) : pipeline::plan_text(graph, true));
+      const run::Project project(project_);
+      const run::Graph graph = run::plan_project(project, driver_.settings.until);
+      print(json_ ? pretty_json(run::plan_json(project.builds(), graph))
+                  : run::plan_text(project.builds(), graph, true));
       return ExitCode::success;
     }
-    driver_.retries = retries_.value_or(0);
+    driver_.settings.retries = retries_.value_or(0);
     execution_.show_logs = verbose();
     driver_.command = build_command(project_) +
                       (output_ == "wheelhouse" ? "" : " " + Command{{"-o", output_}}.display());
@@ -61,49 +63,55 @@ class Build : public Subcommand {
                   ExitCode::usage);
     if (detach_ && executor_ != "slurm")
       throw Error("--detach needs --executor slurm", "", ExitCode::usage);
-    if (run_id_) pipeline::check_run_id(*run_id_);
-    pipeline::Driver driver(project_, driver_);
-    execute(driver);
-    return pipeline::show_run(driver.run(), output_, json_);
+    if (run_id_) run::check_run_id(*run_id_);
+    driver_.settings.output = fs::absolute(fs::path(output_) / ".").lexically_normal();
+    driver_.settings.store =
+        store_.empty() || contains(store_, "://") ? store_ : fs::absolute(store_).string();
+
+    run::Driver driver(project_, driver_);
+    const run::Reports reports = execute(driver);
+    return run::show_run(driver.run(), reports, output_, json_);
   }
 
  private:
-  void execute(pipeline::Driver& driver) {
-    pipeline::Run& run = driver.run();
-    run.output = output_;
-    run.store = store_.empty() || contains(store_, "://") ? store_ : fs::absolute(store_).string();
-    if (run_id_) write_file(run.folder / "id", run.id = *run_id_);
-    for (const recipe::Build& build : run.graph.builds) {
+  run::Reports execute(run::Driver& driver) {
+    run::Run& run = driver.run();
+    if (run_id_) {
+      run.id = *run_id_;
+      write_file(run.folder / "id", run.id);
+    }
+    for (const run::RunBuild& build : run.builds) {
       if (detach_ && !(build.sign.command.empty() && build.symbols.upload_command.empty())) {
         throw Error(
             "a detached run cannot keep a command that signs or uploads, as it may hold a PIN",
             "do that afterwards, with `felloe sign` or `felloe symbols`", ExitCode::usage);
       }
     }
-    pipeline::Delivery delivery(run, output_);
+    run::Delivery delivery(run, output_);
     if (!store_.empty() || executor_ == "slurm") driver.prepare_all();
-    pipeline::Sharing sharing(run, true);
+    run::Sharing sharing(run, true);
     execution_.changed = [&] {
       delivery.update();
       sharing.update();
     };
     if (executor_ == "slurm") {
-      pipeline::submit_to_slurm(run);
+      run::prepare_for_slurm(run);
       say(fmt::format("submitting the run {}\n", run.id));
-      pipeline::follow_slurm(
-          run, execution_,
-          detach_ ? pipeline::Follow::until_submitted : pipeline::Follow::until_over, true);
+      run::follow_slurm(run, execution_,
+                        detach_ ? run::Follow::until_submitted : run::Follow::until_over, true);
     } else {
       driver.execute(execution_);
       const Uninterrupted to_the_end;
-      write_file(pipeline::state_file(run.folder), compact_json(to_json(run)));
+      run::save_state(run);
     }
     delivery.close();
+    return delivery.reports();
   }
 
-  pipeline::ProjectOptions project_;
-  pipeline::DriverOptions driver_;
-  pipeline::Execution execution_;
+  run::ProjectOptions project_;
+  run::DriverOptions driver_;
+  run::Execution execution_;
+  std::string until_ = "test";
   std::string output_ = "wheelhouse";
   std::string executor_ = "local";
   std::string store_;

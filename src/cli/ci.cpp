@@ -19,18 +19,20 @@ class Ci : public Subcommand {
          {"--check", &check_, "", "Write nothing, and fail unless that file is up to date"},
          {"--store", &options_.store, "PLACE",
           "A store that all machines reach, in place of artifacts"}});
-    all.insert(all.begin(), {"SERVICE", &options_.service, "", "github or azure", true});
+    all.insert(all.begin(), {"SERVICE", &service_, "", "github or azure", true});
     return all;
   }
 
   ExitCode run() override {
-    if (!has({"github", "azure"}, options_.service)) {
-      throw Error("there is no pipeline for " + options_.service,
-                  "the choices are github and azure", ExitCode::usage);
+    const auto service = find_named<ci::Service>(service_);
+    if (!service) {
+      throw Error("there is no pipeline for " + service_, "the choices are github and azure",
+                  ExitCode::usage);
     }
+    options_.service = *service;
     if (check_ && !output_) throw Error("--check needs -o", "", ExitCode::usage);
     project_.read_only = true;
-    const pipeline::Project project(project_);
+    const run::Project project(project_);
     describe_commands();
     const std::string text = ci::ci_pipeline(project.builds(), options_);
     if (check_ && read_file(*output_) != text)
@@ -75,11 +77,12 @@ class Ci : public Subcommand {
     add("--skip", project_.selection.skip);
     options_.selected = !project_.selection.only.empty() || !project_.selection.skip.empty();
     if (!options_.store.empty()) add("--store", {options_.store});
-    arguments.insert(arguments.begin(), {"felloe", "ci", options_.service});
+    arguments.insert(arguments.begin(), {"felloe", "ci", service_});
     options_.command = Command{arguments}.display();
   }
 
-  pipeline::ProjectOptions project_;
+  run::ProjectOptions project_;
+  std::string service_;
   ci::CiOptions options_;
   std::optional<std::string> output_;
   bool check_ = false;

@@ -3,20 +3,23 @@
 #include "base/console.hpp"
 #include "base/embedded.hpp"
 #include "cli/command.hpp"
+#include "recipe/keys.hpp"
 #include "recipe/values.hpp"
 
 namespace felloe::cli {
 namespace {
 
 Strings values_of(const std::string& flag) {
-  if (flag == "--python") return recipe::supported_pythons();
-  Strings keys;
+  Strings values;
+  if (flag == "--python") {
+    for (const Interpreter& python : recipe::supported_pythons()) values.push_back(python.name());
+  }
   if (flag == "--set") {
     recipe::Build any;
     for (const recipe::Key& key : recipe::keys_of(any))
-      keys.push_back(fmt::format("{}=", key.name));
+      values.push_back(fmt::format("{}=", key.name));
   }
-  return keys;
+  return values;
 }
 
 // What may follow `before`, the words after the program's name.

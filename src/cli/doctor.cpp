@@ -1,4 +1,4 @@
-#include "environment/doctor.hpp"
+#include "runner/doctor.hpp"
 
 #include "base/console.hpp"
 #include "base/json.hpp"
@@ -18,7 +18,7 @@ class Doctor : public Subcommand {
   ExitCode run() override {
     std::vector<Strings> rows;
     Json abilities = Json::array();
-    for (const environment::Ability& ability : environment::examine_machine()) {
+    for (const runner::Ability& ability : runner::machine_abilities()) {
       rows.push_back({ability.name, ability.present ? "yes" : "no", ability.detail});
       abilities.push_back(
           {{"name", ability.name}, {"present", ability.present}, {"detail", ability.detail}});

@@ -24,7 +24,7 @@ class Init : public Subcommand {
   ExitCode run() override {
     project_.read_only = true;
     if (containers_) project_.settings = {"environment.kind=container"};
-    const pipeline::Project project(project_);
+    const run::Project project(project_);
     const recipe::Recipe& found = project.recipe();
     if (!found.file.empty() && !found.translation)
       throw Error(fmt::format("{} is a recipe already", found.file), "", ExitCode::usage);
@@ -42,14 +42,14 @@ class Init : public Subcommand {
       throw Error(fmt::format("{} exists already", file), "choose another name with -o",
                   ExitCode::usage);
     write_file(file, text);
-    pipeline::ProjectOptions next{.source = project_.source};
+    run::ProjectOptions next{.source = project_.source};
     if (output_ || !fs::is_directory(project_.source)) next.config = file;
     say(fmt::format("wrote {}; next: {}\n", file, build_command(next)));
     return ExitCode::success;
   }
 
  private:
-  pipeline::ProjectOptions project_;
+  run::ProjectOptions project_;
   std::optional<std::string> output_;
   bool containers_ = false;
 };

@@ -2,8 +2,8 @@
 #include "base/interrupt.hpp"
 #include "base/json.hpp"
 #include "cli/project_options.hpp"
-#include "pipeline/driver.hpp"
-#include "pipeline/summary.hpp"
+#include "run/driver.hpp"
+#include "run/summary.hpp"
 #include "tools/pins.hpp"
 
 namespace felloe::cli {
@@ -22,30 +22,28 @@ class Lock : public Subcommand {
   }
 
   ExitCode run() override {
-    pipeline::Driver driver(project_, {.until = "compile", .locking = true});
+    run::Driver driver(project_, {.settings = {.until = Step::compile}, .locking = true});
     driver.execute({.cores = core_budget(jobs_), .fail_fast = true, .show_logs = verbose()});
     check_interrupt();
-    const pipeline::Run& run = driver.run();
+    const run::Run& run = driver.run();
     const fs::path& file = driver.project().lock_file();
     tools::PinTable pins;
     for (std::size_t job = 0; job < run.outcomes.size(); ++job) {
       if (run.outcomes[job].state == engine::State::failed) {
-        say(pipeline::describe_failure(run, job));
+        say(run::describe_failure(run, job));
         return ExitCode::failure;
       }
-      if (run.outcomes[job].succeeded())
-        pins.merge(parse_json(run.outcomes[job].result.notes.at("pins"), "a job's pins")
-                       .get<tools::PinTable>());
+      if (run.outcomes[job].succeeded()) pins.merge(run::facts_of(run.outcomes[job]).pins);
     }
     // The builds that were not selected keep their pins.
     if (project_.selection.narrows() && fs::exists(file)) pins.merge(tools::read_lock(file));
     tools::write_lock(file, pins);
-    say(fmt::format("wrote {} for {}\n", file, count_of(run.graph.builds.size(), "build")));
+    say(fmt::format("wrote {} for {}\n", file, count_of(run.builds.size(), "build")));
     return ExitCode::success;
   }
 
  private:
-  pipeline::ProjectOptions project_;
+  run::ProjectOptions project_;
   std::optional<unsigned> jobs_;
 };
 

@@ -1,8 +1,9 @@
-#include "pipeline/plan.hpp"
+#include "run/plan.hpp"
 
 #include "base/console.hpp"
 #include "base/json.hpp"
 #include "cli/project_options.hpp"
+#include "run/driver.hpp"
 
 namespace felloe::cli {
 namespace {
@@ -17,19 +18,19 @@ class Plan : public Subcommand {
 
   ExitCode run() override {
     project_.read_only = true;
-    pipeline::Project project(project_);
-    const pipeline::Graph graph = pipeline::plan_graph(project, "test");
-    Json json = json_ ? pipeline::plan_json(graph) : Json::object();
+    const run::Project project(project_);
+    const run::Graph graph = run::plan_project(project, Step::test);
+    Json json = json_ ? run::plan_json(project.builds(), graph) : Json::object();
     if (const auto& translation = project.recipe().translation) {
       json["cibuildwheel"] = {{"identifiers", translation->identifiers},
                               {"left_out", translation->left_out}};
     }
-    print(json_ ? pretty_json(json) : pipeline::plan_text(graph, verbose()));
+    print(json_ ? pretty_json(json) : run::plan_text(project.builds(), graph, verbose()));
     return ExitCode::success;
   }
 
  private:
-  pipeline::ProjectOptions project_;
+  run::ProjectOptions project_;
   bool json_ = false;
 };
 

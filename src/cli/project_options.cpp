@@ -5,8 +5,7 @@
 
 namespace felloe::cli {
 
-std::vector<Option> project_options(pipeline::ProjectOptions& target,
-                                    const std::vector<Option>& more) {
+std::vector<Option> project_options(run::ProjectOptions& target, const std::vector<Option>& more) {
   std::vector<Option> options{
       {"SOURCE", &target.source, "",
        "A folder, an sdist or git+URL@REF; by default the current folder"},
@@ -37,7 +36,7 @@ unsigned core_budget(const std::optional<unsigned>& jobs) {
   return jobs.value_or(available_cores());
 }
 
-std::string build_command(const pipeline::ProjectOptions& options) {
+std::string build_command(const run::ProjectOptions& options) {
   Command command{{"felloe", "build", options.source}};
   const auto add = [&](const std::string& flag, const Strings& values) {
     for (const std::string& value : values) extend(command.arguments, {flag, value});

@@ -2,13 +2,12 @@
 #pragma once
 
 #include "cli/command.hpp"
-#include "pipeline/project.hpp"
+#include "run/project.hpp"
 
 namespace felloe::cli {
 
 // Followed by `more`.
-std::vector<Option> project_options(pipeline::ProjectOptions& target,
-                                    const std::vector<Option>& more);
+std::vector<Option> project_options(run::ProjectOptions& target, const std::vector<Option>& more);
 
 // -j, with its default.
 Option jobs_option(std::optional<unsigned>& target);
@@ -17,6 +16,6 @@ unsigned core_budget(const std::optional<unsigned>& jobs);
 Option store_option(std::string& target);
 
 // "felloe build SOURCE --config ...", without --only and --skip.
-std::string build_command(const pipeline::ProjectOptions& options);
+std::string build_command(const run::ProjectOptions& options);
 
 }  // namespace felloe::cli

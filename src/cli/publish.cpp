@@ -1,7 +1,7 @@
 #include "base/console.hpp"
 #include "cli/project_options.hpp"
-#include "pipeline/shared_store.hpp"
 #include "publish/publication.hpp"
+#include "run/shared_store.hpp"
 #include "store/cache.hpp"
 #include "store/prune.hpp"
 
@@ -47,7 +47,8 @@ class Publish : public Subcommand {
     if (folder_) throw Error("name either a folder or a run", "", ExitCode::usage);
     const store::ActiveRun active;
     const TempDir fetched(cache_root() / "work");
-    pipeline::fetch_run(store_, *id_, fetched.path());
+    const run::SharedStore shared(store_);
+    run::fetch_wheels(shared, shared.load(*id_), fetched.path());
     return publish_from(fetched.path());
   }
 

@@ -1,10 +1,11 @@
 // Prints the generated parts of the manual, from the tables that the program itself runs on.
+#include "recipe/reference.hpp"
+
 #include <algorithm>
 
 #include "base/console.hpp"
 #include "base/json.hpp"
 #include "cli/command.hpp"
-#include "recipe/keys.hpp"
 #include "recipe/node.hpp"
 #include "recipe/schema.hpp"
 #include "scan/rules.hpp"

@@ -22,9 +22,7 @@ class Report : public Subcommand {
   }
 
   ExitCode run() override {
-    const std::string page = sarif_      ? report::sarif_of_run(folder_)
-                             : markdown_ ? report::to_markdown(report::summarize_run(folder_))
-                                         : report::to_html(report::summarize_run(folder_));
+    const std::string page = make_page();
     const std::string output = output_.value_or(
         markdown_ || sarif_ ? "-" : (fs::path(folder_) / "records/report.html").string());
     if (output != "-") write_file(output, page);
@@ -33,6 +31,12 @@ class Report : public Subcommand {
   }
 
  private:
+  std::string make_page() const {
+    if (sarif_) return report::sarif_of_run(folder_);
+    const report::RunSummary summary = report::summarize_run(folder_);
+    return markdown_ ? report::to_markdown(summary) : report::to_html(summary);
+  }
+
   std::string folder_ = "wheelhouse";
   std::optional<std::string> output_;
   bool markdown_ = false;

@@ -1,8 +1,8 @@
 // The commands that felloe runs itself with.
 #include "base/console.hpp"
 #include "cli/command.hpp"
-#include "pipeline/executors.hpp"
-#include "pipeline/jobs.hpp"
+#include "jobs/run_task.hpp"
+#include "run/slurm_executor.hpp"
 
 namespace felloe::cli {
 namespace {
@@ -15,7 +15,12 @@ class RunJob : public Subcommand {
   std::vector<Option> options() override {
     return {{"TASK", &file_, "", "The job's task file", true}};
   }
-  ExitCode run() override { return pipeline::run_task(engine::read_task(file_)); }
+  ExitCode run() override {
+    const engine::Task task = engine::read_task(file_);
+    const engine::Outcome outcome = jobs::run_task(task);
+    engine::write_outcome(task.answer, outcome);
+    return outcome.succeeded() ? ExitCode::success : ExitCode::failure;
+  }
 
  private:
   std::string file_;
@@ -30,7 +35,7 @@ class RunSlurmJob : public Subcommand {
     return {{"RUN", &folder_, "", "The run's folder", true},
             {"JOB", &job_, "", "The job's index", true}};
   }
-  ExitCode run() override { return pipeline::run_slurm_job(folder_, *job_); }
+  ExitCode run() override { return run::run_slurm_job(folder_, *job_); }
 
  private:
   std::string folder_;

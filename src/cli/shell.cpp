@@ -1,9 +1,9 @@
 #include "base/console.hpp"
 #include "base/interrupt.hpp"
 #include "cli/project_options.hpp"
-#include "pipeline/driver.hpp"
-#include "pipeline/jobs.hpp"
-#include "pipeline/summary.hpp"
+#include "jobs/run_task.hpp"
+#include "run/driver.hpp"
+#include "run/summary.hpp"
 
 namespace felloe::cli {
 namespace {
@@ -23,39 +23,44 @@ class Shell : public Subcommand {
 
   ExitCode run() override {
     project_.selection.only = {id_};
-    pipeline::Driver driver(project_, {.until = "dependencies", .keep = keep_});
-    const pipeline::Run& run = driver.run();
-    if (run.graph.builds.size() != 1) {
-      throw Error(fmt::format("{} matches {} builds", id_, run.graph.builds.size()),
+    run::Driver driver(project_,
+                       {.settings = {.until = Step::dependencies}, .keep_folders = keep_});
+    const run::Run& run = driver.run();
+    if (run.builds.size() != 1) {
+      throw Error(fmt::format("{} matches {} builds", id_, run.builds.size()),
                   "`felloe plan` lists their ids", ExitCode::usage);
     }
-    const std::size_t last = run.graph.jobs_of[0].at("compile");
+    const std::size_t compile = *run.graph.find(0, Step::compile);
     driver.execute({.cores = core_budget(jobs_)});
     check_interrupt();
-    const engine::Job& job = run.graph.jobs[last];
-    engine::Task task{.step = "shell",
+    const engine::Job& job = run.graph.jobs[compile];
+    const unsigned cores = core_budget(jobs_);
+    engine::Task task{.step = Step::compile,
                       .spec = job.spec,
-                      .cores = core_budget(jobs_),
+                      .placement = job.placement,
+                      .attempt = {.cores = cores, .all_cores = cores},
                       .answer = run.folder / "tasks/shell.json"};
     for (const std::size_t need : job.needs) {
       if (!run.outcomes[need].succeeded()) {
-        say(pipeline::describe_failure(run, need));
+        say(run::describe_failure(run, need));
         return ExitCode::failure;
       }
-      task.needs[run.graph.jobs[need].step] = run.outcomes[need].result;
+      task.needs[name_of(run.graph.jobs[need].step)] = run.outcomes[need].result.output;
     }
-    driver.prepare(last, task.spec);
-    task.spec["budget"] = std::to_string(task.cores);
-    task.spec["command"] = command_;
-    pipeline::run_task(task);
-    engine::Outcome outcome = engine::read_outcome(task.answer).value();
+    driver.prepare(compile, task.placement);
+    auto placement = task.placement.get<jobs::Placement>();
+    placement.shell = command_;
+    task.placement = placement;
+
+    const engine::Outcome outcome = jobs::run_task(task);
     if (!outcome.succeeded()) throw Error(outcome.error, outcome.hint);
-    if (keep_) say("kept: " + outcome.result.notes["kept folder"] + "\n");
-    return static_cast<ExitCode>(parse_number(outcome.result.outputs["code"]).value_or(1));
+    const jobs::Facts facts = run::facts_of(outcome);
+    if (keep_) say(fmt::format("kept: {}\n", facts.kept_folder));
+    return static_cast<ExitCode>(facts.shell_exit_code);
   }
 
  private:
-  pipeline::ProjectOptions project_;
+  run::ProjectOptions project_;
   std::string id_, command_;
   std::optional<unsigned> jobs_;
   bool keep_ = false;

@@ -4,10 +4,10 @@
 #include "base/file_status.hpp"
 #include "base/json.hpp"
 #include "cli/project_options.hpp"
-#include "pipeline/delivery.hpp"
-#include "pipeline/executors.hpp"
-#include "pipeline/shared_store.hpp"
-#include "pipeline/summary.hpp"
+#include "run/delivery.hpp"
+#include "run/shared_store.hpp"
+#include "run/slurm_executor.hpp"
+#include "run/summary.hpp"
 #include "store/cache.hpp"
 
 namespace felloe::cli {
@@ -18,7 +18,7 @@ std::optional<fs::path> find_local_run(const std::optional<std::string>& id) {
   std::map<std::int64_t, fs::path, std::greater<>> runs;
   std::error_code missing;
   for (const fs::directory_entry& entry : fs::directory_iterator(cache_root() / "runs", missing)) {
-    if (const auto status = file_status(pipeline::state_file(entry.path())))
+    if (const auto status = file_status(run::state_file(entry.path())))
       runs[status->modified] = entry.path();
   }
   for (const auto& [time, folder] : runs) {
@@ -46,28 +46,29 @@ class Status : public Subcommand {
 
   ExitCode run() override {
     const auto folder = find_local_run(id_);
-    std::optional<pipeline::Run> local;
-    if (folder) local = pipeline::run_from_json(read_json(pipeline::state_file(*folder)));
+    std::optional<run::Run> local;
+    if (folder) local = run::load_state(*folder);
     // The store also knows of later tests, but only the submitter's side can move Slurm on.
-    if (!store_.empty() && !(id_ && local && local->on_slurm) && !wait_ && !cancel_)
+    if (!store_.empty() && !(id_ && local && local->settings.on_slurm) && !wait_ && !cancel_)
       return show_shared();
     if (!local)
       throw Error(id_ ? "there is no run " + *id_ : "there is no run yet",
                   "for another machine's, give --store", ExitCode::usage);
 
-    pipeline::Run& run = *local;
-    const fs::path output = output_ ? fs::path(*output_) : run.on_slurm ? run.output : "";
-    pipeline::Delivery delivery(run, output);
-    pipeline::Sharing sharing(run, false);
-    if (run.on_slurm && cancel_) pipeline::cancel_slurm(run);
+    run::Run& run = *local;
+    fs::path output = output_.value_or("");
+    if (!output_ && run.settings.on_slurm) output = run.settings.output;
+    run::Delivery delivery(run, output);
+    run::Sharing sharing(run, false);
+    if (run.settings.on_slurm && cancel_) run::cancel_slurm(run);
     const auto changed = [&] { delivery.update(); };
-    if (run.on_slurm)
-      pipeline::follow_slurm(run, {.show_logs = verbose(), .changed = changed},
-                             wait_ ? pipeline::Follow::until_over : pipeline::Follow::look, false);
+    if (run.settings.on_slurm)
+      run::follow_slurm(run, {.show_logs = verbose(), .changed = changed},
+                        wait_ ? run::Follow::until_over : run::Follow::look, false);
     delivery.update();
     delivery.close();
-    if (run.on_slurm) sharing.update();
-    const ExitCode code = pipeline::show_run(run, output, json_);
+    if (run.settings.on_slurm) sharing.update();
+    const ExitCode code = run::show_run(run, delivery.reports(), output, json_);
     return cancel_ ? ExitCode::success : code;
   }
 
@@ -80,11 +81,11 @@ class Status : public Subcommand {
       for (const std::string& id : ids) print(id + "\n");
       return ExitCode::success;
     }
-    if (output_)
-      return pipeline::show_run(pipeline::fetch_run(store_, *id_, *output_), *output_, json_);
-    pipeline::Run run = pipeline::SharedStore(store_).load(*id_);
-    pipeline::Delivery(run, {}).update();
-    return pipeline::show_run(run, {}, json_);
+    const run::SharedStore shared(store_);
+    const run::Run run = shared.load(*id_);
+    const run::Reports reports =
+        output_ ? run::fetch_wheels(shared, run, *output_) : run::reports_of(run);
+    return run::show_run(run, reports, output_.value_or(""), json_);
   }
 
   std::optional<std::string> id_, output_;

@@ -1,7 +1,8 @@
 #include "base/console.hpp"
 #include "cli/project_options.hpp"
-#include "pipeline/later_tests.hpp"
-#include "pipeline/summary.hpp"
+#include "run/deferred_tests.hpp"
+#include "run/delivery.hpp"
+#include "run/summary.hpp"
 
 namespace felloe::cli {
 namespace {
@@ -29,26 +30,27 @@ class Test : public Subcommand {
   ExitCode run() override {
     if (wheels_.empty() == !id_)
       throw Error("name either wheels or a run", "see `felloe test --help`", ExitCode::usage);
-    const pipeline::Execution execution{.cores = core_budget(jobs_), .show_logs = verbose()};
+    const run::Execution execution{.cores = core_budget(jobs_), .show_logs = verbose()};
     if (id_) {
       if (store_.empty())
         throw Error("--run needs a store", "give --store, or set FELLOE_STORE", ExitCode::usage);
       const store::ActiveRun active;
-      return pipeline::show_run(
-          pipeline::test_shared_run(active, store_, *id_, project_, execution, again_), {}, json_);
+      return show(run::test_shared_run(active, {store_, *id_, again_}, project_, execution));
     }
     ExitCode worst = ExitCode::success;
     for (const std::string& wheel : wheels_) {
       say(wheel + "\n");
-      worst = std::max(
-          worst,
-          pipeline::show_run(pipeline::test_loose_wheel(wheel, project_, execution), {}, json_));
+      worst = std::max(worst, show(run::test_loose_wheel(wheel, project_, execution)));
     }
     return worst;
   }
 
  private:
-  pipeline::ProjectOptions project_;
+  ExitCode show(const run::Run& run) const {
+    return run::show_run(run, run::reports_of(run), {}, json_);
+  }
+
+  run::ProjectOptions project_;
   Strings wheels_;
   std::optional<std::string> id_;
   std::string store_;

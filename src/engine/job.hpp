@@ -1,42 +1,66 @@
 // Jobs, as data. A job is a function of its inputs, so its result can be kept and found again by
-// their hash. The engine knows nothing of what jobs do.
+// their hash. The engine knows nothing of what jobs do: their specs and outputs are opaque JSON.
 #pragma once
 
-#include <vector>
-
-#include "base/json.hpp"
-#include "base/system.hpp"
-#include "base/text.hpp"
+#include "base/fields.hpp"
+#include "model/step.hpp"
 
 namespace felloe::engine {
 
 struct Job {
   std::string name;  // unique in its graph
-  std::string step;
-  Variables spec;                  // what to do
-  Variables inputs;                // digests by name; with the results of `needs` they make the key
-  std::vector<std::size_t> needs;  // earlier jobs that must succeed
-  std::vector<std::size_t> after;  // earlier jobs that must merely have ended
-  std::string exclusive;           // jobs that share one never run together
-  double timeout = 0;              // seconds; 0 for none
-  bool parallel = false;           // it can use many cores
-  bool always = false;             // it looks at the machine, so its result is never kept
-  Strings batch_arguments;         // what it asks of Slurm
+  Step step = Step::environment;
+  Json spec;       // what to do; with the outputs of `needs` it makes the key
+  Json placement;  // where things lie on this machine, which cannot change the result
+
+  // These name earlier jobs.
+  std::vector<std::size_t> needs;  // they must succeed, and this job reads their outputs
+  std::vector<std::size_t> gates;  // they must succeed, but this job reads nothing of them
+  std::vector<std::size_t> after;  // they must merely have ended
+
+  std::string exclusive;    // jobs that share one never run together
+  double timeout = 0;       // seconds; 0 for none
+  bool parallel = false;    // it can use many cores
+  bool always = false;      // it looks at the machine, so its result is never kept
+  Strings batch_arguments;  // what it asks of Slurm
+
+  // The needs, then the gates.
+  std::vector<std::size_t> prerequisites() const;
 };
+FELLOE_FIELDS(Job, name, step, spec, placement, needs, gates, after, exclusive, timeout, parallel,
+              always, batch_arguments)
+
+// An input that showed only while the job ran. Its result holds while the digest stays the same.
+struct Observation {
+  enum class Kind {
+    path,  // the subject is a file or folder of this machine
+    pins,  // the subject is a request for package versions
+  };
+
+  Kind kind = Kind::path;
+  std::string subject;
+  std::string digest;
+
+  auto operator<=>(const Observation&) const = default;
+};
+constexpr auto names_of(Observation::Kind) {
+  return enum_names("path", "pins");
+}
+FELLOE_FIELDS(Observation, kind, subject, digest)
 
 struct Result {
-  // These two are inputs of the jobs that need this one.
-  Variables outputs;
-  Variables trees;  // digests of stored folders
-  // Inputs that showed only while the job ran. The result holds while they stay the same.
-  Variables observed;
-  Variables notes;
+  Json output;    // an input of the jobs that need this one
+  Strings trees;  // the stored folders that the output names; without them it is of no use
+  std::vector<Observation> observed;
+  Json facts;  // about how the job went; they are in no key
   Strings warnings;
 };
+FELLOE_FIELDS(Result, output, trees, observed, facts, warnings)
 
 enum class State { waiting, running, done, cached, failed, blocked, cancelled };
-
-std::string_view state_name(State state);
+constexpr auto names_of(State) {
+  return enum_names("waiting", "running", "done", "cached", "failed", "blocked", "cancelled");
+}
 
 struct Outcome {
   State state = State::waiting;
@@ -52,32 +76,37 @@ struct Outcome {
   bool over() const { return state != State::waiting && state != State::running; }
   double seconds() const { return ended - started; }
 };
+FELLOE_FIELDS(Outcome, state, key, result, reasons, error, hint, started, ended, cores, attempts)
+
+// One attempt at a job.
+struct Attempt {
+  std::string key;
+  unsigned cores = 1;
+  unsigned all_cores = 1;  // that the whole run may use
+  bool afresh = false;     // it may reuse nothing of its own earlier runs
+  bool retry = false;      // nor trust any cache
+};
+FELLOE_FIELDS(Attempt, key, cores, all_cores, afresh, retry)
 
 // What the process that runs a job is given.
 struct Task {
-  std::string step;
-  std::string key;
-  Variables spec;
-  std::map<std::string, Result> needs;  // by step
-  unsigned cores = 1;
-  bool afresh = false;  // it may reuse nothing of its own earlier runs
-  bool retry = false;   // nor trust any cache
-  fs::path answer;      // where it writes an Outcome with its result or error
+  Step step = Step::environment;
+  Json spec;
+  Json placement;
+  Json needs = Json::object();  // the output of each job that it needs, by that job's step
+  Attempt attempt;
+  fs::path answer;  // where it writes an Outcome with its result or error
 };
-
-Json to_json(const Job& job);
-void from_json(const Json& json, Job& job);
-Json to_json(const Result& result);
-void from_json(const Json& json, Result& result);
-Json to_json(const Outcome& outcome);
-void from_json(const Json& json, Outcome& outcome);
+FELLOE_FIELDS(Task, step, spec, placement, needs, attempt, answer)
 
 void write_task(const fs::path& file, const Task& task);
 Task read_task(const fs::path& file);
+
 void write_outcome(const fs::path& file, const Outcome& outcome);
 // Nothing where the file is missing or damaged.
 std::optional<Outcome> read_outcome(const fs::path& file);
 
+fs::path log_of(const fs::path& run_folder, const Job& job);
 double seconds_now();
 
 }  // namespace felloe::engine

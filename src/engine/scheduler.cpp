@@ -1,53 +1,49 @@
 #include "engine/scheduler.hpp"
 
 #include <algorithm>
-#include <chrono>
 #include <list>
 #include <set>
-#include <thread>
 
-#include "base/child.hpp"
 #include "base/error.hpp"
-#include "base/file.hpp"
 #include "base/interrupt.hpp"
 #include "base/uninterrupted.hpp"
 
 namespace felloe::engine {
+
 namespace {
 
 // A job that is asked to stop has a container and a work folder to remove.
 constexpr double grace_seconds = 20;
+constexpr int longest_pause_ms = 20;
 
 struct Running {
-  Running(std::size_t job, const Command& command, const fs::path& log)
-      : index(job), child(command, log) {}
-
-  std::size_t index;
-  Child child;
-  double began = seconds_now();
-  double asked_to_stop = 0;
+  std::size_t index = 0;
+  std::unique_ptr<RunningJob> job;
+  double began = 0;
+  std::optional<double> asked_to_stop;
   bool timed_out = false;
 };
 
 class Scheduler {
  public:
   Scheduler(const std::vector<Job>& jobs, std::vector<Outcome>& outcomes, const RunOptions& options,
-            const Hooks& hooks)
+            const Hooks& hooks, Launcher& launcher)
       : jobs_(jobs),
         outcomes_(outcomes),
         options_(options),
         hooks_(hooks),
-        history_(options.project) {}
+        launcher_(launcher),
+        history_(options.project, hooks.name_input) {}
+
+  void find_kept_results() {
+    ready_jobs();
+    for (Outcome& outcome : outcomes_) {
+      if (!outcome.over()) outcome = {};
+    }
+  }
 
   void run() {
-    if (options_.settle_only) {
-      ready_jobs();
-      for (Outcome& outcome : outcomes_) {
-        if (!outcome.over()) outcome = {};
-      }
-      return;
-    }
-    for (int pause = 1;; pause = std::min(pause + 1, 20)) {
+    for (int pause = 1;; pause = std::min(pause + 1, longest_pause_ms)) {
       stopping_ = stopping_ || interrupted();
       if (reap() || running_.empty()) {
         pause = 0;
@@ -55,7 +51,7 @@ class Scheduler {
         if (running_.empty() && (stopping_ || !any_waiting())) break;
       }
       if (hooks_.tick) hooks_.tick();
-      std::this_thread::sleep_for(std::chrono::milliseconds(pause));
+      launcher_.pause(std::chrono::milliseconds(pause));
     }
     for (std::size_t i = 0; i < jobs_.size(); ++i) {
       if (waits(i)) end(i, State::cancelled);
@@ -63,9 +59,8 @@ class Scheduler {
   }
 
  private:
-  bool waits(std::size_t i) const {
-    return outcomes_[i].state == State::waiting && (!options_.wanted || options_.wanted(i));
-  }
+  bool is_wanted(std::size_t i) const { return !options_.wanted || options_.wanted(i); }
+  bool waits(std::size_t i) const { return outcomes_[i].state == State::waiting && is_wanted(i); }
 
   bool any_waiting() const {
     for (std::size_t i = 0; i < jobs_.size(); ++i) {
@@ -74,113 +69,137 @@ class Scheduler {
     return false;
   }
 
-  fs::path file_of(std::size_t index, std::string_view kind) const {
-    return options_.folder / "tasks" / fmt::format("{}.{}.json", index, kind);
+  std::optional<std::size_t> substitute_for(std::size_t index) const {
+    return hooks_.substitute ? hooks_.substitute(index) : std::nullopt;
   }
 
-  // Settles each job that need not run, and returns those that can.
+  Inputs inputs_of(std::size_t index) const {
+    const Job& job = jobs_[index];
+    Inputs inputs{options_.program, job.step, job.spec};
+    for (const std::size_t need : job.needs) {
+      const std::size_t provider = substitute_for(need).value_or(need);
+      inputs.needs[name_of(jobs_[need].step)] = outcomes_[provider].result.output;
+    }
+    return inputs;
+  }
+
+  // Ends each job that need not run or cannot, and returns those that can start.
   std::vector<std::size_t> ready_jobs() {
+    // A job that is not wanted will never get an outcome here, so nothing waits for it.
+    const auto is_over = [&](std::size_t i) { return outcomes_[i].over() || !is_wanted(i); };
+    const auto succeeded = [&](std::size_t i) { return outcomes_[i].succeeded(); };
+
     std::vector<std::size_t> ready;
-    // One that is not wanted will never get an outcome here.
-    const auto over = [&](std::size_t other) {
-      return outcomes_[other].over() || (options_.wanted && !options_.wanted(other));
-    };
     for (std::size_t i = 0; i < jobs_.size() && !interrupted(); ++i) {
-      const Job& job = jobs_[i];
-      if (!waits(i) || !std::ranges::all_of(job.needs, over)) continue;
-      if (!std::ranges::all_of(job.needs,
-                               [&](std::size_t need) { return outcomes_[need].succeeded(); })) {
+      if (!waits(i)) continue;
+      const std::vector<std::size_t> prerequisites = jobs_[i].prerequisites();
+      if (!std::ranges::all_of(prerequisites, is_over)) continue;
+      if (!std::ranges::all_of(prerequisites, succeeded)) {
         end(i, State::blocked);
-      } else if (std::ranges::all_of(job.after, over) && !settle(i)) {
-        ready.push_back(i);
+      } else if (std::ranges::all_of(jobs_[i].after, is_over)) {
+        if (reuse_result(i)) {
+          end(i, State::cached);
+        } else {
+          ready.push_back(i);
+        }
       }
     }
     return ready;
   }
 
-  bool settle(std::size_t index) {
-    const Job& job = jobs_[index];
+  // Gives the job a result without running it, where that can be done.
+  bool reuse_result(std::size_t index) {
     Outcome& outcome = outcomes_[index];
-    const bool seen = !outcome.key.empty();
-    if (!seen) outcome.key = key_of(job.step, all_inputs(jobs_, outcomes_, index));
-    const auto twin = done_.find(outcome.key);
-    const auto other = twin != done_.end()        ? twin->second
-                       : !seen && hooks_.stand_in ? hooks_.stand_in(index)
-                                                  : std::nullopt;
+    const bool first_look = outcome.key.empty();
+    if (first_look) outcome.key = inputs_of(index).key();
+
+    std::optional<std::size_t> other = substitute_for(index);
+    if (succeeded_by_key_.contains(outcome.key)) other = succeeded_by_key_.at(outcome.key);
     if (other) {
       outcome.result = outcomes_[*other].result;
       outcome.reasons = {fmt::format("the result of {} serves", jobs_[*other].name)};
-    } else if (seen) {
-      return false;
-    } else if (job.always || options_.rebuild) {
-      outcome.reasons = {job.always ? "it checks the machine on every run" : "--rebuild"};
-      return false;
-    } else if (auto kept = find_result(outcome.key, hooks_.observe, outcome.reasons)) {
-      outcome.result = std::move(*kept);
-      outcome.reasons = {"its inputs are unchanged"};
-    } else {
-      if (outcome.reasons.empty())
-        outcome.reasons = history_.changes(job.name, all_inputs(jobs_, outcomes_, index));
-      return false;
+      return true;
     }
-    end(index, State::cached);
-    return true;
+    return first_look && reuse_kept_result(index);
   }
 
-  // Jobs that use one core come first, since they finish wheels. The others share what the
-  // running ones of their kind leave, so that a short job cannot hold a long one to a single core.
+  bool reuse_kept_result(std::size_t index) {
+    const Job& job = jobs_[index];
+    Outcome& outcome = outcomes_[index];
+    if (job.always || options_.rebuild) {
+      outcome.reasons = {job.always ? "it checks the machine on every run" : "--rebuild"};
+      return false;
+    }
+    if (auto kept = find_result(outcome.key, hooks_.observe, outcome.reasons)) {
+      outcome.result = std::move(*kept);
+      outcome.reasons = {"its inputs are unchanged"};
+      return true;
+    }
+    if (outcome.reasons.empty()) outcome.reasons = history_.changes(job.name, inputs_of(index));
+    return false;
+  }
+
+  // Leaves out each job that has the key or the exclusive group of a running or an earlier one.
+  std::vector<std::size_t> without_conflicts(const std::vector<std::size_t>& ready) const {
+    std::set<std::string> keys;
+    std::set<std::string> groups;
+    const auto claim = [&](std::size_t i) {
+      if (keys.contains(outcomes_[i].key) || groups.contains(jobs_[i].exclusive)) return false;
+      keys.insert(outcomes_[i].key);
+      if (!jobs_[i].exclusive.empty()) groups.insert(jobs_[i].exclusive);
+      return true;
+    };
+    for (const Running& running : running_) claim(running.index);
+
+    std::vector<std::size_t> startable;
+    for (const std::size_t index : ready) {
+      if (claim(index)) startable.push_back(index);
+    }
+    return startable;
+  }
+
+  unsigned cores_in_use(bool parallel) const {
+    unsigned cores = 0;
+    for (const Running& running : running_) {
+      if (jobs_[running.index].parallel == parallel) cores += outcomes_[running.index].cores;
+    }
+    return cores;
+  }
+
+  // Jobs that use one core come first, since they finish wheels. Parallel jobs share what the
+  // running parallel ones leave, so that a short job cannot hold a long one to a single core.
   void start(std::vector<std::size_t> ready) {
     std::stable_partition(ready.begin(), ready.end(),
                           [&](std::size_t i) { return !jobs_[i].parallel; });
-    std::set<std::string> taken;
-    unsigned light = 0;
-    unsigned heavy = 0;
-    const auto claim = [&](std::size_t i) {
-      if (taken.contains(outcomes_[i].key) || taken.contains(jobs_[i].exclusive)) return false;
-      taken.insert(outcomes_[i].key);
-      if (!jobs_[i].exclusive.empty()) taken.insert(jobs_[i].exclusive);
-      return true;
-    };
-    for (const Running& running : running_) {
-      claim(running.index);
-      (jobs_[running.index].parallel ? heavy : light) += outcomes_[running.index].cores;
-    }
-    std::vector<std::size_t> free;
-    std::ranges::copy_if(ready, std::back_inserter(free), [&](std::size_t i) { return claim(i); });
-    for (std::size_t n = 0; n < free.size() && !stopping_; ++n) {
-      const std::size_t index = free[n];
-      if (light + heavy >= options_.cores) return;
-      const auto left = static_cast<unsigned>(free.size() - n);
-      const unsigned cores = jobs_[index].parallel ? (options_.cores - heavy + left - 1) / left : 1;
-      (jobs_[index].parallel ? heavy : light) += cores;
-      launch(index, cores);
+    const std::vector<std::size_t> startable = without_conflicts(ready);
+    for (std::size_t n = 0; n < startable.size() && !stopping_; ++n) {
+      if (cores_in_use(true) + cores_in_use(false) >= options_.cores) return;
+      const auto sharers = static_cast<unsigned>(startable.size() - n);
+      const unsigned share = (options_.cores - cores_in_use(true) + sharers - 1) / sharers;
+      launch(startable[n], jobs_[startable[n]].parallel ? share : 1);
     }
   }
 
   void launch(std::size_t index, unsigned cores) {
     const Job& job = jobs_[index];
     Outcome& outcome = outcomes_[index];
-    if (outcome.attempts == 0) outcome.started = seconds_now();
+    const bool is_retry = outcome.attempts > 0;
+    if (!is_retry) outcome.started = launcher_.now();
+    ++outcome.attempts;
     outcome.cores = cores;
-    Task task{job.step,
-              outcome.key,
-              job.spec,
-              {},
-              cores,
-              options_.rebuild,
-              outcome.attempts++ > 0,
-              file_of(index, "answer")};
-    for (const std::size_t need : job.needs) task.needs[jobs_[need].step] = outcomes_[need].result;
+    Task task{.step = job.step,
+              .spec = job.spec,
+              .placement = job.placement,
+              .needs = inputs_of(index).needs,
+              .attempt = {outcome.key, cores, options_.cores, options_.rebuild, is_retry}};
     try {
-      if (hooks_.prepare) hooks_.prepare(index, task.spec);
-      remove_tree(task.answer);
-      write_task(file_of(index, "task"), task);
-      running_.emplace_back(index, Command{{own_executable(), "run-job", file_of(index, "task")}},
-                            log_of(options_.folder, job));
+      if (hooks_.prepare) hooks_.prepare(index, task.placement);
+      running_.push_back({index, launcher_.launch(index, job, std::move(task)), launcher_.now()});
     } catch (const Error& error) {
       outcome.error = error.what();
       outcome.hint = error.hint();
-      return end(index, interrupted() ? State::cancelled : State::failed);
+      end(index, interrupted() ? State::cancelled : State::failed);
+      return;
     }
     outcome.state = State::running;
     if (hooks_.changed) hooks_.changed(index);
@@ -188,47 +207,55 @@ class Scheduler {
 
   // Whether any job ended.
   bool reap() {
+    const Uninterrupted to_the_end;
     const std::size_t before = running_.size();
     for (auto running = running_.begin(); running != running_.end();) {
-      if (const auto exit = running->child.poll()) {
-        conclude(*running, *exit);
+      if (const auto answer = running->job->poll()) {
+        conclude(*running, *answer);
         running = running_.erase(running);
       } else {
-        enforce_limits(*running++);
+        enforce_limits(*running);
+        ++running;
       }
     }
     return running_.size() != before;
   }
 
   void enforce_limits(Running& running) const {
-    const double now = seconds_now();
+    const double now = launcher_.now();
     const double limit = jobs_[running.index].timeout;
-    if (running.asked_to_stop != 0) {
-      if (now > running.asked_to_stop + grace_seconds) running.child.kill();
+    if (running.asked_to_stop) {
+      if (now > *running.asked_to_stop + grace_seconds) running.job->kill();
     } else if (stopping_ || (limit != 0 && now > running.began + limit)) {
       running.timed_out = !stopping_;
       running.asked_to_stop = now;
-      running.child.ask_to_stop();
+      running.job->ask_to_stop();
     }
   }
 
-  void conclude(const Running& running, const Exit& exit) {
-    const Uninterrupted to_the_end;
+  void conclude(const Running& running, const Outcome& answer) {
     const Job& job = jobs_[running.index];
     Outcome& outcome = outcomes_[running.index];
-    const Outcome answer = read_outcome(file_of(running.index, "answer"))
-                               .value_or(Outcome{.error = "the job " + exit.describe()});
     outcome.result = answer.result;
-    outcome.error =
-        running.timed_out ? "timed out after " + format_duration(job.timeout) : answer.error;
-    outcome.hint = running.timed_out ? "the recipe's timeout keys allow more time" : answer.hint;
-    if (answer.state == State::done && !running.timed_out) {
+    outcome.error = answer.error;
+    outcome.hint = answer.hint;
+    if (running.timed_out) {
+      outcome.error = "timed out after " + format_duration(job.timeout);
+      outcome.hint = "the recipe's timeout keys allow more time";
+    } else if (answer.state == State::done) {
       if (!job.always) keep_result(outcome.key, outcome.result);
-      return end(running.index, State::done);
+      end(running.index, State::done);
+      return;
+    } else if (stopping_) {
+      end(running.index, State::cancelled);
+      return;
     }
-    if (stopping_ && !running.timed_out) return end(running.index, State::cancelled);
+
     forget_result(outcome.key);  // an earlier success is no longer the truth
-    if (outcome.attempts > options_.retries) return end(running.index, State::failed);
+    if (outcome.attempts > options_.retries) {
+      end(running.index, State::failed);
+      return;
+    }
     outcome.reasons = {"it failed: " + split_lines(outcome.error + "\n").front()};
     outcome.state = State::waiting;
   }
@@ -236,11 +263,11 @@ class Scheduler {
   void end(std::size_t index, State state) {
     Outcome& outcome = outcomes_[index];
     outcome.state = state;
-    outcome.ended = seconds_now();
+    outcome.ended = launcher_.now();
     if (outcome.attempts == 0) outcome.started = outcome.ended;
     if (outcome.succeeded()) {
-      done_.emplace(outcome.key, index);
-      history_.note(jobs_[index].name, all_inputs(jobs_, outcomes_, index));
+      succeeded_by_key_.emplace(outcome.key, index);
+      history_.note(jobs_[index].name, inputs_of(index));
     }
     if (hooks_.changed) hooks_.changed(index);
     stopping_ = stopping_ || (outcome.state == State::failed && options_.fail_fast);
@@ -250,22 +277,24 @@ class Scheduler {
   std::vector<Outcome>& outcomes_;
   const RunOptions& options_;
   const Hooks& hooks_;
+  Launcher& launcher_;
   History history_;
   std::list<Running> running_;
-  std::map<std::string, std::optional<std::size_t>> done_;  // by key
+  std::map<std::string, std::size_t> succeeded_by_key_;
   bool stopping_ = false;
 };
 
 }  // namespace
 
-fs::path log_of(const fs::path& run_folder, const Job& job) {
-  return run_folder / "logs" / (replace_all(job.name, " ", "-") + ".log");
-}
-
 void run_graph(const std::vector<Job>& jobs, std::vector<Outcome>& outcomes,
-               const RunOptions& options, const Hooks& hooks) {
+               const RunOptions& options, const Hooks& hooks, Launcher& launcher) {
   outcomes.resize(jobs.size());
-  Scheduler(jobs, outcomes, options, hooks).run();
+  Scheduler scheduler(jobs, outcomes, options, hooks, launcher);
+  if (options.only_find_kept) {
+    scheduler.find_kept_results();
+  } else {
+    scheduler.run();
+  }
 }
 
 }  // namespace felloe::engine

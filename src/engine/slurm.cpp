@@ -7,7 +7,6 @@
 #include "base/error.hpp"
 #include "base/file.hpp"
 #include "base/uninterrupted.hpp"
-#include "engine/scheduler.hpp"
 #include "store/cache.hpp"
 
 namespace felloe::engine {
@@ -92,17 +91,18 @@ bool SlurmRun::all_over() const {
 
 void SlurmRun::check(std::size_t index, const std::map<std::string, Queued>& queue) {
   const std::string id = id_of(index);
+  const std::vector<std::size_t> prerequisites = jobs_[index].prerequisites();
   const auto lost = [&](std::size_t need) {
     return outcomes_[need].over() && !outcomes_[need].succeeded();
   };
   const Queued queued =
       queue.contains(id) ? queue.at(id) : Queued{"FAILED", "it is no longer known"};
-  if (std::ranges::any_of(jobs_[index].needs, lost)) {
+  if (std::ranges::any_of(prerequisites, lost)) {
     end(index, State::blocked);
   } else if (id.empty() || queued.state == "COMPLETED") {
     return;  // a network file system may be slow to show what a job wrote
   } else if (queued.state == "CANCELLED" &&
-             !std::ranges::all_of(jobs_[index].needs,
+             !std::ranges::all_of(prerequisites,
                                   [&](std::size_t need) { return outcomes_[need].over(); })) {
     end(index, State::cancelled);
   } else if (is_final(queued.state)) {
@@ -135,7 +135,8 @@ bool SlurmRun::submit(std::size_t index) {
     command.arguments.push_back(
         fmt::format("--time={}", std::ceil((job.timeout + spare_seconds) / 60)));
   Strings conditions;
-  for (const auto& [kind, others] : {std::pair{"afterok", job.needs}, {"afterany", job.after}}) {
+  for (const auto& [kind, others] :
+       {std::pair{"afterok", job.prerequisites()}, {"afterany", job.after}}) {
     for (const std::size_t other : others) {
       if (is_open(other)) conditions.push_back(fmt::format("{}:{}", kind, id_of(other)));
     }
@@ -145,23 +146,25 @@ bool SlurmRun::submit(std::size_t index) {
   command.arguments.push_back("--wrap=exec " + step.display());
 
   std::string id;
-  std::string talk;
+  std::string diagnostics;
   // At the cluster's own limit sbatch says so, and then waits for minutes.
   const auto is_full = [&] {
-    return contains(talk, "MaxSubmit") || contains(talk, "submit limit") ||
-           contains(talk, "temporarily unable") || contains(talk, "queue full");
+    return contains(diagnostics, "MaxSubmit") || contains(diagnostics, "submit limit") ||
+           contains(diagnostics, "temporarily unable") || contains(diagnostics, "queue full");
   };
   try {
     const Exit exit = run_process(
         command, [&](std::string_view text) { id += text; },
         [&](std::string_view text) {
-          talk += text;
+          diagnostics += text;
           if (is_full()) fail("the queue is full");
         });
-    if (exit.ok()) write_file(file_of(index, "id"), trim(id.substr(0, id.find(';'))));
-    if (!exit.ok())
-      end(index, State::failed, "Slurm refuses the job: " + std::string(trim(talk)),
+    if (exit.ok()) {
+      write_file(file_of(index, "id"), trim(id.substr(0, id.find(';'))));
+    } else {
+      end(index, State::failed, "Slurm refuses the job: " + std::string(trim(diagnostics)),
           "see the recipe's [slurm] keys");
+    }
   } catch (const Error&) {
     if (!is_full()) throw;
   }
@@ -177,7 +180,7 @@ void SlurmRun::advance() {
     const Strings fields = split_words(line);
     if (fields.size() >= 3) queue[fields[0]] = {fields[1], fields[2]};
   }
-  // After the queue, so that a job that has left it has been heard.
+  // The queue is read first, so that each job that has left it has written its outcome.
   read_outcomes();
   for (std::size_t i = 0; i < jobs_.size(); ++i) {
     if (is_open(i)) check(i, queue);
@@ -198,7 +201,7 @@ void SlurmRun::advance() {
 void SlurmRun::cancel() {
   const Uninterrupted to_the_end;
   read_outcomes();
-  // First, so that no job submits another.
+  // The jobs are marked before Slurm is told, so that none of them submits another.
   std::vector<std::size_t> open;
   for (std::size_t i = 0; i < jobs_.size(); ++i) {
     if (is_open(i)) end(open.emplace_back(i), State::cancelled);

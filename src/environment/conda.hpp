@@ -1,30 +1,25 @@
-// The default environment: conda-forge's compiler on an old glibc, with nothing of the host's.
-// The toolchain, each Python, the build tools and the recipe's packages have a prefix each.
+// The default environment. Its compilers, build tools and Pythons come from conda-forge, each in a
+// prefix of its own. Of the host it has only ordinary commands such as `sh` and `tar`.
 #pragma once
 
 #include "environment/environment.hpp"
 
 namespace felloe::environment {
 
-void open_conda(const Request& request, Toolchain& toolchain, Variables& variables);
+class CondaEnvironment : public Environment {
+ public:
+  using Environment::Environment;
+  static Description describe(const Settings& settings);
 
-// The interpreter of the build's version for `architecture`.
-fs::path conda_python(tools::Provisioner& provisioner, const recipe::Build& build,
-                      const std::string& architecture);
+  // No variable can name other compilers, so they were wrapped before the set-up script ran.
+  void wrap_compilers() override {}
+  fs::path python() const override;
 
-// Makes a native Python describe the target's to build backends.
-void add_cross_python(Environment& environment);
-
-// A program that felloe itself runs: a host's own where that works, else conda-forge's.
-std::optional<fs::path> find_utility(const Request& request, const Variables& variables,
-                                     const std::string& name);
-
-// qemu for programs of `architecture`.
-fs::path find_emulator(tools::Provisioner& provisioner, const std::string& architecture);
-
-fs::path sysroot_in(const fs::path& prefix, const std::string& architecture);
-
-// The packages that the environment of a build installs, as specifications.
-Strings conda_specifications(const recipe::Build& build);
+ private:
+  Variables starting_variables() override;
+  void pass_path(const std::string& path) override;
+  void before_setup() override;
+  std::optional<fs::path> find_utility(const std::string& name) const override;
+};
 
 }  // namespace felloe::environment

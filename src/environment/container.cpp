@@ -12,11 +12,15 @@
 namespace felloe::environment {
 namespace {
 
+using recipe::ContainerEngine;
+
+// Removes the container when it goes out of scope.
 class Removal {
  public:
-  Removal(const std::string& engine, const std::string& name)
-      : command_{{engine, "rm", "--force", name}} {
-    if (engine == "podman") command_.arguments.insert(command_.arguments.begin() + 2, "--time=0");
+  Removal(ContainerEngine engine, const std::string& name)
+      : command_{{name_of(engine), "rm", "--force", name}} {
+    if (engine == ContainerEngine::podman)
+      command_.arguments.insert(command_.arguments.begin() + 2, "--time=0");
   }
   Removal(const Removal&) = delete;
   Removal& operator=(const Removal&) = delete;
@@ -26,26 +30,26 @@ class Removal {
   Command command_;
 };
 
-// The one inside whose files belong to the user outside.
-std::string inner_user(const std::string& engine) {
-  if (engine == "podman" || user_and_group().starts_with("0:")) return "0:0";
-  return contains(capture({{engine, "info", "--format", "{{.SecurityOptions}}"}}), "rootless")
-             ? "0:0"
-             : user_and_group();
+// The user to run as, so that files written inside belong to the user outside. A rootless engine
+// maps root to that user.
+std::string inner_user(ContainerEngine engine) {
+  if (engine == ContainerEngine::podman || user_and_group().starts_with("0:")) return "0:0";
+  const std::string options =
+      capture({{name_of(engine), "info", "--format", "{{.SecurityOptions}}"}});
+  return contains(options, "rootless") ? "0:0" : user_and_group();
 }
 
-Variables inner_variables(const recipe::Build& build) {
+Variables inner_variables(const recipe::Environment& wanted) {
   Variables variables = tools::network_variables();
   variables.merge(tools::pip_settings_for_uv());
   if (tools::pip_uses_no_index()) variables["PIP_NO_INDEX"] = "1";
-  for (const Strings& names : {build.environment.pass, build.environment.secrets, build.test.pass,
-                               Strings{"CCACHE_*", "SLURM_*_GPUS"}}) {
+  for (const Strings& names : {wanted.pass, wanted.secrets, Strings{"CCACHE_*", "SLURM_*_GPUS"}}) {
     variables.merge(passed_variables(names));
   }
   return variables;
 }
 
-Strings mount_arguments(const recipe::Environment& settings, const ContainerRun& run,
+Strings mount_arguments(const recipe::Environment& wanted, const ContainerRun& run,
                         const Variables& variables) {
   std::map<fs::path, bool> mounts{{own_executable(), false}};  // true: writable
   for (const fs::path& path : run.readable) mounts.emplace(path, false);
@@ -68,7 +72,7 @@ Strings mount_arguments(const recipe::Environment& settings, const ContainerRun&
       fail("{} cannot be mounted in a container, as its path has a colon", path);
     arguments.push_back(fmt::format("--volume={0}:{0}{1}", path, writable ? "" : ":ro"));
   }
-  for (const std::string& mount : settings.mounts) {
+  for (const std::string& mount : wanted.mounts) {
     const auto parts = split_once(mount, ":");
     const fs::path outside =
         (run.recipe_folder / replace_all(parts ? parts->first : mount, "{recipe}", "."))
@@ -80,15 +84,16 @@ Strings mount_arguments(const recipe::Environment& settings, const ContainerRun&
   return arguments;
 }
 
-Strings device_arguments(const recipe::Build& build, const std::string& engine) {
+Strings device_arguments(const Settings& settings, ContainerEngine engine) {
   Strings arguments;
-  for (const std::string& device : build.environment.devices) {
+  for (const std::string& device : settings.environment.devices) {
     if (device != "gpu") {
       arguments.push_back("--device=" + device);
-    } else if (build.accelerator.starts_with("rocm") && fs::exists("/dev/kfd")) {
+    } else if (settings.accelerator.kind == AcceleratorKind::rocm && fs::exists("/dev/kfd")) {
       extend(arguments, {"--device=/dev/kfd", "--device=/dev/dri"});
     } else if (fs::exists("/dev/nvidiactl")) {
-      arguments.emplace_back(engine == "podman" ? "--device=nvidia.com/gpu=all" : "--gpus=all");
+      arguments.emplace_back(engine == ContainerEngine::podman ? "--device=nvidia.com/gpu=all"
+                                                               : "--gpus=all");
     }
   }
   return arguments;
@@ -96,30 +101,29 @@ Strings device_arguments(const recipe::Build& build, const std::string& engine) 
 
 }  // namespace
 
-Exit run_in_container(const recipe::Build& build, const ContainerRun& run) {
-  const recipe::Environment& settings = build.environment;
-  const std::string engine = container_engine(settings);
+Exit run_in_container(const Settings& settings, const ContainerRun& run) {
+  const recipe::Environment& wanted = settings.environment;
+  const ContainerEngine engine = find_engine(wanted);
   const std::string name = "felloe-" + unique_name();
-  Command command{{engine, "run", "--rm", "--name=" + name, "--user=" + inner_user(engine),
+  Command command{{name_of(engine), "run", "--rm", "--name=" + name, "--user=" + inner_user(engine),
                    "--security-opt=label=disable", "--entrypoint=" + own_executable().string(),
                    "--env=FELLOE_CACHE_DIR=" + cache_root().string(),
                    "--env=XDG_CACHE_HOME=" + cache_entry("downloads", "container").string()},
                   current_variables()};
-  const Variables variables = inner_variables(build);
+  const Variables variables = inner_variables(wanted);
   for (const auto& [variable_name, value] : variables) {
     command.arguments.push_back("--env=" + variable_name);  // the client passes the value on
     (*command.variables)[variable_name] = value;
   }
-  extend(command.arguments, mount_arguments(settings, run, variables));
-  extend(command.arguments, device_arguments(build, engine));
-  if (!settings.shm_size.empty()) command.arguments.push_back("--shm-size=" + settings.shm_size);
-  if (!settings.network.empty()) {
-    command.arguments.push_back("--network=" + (settings.network == "none" && run.needs_network
-                                                    ? "host"
-                                                    : settings.network));
+  extend(command.arguments, mount_arguments(wanted, run, variables));
+  extend(command.arguments, device_arguments(settings, engine));
+  if (!wanted.shm_size.empty()) command.arguments.push_back("--shm-size=" + wanted.shm_size);
+  if (!wanted.network.empty()) {
+    const bool overridden = wanted.network == "none" && run.needs_network;
+    command.arguments.push_back("--network=" + (overridden ? "host" : wanted.network));
   }
   if (run.interactive) command.arguments.emplace_back(terminal_input() ? "-it" : "-i");
-  extend(command.arguments, settings.engine_args);
+  extend(command.arguments, wanted.engine_args);
   command.arguments.push_back(run.image);
   extend(command.arguments, run.arguments);
   const Removal removal(engine, name);

@@ -4,7 +4,7 @@
 #pragma once
 
 #include "base/process.hpp"
-#include "recipe/build.hpp"
+#include "environment/settings.hpp"
 
 namespace felloe::environment {
 
@@ -19,6 +19,6 @@ struct ContainerRun {
 
 // The container is removed however this ends. Some clients lose the exit code, so the caller
 // judges by what the command wrote.
-Exit run_in_container(const recipe::Build& build, const ContainerRun& run);
+Exit run_in_container(const Settings& settings, const ContainerRun& run);
 
 }  // namespace felloe::environment

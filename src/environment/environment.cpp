@@ -1,73 +1,29 @@
 #include "environment/environment.hpp"
 
-#include <algorithm>
-
 #include "base/error.hpp"
 #include "base/file.hpp"
-#include "base/hash.hpp"
+#include "base/glob.hpp"
 #include "base/log.hpp"
-#include "base/os.hpp"
-#include "environment/conda.hpp"
-#include "environment/gpu.hpp"
-#include "environment/host.hpp"
-#include "environment/msvc.hpp"
+#include "environment/minimum_versions.hpp"
 #include "environment/shell.hpp"
-#include "environment/variant.hpp"
+#include "environment/variables.hpp"
 #include "recipe/placeholders.hpp"
-#include "recipe/values.hpp"
-#include "store/cache.hpp"
-#include "store/signature.hpp"
+#include "sbom/sbom.hpp"
+#include "toolchain/build_systems.hpp"
 #include "tools/network.hpp"
-#include "wheel/version.hpp"
 
 namespace felloe::environment {
-namespace {
-
-using recipe::Syntax;
-
-void add_ccache_variables(const Request& request, bool hermetic, Variables& variables) {
-  const fs::path folder = cache_entry("ccache", "objects");
-  request.provisioner.leases().hold(folder);
-  variables.merge(passed_variables({"CCACHE_*"}));
-  variables.insert({{"CCACHE_DIR", folder}, {"CCACHE_MAXSIZE", "20G"}});
-  // Paths under this folder are made relative, and so are the same for every job and every user.
-  variables["CCACHE_BASEDIR"] = is_inside(request.work, cache_root()) ? cache_root() : request.work;
-  variables["CCACHE_STATSLOG"] = request.work / "ccache.log";
-  variables["CCACHE_TEMPDIR"] = request.work / "tmp";
-  if (hermetic) variables["CCACHE_COMPILERCHECK"] = "content";
-  if (request.recache) variables["CCACHE_RECACHE"] = "1";
-}
-
-bool is_named(const Strings& patterns, const std::string& name) {
-  return std::ranges::any_of(patterns, [&](const std::string& pattern) {
-    return glob_match(variable_name(pattern), name);
-  });
-}
-
-// The first word of the text that is a version with a dot.
-std::optional<wheel::Version> version_in(std::string_view text) {
-  for (const std::string& word : split_words(text)) {
-    const std::string digits = word.substr(std::min(word.find_first_not_of("vV("), word.size()));
-    std::string number = digits.substr(0, digits.find_first_not_of("0123456789."));
-    if (number.ends_with('.')) number.pop_back();
-    if (contains(number, ".") && wheel::Version::try_parse(number))
-      return wheel::Version::parse(number);
-  }
-  return std::nullopt;
-}
-
-}  // namespace
 
 Variables passed_variables(const Strings& patterns) {
   Variables selected = current_variables();
-  std::erase_if(selected, [&](const auto& item) { return !is_named(patterns, item.first); });
+  std::erase_if(selected, [&](const auto& item) { return !selects(patterns, item.first); });
   return selected;
 }
 
 std::optional<fs::path> setup_file(const std::string& setup, const fs::path& project,
                                    const fs::path& recipe_folder) {
   const std::string text =
-      recipe::fill(setup, {{"project", project}, {"recipe", recipe_folder}}, Syntax::plain);
+      recipe::fill(setup, {{"project", project}, {"recipe", recipe_folder}}, recipe::Syntax::plain);
   for (const fs::path& folder : {project, recipe_folder}) {
     std::error_code too_long;
     if (fs::is_regular_file(folder / text, too_long)) return folder / text;
@@ -75,212 +31,168 @@ std::optional<fs::path> setup_file(const std::string& setup, const fs::path& pro
   return std::nullopt;
 }
 
-Environment::Environment(Request request) : request_(std::move(request)) {
-  const recipe::Environment& settings = build().environment;
-  const bool compiles = request_.purpose == Purpose::compile;
+std::unique_ptr<Environment> open_environment(Request request) {
+  std::unique_ptr<Environment> environment = choose_environment(std::move(request));
+  environment->open();
+  return environment;
+}
+
+Environment::Environment(Request request)
+    : request_(std::move(request)),
+      toolchains_(toolchain::choose_toolchains(request_.settings)),
+      variables_(request_.recipe_folder) {
+  name_path("project", request_.project);
+  name_path("source", request_.source);
+  name_path("recipe", request_.recipe_folder);
+  name_path("scratch", request_.work / "scratch");
+  if (!request_.prefix.empty()) name_path("prefix", request_.prefix);
+  variables_.set_placeholder("jobs", std::to_string(request_.cores));
+}
+
+void Environment::open() {
   for (const char* folder : {"home", "tmp", "scratch"})
     fs::create_directories(request_.work / folder);
-  placeholders_ = {{"project", request_.project},
-                   {"source", request_.source},
-                   {"recipe", request_.recipe_folder},
-                   {"scratch", request_.work / "scratch"},
-                   {"jobs", std::to_string(request_.cores)}};
-  if (!request_.prefix.empty()) {
-    name_path("prefix", request_.prefix);
-    toolchain_.include_folders = {request_.prefix / "include"};
-    toolchain_.library_folders = {request_.prefix / "lib", request_.prefix / "lib64"};
+  const bool compiles = request_.purpose == Purpose::compile;
+  variables() = starting_variables();
+  const fs::path ccache = compiles && settings().code.ccache ? find_ccache() : fs::path();
+  if (compiles) toolchains_.install(request_, ccache, variables_);
+  add_passed_variables();
+  add_job_variables(request_, variables());
+  if (compiles) {
+    add_compile_variables(request_, variables());
+    if (!ccache.empty()) add_ccache_variables(request_, variables());
+    toolchains_.configure(request_, variables());
+  } else {
+    variables().merge(passed_variables({"*_VISIBLE_DEVICES"}));
   }
-  toolchain_.hermetic = settings.kind == "conda";
-  if (!toolchain_.hermetic) variables_ = inherited_ = host_variables(request_);
-  if (compiles && build().compile.ccache && !on_windows) {
-    toolchain_.ccache = find_utility(request_, variables_, "ccache").value_or("");
-    if (toolchain_.ccache.empty())
-      log_line("warning: there is no ccache that runs here, so nothing is cached");
-  }
-  if (toolchain_.hermetic) open_conda(request_, toolchain_, variables_);
-  if (!toolchain_.packages.empty()) name_path("packages", toolchain_.packages);
-  add_own_variables();
-  if (toolchain_.hermetic && compiles) open_toolkit(*this, toolchain_);
+  before_setup();
   source_setup();
 }
 
-void Environment::add_own_variables() {
+fs::path Environment::find_ccache() const {
+  if (const auto ccache = find_utility("ccache")) return *ccache;
+  log_line("warning: there is no ccache that runs here, so nothing is cached");
+  return {};
+}
+
+void Environment::add_passed_variables() {
   for (const Variables& layer :
-       {tools::network_variables(), passed_variables(build().environment.pass),
-        passed_variables(build().environment.secrets), passed_variables(build().test.pass)}) {
+       {tools::network_variables(), passed_variables(settings().environment.pass),
+        passed_variables(settings().environment.secrets)}) {
     for (const auto& [name, value] : layer) {
-      // The toolchain stays in front of a PATH that is passed.
-      if (name != "PATH") variables_[name] = value;
-      if (name == "PATH" && toolchain_.hermetic) variables_[name] += ":" + value;
+      if (name == "PATH") {
+        pass_path(value);
+      } else {
+        variables()[name] = value;
+      }
     }
   }
-  variables_["TMPDIR"] = request_.work / "tmp";
-  if (on_windows) add_windows_variables(request_, variables_);
-  variables_["FELLOE"] = "1";
-  // The cache may lie inside a repository that has nothing to do with the source.
-  variables_["GIT_CEILING_DIRECTORIES"] = request_.work;
-  variables_["PYTHONNOUSERSITE"] = "1";
-  variables_["PYTHONUNBUFFERED"] = "1";
-  variables_["PIP_DISABLE_PIP_VERSION_CHECK"] = "1";
-  if (!build().id.empty()) variables_["FELLOE_BUILD_ID"] = build().id;
-  for (const auto& [axis, value] : build().axes)
-    variables_["FELLOE_" + to_upper(replace_all(axis, "-", "_"))] = value;
-  if (request_.purpose != Purpose::compile)
-    return variables_.merge(passed_variables({"*_VISIBLE_DEVICES"}));
-
-  variables_["FELLOE_WORK"] = request_.work;
-  if (!request_.source_date.empty()) variables_["SOURCE_DATE_EPOCH"] = request_.source_date;
-  variables_.insert({{"TZ", "UTC"}, {"PYTHONHASHSEED", "0"}});
-  // nmake reads it too, and takes no -j.
-  if (!on_windows) variables_.emplace("MAKEFLAGS", fmt::format("-j{}", request_.cores));
-  for (const char* name : {"FELLOE_JOBS", "CMAKE_BUILD_PARALLEL_LEVEL", "MAX_JOBS",
-                           "NPY_NUM_BUILD_JOBS", "CARGO_BUILD_JOBS", "MESON_NUM_PROCESSES"}) {
-    variables_[name] = std::to_string(request_.cores);
-  }
-  if (!toolchain_.ccache.empty()) add_ccache_variables(request_, toolchain_.hermetic, variables_);
-  if (!request_.prefix.empty()) {
-    variables_["FELLOE_PREFIX"] = request_.prefix;
-    add_prefix(variables_, request_.prefix, true);
-  }
-  add_variant_variables(request_, toolchain_, variables_);
 }
 
 void Environment::source_setup() {
-  const std::string& setup = build().environment.setup;
+  const std::string& setup = settings().environment.setup;
   if (setup.empty()) return;
   log_stage("sourcing the set-up script");
   const auto file = setup_file(setup, request_.project, request_.recipe_folder);
   if (!file && split_words(setup).size() == 1 && !contains(setup, "="))
     fail("environment.setup: there is no file {}", setup);
-  const std::string script =
-      file ? sourcing(*file) : recipe::fill_last(setup, placeholders_, variables_, Syntax::shell);
-  const Variables after =
-      source_script(script, variables_, request_.project, request_.work, "environment.setup");
-  for (const auto& [name, value] : after) {
-    if (!variables_.contains(name) || variables_[name] != value) touched_by_setup_.insert(name);
-    if (is_named(build().environment.secrets, name)) add_secret(Secret(value));
+  const std::string script = file ? sourcing(*file) : variables_.expand_command(setup);
+  variables_.take_from_setup(
+      source_script(script, variables(), request_.project, request_.work, "environment.setup"));
+  for (const auto& [name, value] : variables()) {
+    if (selects(settings().environment.secrets, name)) add_secret(Secret(value));
   }
-  for (const auto& [name, value] : variables_) {
-    if (!after.contains(name)) touched_by_setup_.insert(name);
-  }
-  variables_ = after;
-}
-
-void Environment::offer(const std::string& name, const std::string& value) {
-  if (!touched_by_setup_.contains(name)) variables_[name] = value;
-}
-
-void Environment::add(const Variables& env) {
-  Variables changed = variables_;
-  for (const auto& [given, text] : env) {
-    const std::string name = variable_name(given);
-    const bool adds = has({"CFLAGS", "CXXFLAGS", "CMAKE_ARGS"}, name) &&
-                      variables_.contains(name) && !contains(text, "{env:" + name + "}");
-    changed[name] = (adds ? variables_[name] + " " : "") + expand(text);
-    touched_by_setup_.insert(name);
-  }
-  variables_ = std::move(changed);
-}
-
-void Environment::wrap_compilers() {
-  if (toolchain_.hermetic) return;
-  on_windows ? add_msvc_flags(request_, variables_)
-             : wrap_host_compilers(request_, toolchain_, variables_);
-  open_toolkit(*this, toolchain_);
-}
-
-std::string Environment::expand(std::string_view text) const {
-  return recipe::fill_last(text, placeholders_, variables_, Syntax::plain);
-}
-
-fs::path Environment::path(std::string_view text) const {
-  return (request_.recipe_folder / expand(text)).lexically_normal();
 }
 
 void Environment::run(const Strings& commands, std::string_view what,
                       const fs::path& folder) const {
   for (const std::string& command : commands) {
     for (const std::string& name : recipe::placeholders_in(command)) {
-      if (has({"prefix", "packages", "toolkit", "wheel"}, name) && !placeholders_.contains(name)) {
+      if (has({"prefix", "packages", "toolkit", "wheel"}, name) &&
+          !variables_.has_placeholder(name)) {
         throw Error(fmt::format("{}: {{{}}} has no value here", what, name),
                     fmt::format("for the braces themselves, write {{{{{}}}}}", name));
       }
     }
-    const std::string script = recipe::fill_last(command, placeholders_, variables_, Syntax::shell);
+    const std::string script = variables_.expand_command(command);
     log_stage(fmt::format("running {}", what));
     log_line("$ " + script);
-    run_script(script, variables_, folder, what);
+    run_script(script, variables(), folder, what);
   }
-}
-
-std::optional<fs::path> Environment::find(const std::string& program) const {
-  return find_program(program, variables_.contains("PATH") ? variables_.at("PATH") : "");
-}
-
-fs::path Environment::python() const {
-  const recipe::Environment& settings = build().environment;
-  if (!toolchain_.hermetic && settings.python != "conda") {
-    if (const auto found = find_host_python(*this)) return *found;
-    if (settings.kind != "container") {
-      throw Error(fmt::format("there is no Python {} on PATH", build().python),
-                  on_windows ? "set environment.python to its path"
-                             : "set environment.python to its path, or to \"conda\"");
-    }
-  }
-  return conda_python(request_.provisioner, build(), host_architecture());
 }
 
 tools::Venv Environment::make_venv(const fs::path& base_python, const fs::path& folder) const {
-  if (on_windows) return {request_.provisioner, {}, base_python, folder, variables_};
-  const auto uv = find_utility(request_, variables_, "uv");
+  const auto uv = find_utility("uv");
   if (!uv) throw Error("there is no uv that runs here", "install uv in the image");
-  return {request_.provisioner, *uv, base_python, folder, variables_};
+  return {request_.provisioner, *uv, base_python, folder, variables()};
 }
 
 Variables Environment::fingerprint() const {
-  Variables digests;
-  const Variables network = tools::network_variables();
-  const Strings unkeyed = split_words(
-      "CCACHE_* HOSTNAME TERM TMPDIR XDG_CACHE_HOME FELLOE_CACHE_DIR UV_* _ModuleTable* __LMOD_* "
-      "BASH_FUNC_*");
-  std::set<std::string> names = touched_by_setup_;
-  for (const auto& [name, value] : inherited_) names.insert(name);
-  for (const std::string& name : names) {
-    if (network.contains(name) || glob_match_any(unkeyed, name) ||
-        is_named(build().environment.secrets, name))
-      continue;
-    const Variables& layer = touched_by_setup_.contains(name) ? variables_ : inherited_;
-    std::string value = layer.contains(name) ? "=" + layer.at(name) : "";
-    for (const std::string& work : {request_.work.string(), native_spelling(request_.work)})
-      value = replace_all(value, work, "{work}");
-    digests["variable " + name] = sha256(value).hex();
-  }
-  // An image is known by its id.
-  if (build().environment.kind == "container") return digests;
-  if (!toolchain_.hermetic) digests.merge(host_fingerprint(*this));
-  if (!toolchain_.toolkit.empty() && toolchain_.toolkit != "/usr" &&
-      !is_inside(toolchain_.toolkit, cache_root())) {
-    digests["toolkit"] = store::signature_of(toolchain_.toolkit / "bin") +
-                         store::signature_of(toolchain_.toolkit / "include");
-  }
+  Variables digests = variable_digests(request_, variables_.chosen_by_user(), variables());
+  digests.merge(toolchains_.fingerprint());
   return digests;
 }
 
-void Environment::check_minimum_versions() const {
-  for (const auto& [name, minimum] : build().environment.minimum_versions) {
-    const auto program = find(name);
-    if (!program) fail("environment.minimum-versions: there is no {} on PATH", name);
-    std::string answer;
-    run_process({{*program, "--version"}, variables_, request_.work},
-                [&](std::string_view text) { answer += text; });
-    const auto version = version_in(answer);
-    if (!version)
-      fail("environment.minimum-versions: `{} --version` gives no version: {}", name, trim(answer));
-    if (*version < wheel::Version::parse(minimum)) {
-      fail("{} is version {}, and environment.minimum-versions asks for {} or newer", name,
-           version->text(), minimum);
-    }
+void Environment::check_minimum_versions(const Variables& minimum_versions) const {
+  for (const auto& [program, minimum] : minimum_versions)
+    check_minimum_version(program, minimum, variables_, request_.work);
+}
+
+std::string Environment::pin_target() const {
+  return fmt::format("{} {}{}", python_of(settings()).abi_tag(), host_architecture(),
+                     settings().target.libc == Libc::musl ? " musl" : "");
+}
+
+void Environment::adapt_requirements(const tools::Venv& venv) const {
+  toolchains_.compilers().adapt_requirements(request_, venv);
+}
+
+void Environment::describe_target_python() {
+  toolchains_.compilers().describe_target_python(request_, variables());
+}
+
+recipe::Options Environment::backend_settings(const std::string& backend,
+                                              const fs::path& build_folder,
+                                              bool keeps_folder) const {
+  return toolchain::backend_settings(
+      request_, backend, {build_folder, keeps_folder, toolchains_.compilers().meson_cross_file()});
+}
+
+LibrarySearch Environment::library_search() const {
+  LibrarySearch search = toolchains_.library_search();
+  for (const fs::path& folder : library_folders_of(variables())) search.folders.push_back(folder);
+  // A toolkit's stubs of the driver must never be bundled.
+  std::erase_if(search.folders,
+                [](const fs::path& folder) { return folder.filename() == "stubs"; });
+  return search;
+}
+
+std::vector<fs::path> Environment::site_folders(const std::vector<fs::path>&) const {
+  return {};
+}
+
+Strings Environment::target_install_arguments() const {
+  return toolchains_.compilers().target_install_arguments();
+}
+
+std::vector<sbom::Package> Environment::toolchain_packages() const {
+  return toolchains_.compilers().packages(toolchains_.installation(), variables_);
+}
+
+bool Environment::maps_work_folder() const {
+  return toolchains_.compilers().maps_work_folder();
+}
+
+void Environment::hide_build_libraries() {
+  // A Python may need its own library, and a test may need the GPU's driver.
+  Strings kept;
+  for (const fs::path& folder : folders_in(variables(), "LD_LIBRARY_PATH")) {
+    if (!find_matches(folder, "libpython3*.so*").empty() ||
+        !find_matches(folder, "libcuda.so.1").empty())
+      kept.push_back(folder);
   }
+  variables().erase("LD_LIBRARY_PATH");
+  if (!kept.empty()) variables()["LD_LIBRARY_PATH"] = join(kept, ":");
 }
 
 }  // namespace felloe::environment

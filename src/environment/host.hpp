@@ -1,28 +1,40 @@
-// Environments that use the tools that are there: the host's, a module stack's or an image's.
+// The environment that uses the tools that are there. A module stack, the inside of a container and
+// Windows are hosts too, and derive from it.
 #pragma once
 
 #include "environment/environment.hpp"
 
 namespace felloe::environment {
 
-// The user's variables that choose tools, then what loading the modules makes of them.
-Variables host_variables(const Request& request);
+class HostEnvironment : public Environment {
+ public:
+  using Environment::Environment;
+  static Description describe() { return {.actions = {"use this machine's tools"}}; }
 
-void wrap_host_compilers(const Request& request, Toolchain& toolchain, Variables& variables);
+  void wrap_compilers() final { activate_toolchains(); }
+  fs::path python() const final;
+  Variables fingerprint() const final;
 
-// The interpreter of the build's version.
-std::optional<fs::path> find_host_python(const Environment& environment);
+ protected:
+  // The user's variables that choose tools. No others reach a job unless the recipe passes them.
+  virtual Variables inherit() const;
+  // The programs whose change can change a build.
+  virtual Strings watched_programs() const;
+  // Signatures of those programs, of the lists of installed packages, and of loaded modules.
+  virtual Variables machine_fingerprint() const;
+  // What serves where PATH has no Python of the build's version. By default that is an error.
+  virtual fs::path fallback_python() const;
+  // The host's own where that runs, else conda-forge's.
+  std::optional<fs::path> find_utility(const std::string& name) const override;
 
-// The version of the environment's own interpreter, such as "3.12".
-std::string own_python_version(const Environment& environment);
+  fs::path conda_python() const;
+  bool runs(const fs::path& program) const;
 
-// Signatures of the compilers and tools on PATH, and of the lists of installed packages.
-Variables host_fingerprint(const Environment& environment);
+ private:
+  Variables starting_variables() final;
+  void pass_path(const std::string&) final {}  // it is inherited anyway
 
-// The absolute folders in a variable such as LD_LIBRARY_PATH.
-std::vector<fs::path> folders_in(const Variables& variables, const std::string& name);
-
-// Lmod's start-up file for bash.
-std::optional<fs::path> find_lmod();
+  Variables inherited_;
+};
 
 }  // namespace felloe::environment

@@ -5,13 +5,13 @@
 #include "base/hash.hpp"
 #include "base/log.hpp"
 #include "base/process.hpp"
-#include "environment/conda.hpp"
 #include "linkage/elf/policy.hpp"
 #include "recipe/placeholders.hpp"
-#include "recipe/values.hpp"
 #include "store/cache.hpp"
 #include "store/signature.hpp"
+#include "toolchain/conda_packages.hpp"
 #include "tools/network.hpp"
+#include "tools/venv.hpp"
 
 namespace felloe::environment {
 namespace {
@@ -19,21 +19,21 @@ namespace {
 constexpr std::string_view alias_owner = "pypa/";
 
 std::optional<std::string> image_id(const std::string& engine, const std::string& name) {
-  const auto [exit, id, talk] =
+  const CapturedOutput output =
       run_captured({{engine, "image", "inspect", "--format", "{{.Id}}", "--", name}});
-  return exit.ok() ? std::optional(replace_all(trim(id), "sha256:", "")) : std::nullopt;
+  if (!output.exit.ok()) return std::nullopt;
+  return replace_all(trim(output.out), "sha256:", "");
 }
 
 // The images' makers publish the current release of each in cibuildwheel, so a lock file that pins
 // that package pins the image.
-std::string published_image(const recipe::Build& build, const std::string& name,
+std::string published_image(const Target& target, const std::string& name,
                             tools::Provisioner& provisioner) {
-  recipe::Build helper = build;
-  helper.python = "3.13";
+  const Interpreter python{.version = {3, 13}};
   const TempDir scratch(cache_root() / "work");
-  tools::Venv venv(provisioner, provisioner.prefix({"uv", {"uv"}}) / "bin/uv",
-                   conda_python(provisioner, helper, host_architecture()), scratch.path() / "venv",
-                   {});
+  tools::Venv venv(provisioner, toolchain::conda_program(provisioner, "uv"),
+                   toolchain::conda_python(provisioner, python, target, host_arch()),
+                   scratch.path() / "venv", {});
   venv.install_pinned("cp313 images", {"cibuildwheel"});
   const fs::path table =
       venv.folder() /
@@ -44,14 +44,14 @@ std::string published_image(const recipe::Build& build, const std::string& name,
   throw Error(fmt::format("no image {} is published", name), "name one in environment.image");
 }
 
-std::string resolve_alias(const recipe::Build& build, const std::string& engine,
-                          const std::string& name, tools::Provisioner& provisioner) {
+std::string resolve_alias(const Target& target, const std::string& engine, const std::string& name,
+                          tools::Provisioner& provisioner) {
   if (const auto mirror = variable("FELLOE_IMAGE_MIRROR")) return *mirror + "/" + name;
   for (const std::string& local :
        split_lines(capture({{engine, "images", "--format", "{{.Repository}}:{{.Tag}}"}}))) {
     if (("/" + local).ends_with("/" + name + ":latest")) return local;
   }
-  return published_image(build, name, provisioner);
+  return published_image(target, name, provisioner);
 }
 
 // The files of the context that the Dockerfile names, so that other edits there rebuild nothing.
@@ -111,49 +111,54 @@ std::string build_image(const recipe::Environment& settings, const std::string& 
 
 }  // namespace
 
-std::string container_engine(const recipe::Environment& settings) {
-  const Strings choices =
-      settings.engine.empty() ? Strings{"podman", "docker"} : Strings{settings.engine};
-  for (const std::string& name : choices) {
-    if (find_program(name)) return name;
+recipe::ContainerEngine find_engine(const recipe::Environment& settings) {
+  Strings choices;
+  for (const auto engine : all_values<recipe::ContainerEngine>()) {
+    if (settings.engine && settings.engine != engine) continue;
+    if (find_program(name_of(engine))) return engine;
+    choices.push_back(name_of(engine));
   }
   throw Error(fmt::format("there is no {} on PATH", join(choices, " or ")),
               "install one, or use the default environment, which needs neither");
 }
 
-std::string image_name(const recipe::Build& build) {
-  const std::string& image = build.environment.image;
-  const std::string architecture = recipe::parse_platform(build.platform).architecture;
-  for (const std::string& tag :
-       {image.empty() ? build.platform : image, image + "_" + architecture}) {
+std::string container_engine(const recipe::Environment& settings) {
+  return name_of(find_engine(settings));
+}
+
+std::string image_name(const Settings& settings) {
+  const std::string& image = settings.environment.image;
+  // An alias is a platform tag, with or without its architecture.
+  Strings tags{image, image + "_" + name_of(settings.target.arch)};
+  if (image.empty()) tags = {settings.target.tag()};
+  for (const std::string& tag : tags) {
     if (linkage::find_policy(tag))
       return std::string(alias_owner) + replace_all(tag, "manylinux_2_17", "manylinux2014");
   }
   if (image.empty())
-    throw Error(fmt::format("{} has no image of its own", build.platform),
+    throw Error(fmt::format("{} has no image of its own", settings.target.tag()),
                 "set environment.image or environment.dockerfile");
   return image;
 }
 
-std::string prepare_image(const recipe::Build& build, const fs::path& recipe_folder,
+std::string prepare_image(const Settings& settings, const fs::path& recipe_folder,
                           tools::Provisioner& provisioner) {
-  const std::string engine = container_engine(build.environment);
-  std::string name = build.environment.dockerfile.empty()
-                         ? image_name(build)
-                         : build_image(build.environment, engine, recipe_folder);
-  if (name.starts_with(alias_owner) && name != build.environment.image)
-    name = resolve_alias(build, engine, name, provisioner);
+  const std::string engine = container_engine(settings.environment);
+  std::string name = settings.environment.dockerfile.empty()
+                         ? image_name(settings)
+                         : build_image(settings.environment, engine, recipe_folder);
+  if (name.starts_with(alias_owner) && name != settings.environment.image)
+    name = resolve_alias(settings.target, engine, name, provisioner);
   if (const auto id = image_id(engine, name)) return *id;
   if (provisioner.offline())
     throw Error(fmt::format("the image {} is not on this machine", name),
                 "build once without --offline");
   log_stage("pulling " + name);
   const auto pull = [&] { return run_logged({{engine, "pull", "--", name}}).ok(); };
-  const auto id = !name.starts_with("localhost/") && tools::with_retries("pulling the image", pull)
-                      ? image_id(engine, name)
-                      : std::nullopt;
-  if (!id) fail("{} does not have the image {}, and cannot pull it", engine, name);
-  return *id;
+  if (!name.starts_with("localhost/") && tools::with_retries("pulling the image", pull)) {
+    if (const auto id = image_id(engine, name)) return *id;
+  }
+  fail("{} does not have the image {}, and cannot pull it", engine, name);
 }
 
 }  // namespace felloe::environment

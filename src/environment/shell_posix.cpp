@@ -40,10 +40,11 @@ Variables source_script(const std::string& script, const Variables& variables,
       "exec 9>&1 1>&2\n{{\n{}\n}} 9>&-\nfelloe_status=$?\n"
       "[ $felloe_status = 0 ] || exit $felloe_status\nexec {} print-variables >&9",
       script, shell_quote(own_executable().string()));
-  const auto [exit, listing, talk] = run_captured({{find_shell(variables), "-c", wrapped},
-                                                   variables,
-                                                   fs::exists(folder) ? folder : fallback_folder});
-  if (!trim(talk).empty()) log_line(trim(talk));
+  const auto [exit, listing, diagnostics] =
+      run_captured({{find_shell(variables), "-c", wrapped},
+                    variables,
+                    fs::exists(folder) ? folder : fallback_folder});
+  if (!trim(diagnostics).empty()) log_line(trim(diagnostics));
   if (!exit.ok()) fail("{} {}", what, exit.describe());
   if (listing.empty())
     throw Error(fmt::format("{} ends the shell", what),

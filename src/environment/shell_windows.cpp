@@ -13,11 +13,11 @@ Variables source_line(std::string_view line, const Variables& variables, const f
                       std::string_view what) {
   const std::string script = fmt::format("{}&if not errorlevel 1 {} print-variables", line,
                                          native_quote(own_executable().string()));
-  auto [exit, output, talk] = run_captured({shell_arguments(script), variables, folder});
+  auto [exit, output, diagnostics] = run_captured({shell_arguments(script), variables, folder});
   // The list starts with a NUL, and what the script says has none.
   const Strings parts = split(output, {"\0", 1});
-  talk.insert(0, parts.empty() ? "" : parts[0]);
-  if (!trim(talk).empty()) log_line(trim(talk));
+  diagnostics.insert(0, parts.empty() ? "" : parts[0]);
+  if (!trim(diagnostics).empty()) log_line(trim(diagnostics));
   if (!exit.ok()) fail("{} {}", what, exit.describe());
   if (parts.size() < 2) {
     throw Error(

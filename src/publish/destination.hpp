@@ -38,15 +38,15 @@ class Destination {
   std::vector<Planned> planned_;
 };
 
-// `root` is a folder or an s3:// address.
+// `root` is a folder or an s3:// URL.
 std::unique_ptr<Destination> open_static_index(const std::string& root);
 
 struct RepositoryOptions {
-  std::string check_url;  // its simple index; by default derived, and "none" for no look
+  std::string check_url;  // its simple index; by default derived, and "none" skips the check
   bool attest = false;
 };
 
-// `repository` is an upload address, or a name that twine knows.
+// `repository` is an upload URL, or a name that twine knows.
 std::unique_ptr<Destination> open_repository(const std::string& repository,
                                              const RepositoryOptions& options);
 

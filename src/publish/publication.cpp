@@ -6,6 +6,7 @@
 #include "base/file.hpp"
 #include "base/json.hpp"
 #include "base/log.hpp"
+#include "base/secret.hpp"
 #include "publish/pages.hpp"
 #include "publish/symbol_server.hpp"
 #include "recipe/values.hpp"
@@ -95,7 +96,7 @@ class Publisher {
                            options_.dry_run ? "would remove" : "removed",
                            count_of(expired.size(), "binary", "binaries"), place);
     }
-    return {text_, mask_secrets(pretty_json(record_))};
+    return {text_, pretty_json(mask_texts(record_))};
   }
 
  private:
@@ -147,7 +148,7 @@ class Publisher {
 
   void keep(const char* state) {
     record_["state"] = state;
-    options_.keep(name_, mask_secrets(pretty_json(record_)));
+    options_.keep(name_, pretty_json(mask_texts(record_)));
   }
 
   const PublicationOptions& options_;

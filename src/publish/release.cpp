@@ -1,13 +1,12 @@
 #include "publish/release.hpp"
 
-#include <algorithm>
-
 #include "base/error.hpp"
 #include "base/file.hpp"
 #include "base/file_status.hpp"
 #include "base/hash.hpp"
-#include "base/json.hpp"
 #include "base/os.hpp"
+#include "publish/gate.hpp"
+#include "recipe/build_json.hpp"
 #include "recipe/placeholders.hpp"
 
 namespace felloe::publish {
@@ -18,141 +17,102 @@ std::string signature_of(const fs::path& path) {
   return status ? status->signature() : "";
 }
 
-Json read_record(const fs::path& path) {
-  Json record = read_json(path);
-  if (!record.is_object() || record.value("format", 0) != 1)
-    fail("{} is not a record of format 1", path);
-  return record;
-}
-
-// "cu129" for manylinux_2_28_x86_64-cuda12.9, and "cpu-avx2" for manylinux_2_28_x86_64-avx2.
-std::string default_channel(const std::string& variant, const std::string& accelerator) {
-  Strings labels = split(variant, "-");
-  std::erase(labels, accelerator);
-  labels.at(0) = accelerator.starts_with("cuda")
-                     ? "cu" + replace_all(accelerator.substr(4), ".", "")
-                     : accelerator;
-  return join(labels, "-");
-}
-
-// The keys of a build record, as this machine reads them.
-class Keys {
+// Gives a recorded setting its meaning on this machine. A flag outranks the setting.
+class SettingReader {
  public:
-  Keys(const Json& recipe, const fs::path& folder)
-      : recipe_(recipe), folder_(fs::is_directory(folder) ? folder : fs::current_path()) {}
+  // The run may have been made on another machine, whose recipe folder is not here.
+  explicit SettingReader(const fs::path& recipe_folder)
+      : folder_(fs::is_directory(recipe_folder) ? recipe_folder : fs::current_path()) {}
 
-  std::string text(const char* key, const std::string& flag) const {
-    if (!flag.empty()) return flag;
-    return recipe::fill_outside(recipe_.value(key, ""), folder_);
+  std::string text(const std::string& setting, const std::string& flag) const {
+    return flag.empty() ? recipe::fill_outside(setting, folder_) : flag;
   }
 
-  std::string place(const char* key, const std::string& flag) const {
-    std::string given = text(key, flag);
+  // A URL, or an absolute folder.
+  std::string location(const std::string& setting, const std::string& flag) const {
+    std::string given = text(setting, flag);
     if (given.empty() || contains(given, "://")) return given;
     return (flag.empty() ? folder_ / given : fs::absolute(given)).lexically_normal();
   }
 
-  Strings list(const char* key) const { return recipe_.value(key, Strings()); }
-
  private:
-  const Json& recipe_;
   fs::path folder_;
 };
 
-class Reader {
- public:
-  Reader(const fs::path& folder, const Json& run, const recipe::Publish& flags)
-      : folder_(folder),
-        recipe_folder_(run.value("recipe_folder", "")),
-        flags_(flags),
-        release_{run.at("run").text()} {}
+std::set<std::string> accepted_fingerprints(const Json& findings) {
+  std::set<std::string> accepted;
+  for (const Json& finding : findings) {
+    if (finding.value("state", "open") != "open") accepted.insert(finding.value("fingerprint", ""));
+  }
+  return accepted;
+}
 
-  void add(const Json& build) {
-    const std::string id = build.at("id").text();
-    if (!build.contains("wheel") || !build.contains("record")) {
-      const std::string result = build.at("result").text();
-      const Strings cause = split_lines(build.value("error", build.value("reason", "")));
-      object(id, (result == "failed"    ? "it failed"
-                  : result == "running" ? "it is still running"
-                                        : "it was " + result) +
-                     (cause.empty() ? "" : ": " + cause[0]));
+class ReleaseReader {
+ public:
+  ReleaseReader(const fs::path& folder, const RunRecord& run, const recipe::Publish& flags)
+      : folder_(folder), settings_(run.recipe_folder), flags_(flags), release_{run.run} {}
+
+  void add(const BuildEntry& build) {
+    if (!build.wheel || build.record.empty()) {
+      release_.objections.push_back(build.id + ": " + why_there_is_no_wheel(build));
       return;
     }
-    const Json record = read_record(inside(build.at("record").text()));
-    Candidate& wheel = candidate(build, record);
-    wheel.builds.push_back(id);
-    if (wheel.file.sha256 != record.at("wheel").value("sha256", "") ||
-        wheel.file.sha256 != build.value("sha256", "")) {
+    const BuildRecord record = read_build_record(path_of(build.record));
+    Candidate& wheel = find_or_add_candidate(build, record);
+    wheel.builds.push_back(build.id);
+    if (wheel.file.sha256 != record.wheel.sha256 || wheel.file.sha256 != build.wheel->sha256) {
       throw Error(fmt::format("{} is not the file that the run built: its hash has changed",
                               wheel.file.path),
                   "build again, so that the bytes that go out are scanned and tested");
     }
-    if (!record.value("scanned", false)) object(id, "it has not been scanned");
-    judge_tests(id, record.at("tests"), build.value("reason", ""));
-    if (!wheel.to.branches.empty() && !glob_match_any(wheel.to.branches, wheel.branch)) {
-      object(id, fmt::format("it was built from {}, and publish.branches has {}",
-                             wheel.branch.empty() ? "no branch" : "the branch " + wheel.branch,
-                             join(wheel.to.branches, ", ")));
-    }
+    for (const std::string& objection : objections_to(build, record, wheel.to.branches))
+      release_.objections.push_back(build.id + ": " + objection);
   }
 
   const Release& release() const { return release_; }
 
  private:
-  void object(const std::string& id, const std::string& why) {
-    release_.objections.push_back(id + ": " + why);
-  }
-
-  fs::path inside(const std::string& name) const {
+  fs::path path_of(const std::string& name) const {
     if (leaves_folder(name)) fail("the run record names {}, which is outside {}", name, folder_);
     return folder_ / name;
   }
 
-  // A failure counts whichever Python it came with.
-  void judge_tests(const std::string& id, const Json& tests, const std::string& reason) {
-    bool passed = false;
-    for (const Json& test : tests) {
-      const std::string build = test.at("build").text();
-      const std::string result = test.at("result").text();
-      passed |= build == id && result == "passed";
-      if (result != "failed") continue;
-      object(id, build == id ? "its test failed" : "its wheel failed the test of " + build);
-      return;
-    }
-    if (!passed) object(id, reason.empty() ? "it has not been tested" : "it is pending: " + reason);
-  }
-
-  Candidate& candidate(const Json& build, const Json& record) {
-    const fs::path path = inside(build.at("wheel").text());
+  // Several builds may share one wheel, as the Pythons of an abi3 wheel do.
+  Candidate& find_or_add_candidate(const BuildEntry& build, const BuildRecord& record) {
+    const fs::path path = path_of(build.wheel->path);
     for (Candidate& known : release_.wheels) {
       if (known.file.path == path) return known;
     }
-    const Keys keys(record.at("recipe"), recipe_folder_);
+    recipe::Build recorded;
+    std::set<std::string> accepted;
+    within(fmt::format("{} is malformed", path_of(build.record)), [&] {
+      recipe::read_settings(record.settings, recorded);
+      accepted = accepted_fingerprints(record.findings);
+    });
     Candidate wheel{.file = HashedFile::of(path),
-                    .branch = record.at("source").at("branch").text(),
-                    .commit = record.at("source").at("commit").text(),
-                    .to = {.index = keys.place("publish.index", flags_.index),
-                           .channel = keys.text("publish.channel", flags_.channel),
-                           .repository = keys.text("publish.repository", flags_.repository),
-                           .symbols = keys.place("publish.symbols", flags_.symbols),
-                           .retention = keys.text("publish.retention", flags_.retention),
-                           .branches = keys.list("publish.branches"),
-                           .symbol_branches = keys.list("publish.symbol-branches")},
-                    .symbol_store = keys.place("symbols.store", ""),
-                    .symbols = record.value("symbols", Strings())};
+                    .branch = record.source.branch,
+                    .commit = record.source.commit,
+                    .to = destinations(recorded.publish),
+                    .accepted = accepted,
+                    .symbol_store = settings_.location(recorded.symbol_delivery.store, ""),
+                    .symbols = Strings(record.symbols.begin(), record.symbols.end())};
     if (wheel.symbol_store.empty()) wheel.symbol_store = folder_ / "symbols";
-    if (wheel.to.channel.empty()) {
-      wheel.to.channel = default_channel(
-          build.at("variant").text(), record.at("recipe").at("matrix").value("accelerator", "cpu"));
-    }
-    for (const Json& finding : record.at("findings")) {
-      if (finding.value("state", "open") != "open")
-        wheel.accepted.insert(finding.value("fingerprint", ""));
-    }
+    if (wheel.to.channel.empty()) wheel.to.channel = record.channel;
     return release_.wheels.emplace_back(std::move(wheel));
   }
 
-  fs::path folder_, recipe_folder_;
+  recipe::Publish destinations(const recipe::Publish& recorded) const {
+    return {.index = settings_.location(recorded.index, flags_.index),
+            .channel = settings_.text(recorded.channel, flags_.channel),
+            .repository = settings_.text(recorded.repository, flags_.repository),
+            .symbols = settings_.location(recorded.symbols, flags_.symbols),
+            .retention = settings_.text(recorded.retention, flags_.retention),
+            .branches = recorded.branches,
+            .symbol_branches = recorded.symbol_branches};
+  }
+
+  fs::path folder_;
+  SettingReader settings_;
   const recipe::Publish& flags_;
   Release release_;
 };
@@ -171,23 +131,19 @@ void HashedFile::check_unchanged() const {
 
 Release read_release(const fs::path& folder, const recipe::Selection& selection,
                      const recipe::Publish& flags) {
-  const fs::path path = folder / "records/run.json";
+  const fs::path path = run_record_path(folder);
   if (!fs::is_regular_file(path)) {
     throw Error(fmt::format("there is no {}", path),
                 "name the output folder of `felloe build`; `felloe index` takes loose wheels");
   }
-  try {
-    const Json run = read_record(path);
-    Reader reader(folder, run, flags);
-    for (const Json& build : run.at("builds")) {
-      if (selection.admits(build.at("id").text())) reader.add(build);
-    }
-    if (reader.release().wheels.empty() && reader.release().objections.empty())
-      throw Error("--only and --skip leave no build", "", ExitCode::usage);
-    return reader.release();
-  } catch (const Error& error) {
-    fail("{} or a build record that it names is malformed: {}", path, error.what());
+  const RunRecord run = read_run_record(path);
+  ReleaseReader reader(folder, run, flags);
+  for (const BuildEntry& build : run.builds) {
+    if (selection.allows(build.id)) reader.add(build);
   }
+  if (reader.release().wheels.empty() && reader.release().objections.empty())
+    throw Error("--only and --skip leave no build", "", ExitCode::usage);
+  return reader.release();
 }
 
 }  // namespace felloe::publish

@@ -1,75 +1,116 @@
 // One cell of the matrix, with every setting decided. keys.cpp says what each setting means.
+//
+// A job's Spec takes these structs whole, and its key is their hash. So settings are grouped by the
+// jobs whose results they can change, which is not always the table that the recipe has them in.
 #pragma once
 
 #include <vector>
 
-#include "base/system.hpp"
-#include "base/text.hpp"
+#include "base/fields.hpp"
+#include "base/secret.hpp"
+#include "model/build_id.hpp"
+#include "recipe/choices.hpp"
 
 namespace felloe::recipe {
 
 // A table whose keys may have several values.
 using Options = std::map<std::string, Strings>;
 
+// What is done to each copy of the source.
+struct SourceChanges {
+  Strings patches;
+  std::vector<Options> downloads;
+
+  bool empty() const { return patches.empty() && downloads.empty(); }
+};
+FELLOE_FIELDS(SourceChanges, patches, downloads)
+
 struct Source {
   std::string git, ref, folder, version;
-  Strings include, exclude, patches;
-  std::vector<Options> downloads;
+  Strings include, exclude;
+  SourceChanges changes;
 };
 
 struct Environment {
-  std::string kind = "conda";
-  std::string compiler, python, toolkit, cudnn, scratch, setup;
-  bool fortran = false;
+  EnvironmentKind kind = EnvironmentKind::conda;
+  std::optional<Compiler> compiler;
+  std::string python, toolkit, cudnn, setup;
+  std::optional<bool> fortran;  // resolving sets it where the project enables the language
   Strings packages, pass, secrets;
-  Variables minimum_versions;
   Strings modules, module_path;
-  std::string image, dockerfile, context, engine, shm_size, network;
+  std::string image, dockerfile, context;
+  std::optional<ContainerEngine> engine;
+  std::string shm_size, network;
   Variables build_args;
   Strings mounts, engine_args, devices;
   bool in_place = false;
+
+  bool wants_conda_python() const { return python == "conda"; }
 };
+FELLOE_FIELDS(Environment, kind, compiler, python, toolkit, cudnn, setup, fortran, packages, pass,
+              secrets, modules, module_path, image, dockerfile, context, engine, shm_size, network,
+              build_args, mounts, engine_args, devices, in_place)
+
+// How code is generated, for the dependencies and the wheel alike.
+struct CodeOptions {
+  std::optional<BuildType> type;
+  std::optional<CpuLevel> cpu_level;
+  std::optional<bool> cxx11_abi;
+  Strings gpu_targets;
+  bool hardening = false;
+  bool ccache = true;
+  DebugInfo debug_info = DebugInfo::lines;  // symbols.level
+};
+FELLOE_FIELDS(CodeOptions, type, cpu_level, cxx11_abi, gpu_targets, hardening, ccache, debug_info)
 
 struct Dependencies {
   Strings command, inputs;
   Variables env;
-  std::string timeout = "6h";
 };
+FELLOE_FIELDS(Dependencies, command, inputs, env)
 
 struct Compile {
-  std::string type, cpu_level, cxx11_abi;
-  Strings gpu_targets;
-  bool hardening = false;
-  bool ccache = true;
   bool keep_dir = false;
   Variables env;
   Options config_settings;
   Strings required, before, command, after, outputs, inputs;
-  std::string timeout = "6h";
 };
+FELLOE_FIELDS(Compile, keep_dir, env, config_settings, required, before, command, after, outputs,
+              inputs)
 
 struct Identity {
   std::string name, version, local_version, nightly;
   Strings required, replace_required, remove_required;
 };
+FELLOE_FIELDS(Identity, name, version, local_version, nightly, required, replace_required,
+              remove_required)
 
 struct Repair {
   Strings exclude, include, from_wheels, library_path, site, ignore, no_mangle, namespace_packages;
   bool preload = false;
   bool strip = true;
-  std::string executable_stack = "refuse";
+  ExecutableStack executable_stack = ExecutableStack::refuse;
 };
+FELLOE_FIELDS(Repair, exclude, include, from_wheels, library_path, site, ignore, no_mangle,
+              namespace_packages, preload, strip, executable_stack)
 
 struct Symbols {
-  std::string level = "lines";
-  std::string store, upload_command, source_url;
+  std::string source_url;
   Strings pdbs;
 };
+FELLOE_FIELDS(Symbols, source_url, pdbs)
+
+struct SymbolDelivery {
+  std::string store;
+  Secret upload_command;
+};
+FELLOE_FIELDS(SymbolDelivery, store, upload_command)
 
 struct Sbom {
   bool enabled = true;
   std::vector<Options> components;
 };
+FELLOE_FIELDS(Sbom, enabled, components)
 
 struct Scan {
   bool enabled = true;
@@ -77,21 +118,35 @@ struct Scan {
   std::vector<Options> exclude;
   std::string baseline;
 };
+FELLOE_FIELDS(Scan, enabled, fail_on, command, exclude, baseline)
 
 struct Sign {
-  std::string key, command, public_key, builder;
+  std::string key;
+  Secret command;
+  std::string public_key, builder;
 };
+FELLOE_FIELDS(Sign, key, command, public_key, builder)
 
 struct Authenticode {
   std::string key, certificate, timestamp_url, command;
   Strings files;
 };
+FELLOE_FIELDS(Authenticode, key, certificate, timestamp_url, command, files)
 
 struct Test {
   Strings command, before, required, extras, sources, data, pass;
   Variables env;
-  std::string needs, runtime;
-  std::string timeout = "2h";
+  std::optional<Hardware> needs;
+  std::optional<TestRuntime> runtime;  // resolving always sets it
+
+  bool needs_gpu() const { return needs == Hardware::gpu; }
+};
+FELLOE_FIELDS(Test, command, before, required, extras, sources, data, pass, env, needs, runtime)
+
+struct Timeouts {
+  Duration dependencies{"6h", 6 * 3600};
+  Duration compile{"6h", 6 * 3600};
+  Duration test{"2h", 2 * 3600};
 };
 
 struct Slurm {
@@ -112,31 +167,34 @@ struct Ci {
 };
 
 struct Build {
-  std::string id;        // "cp312-manylinux_2_28_x86_64-cuda12.9"
-  std::string variant;   // the id without its Python
-  std::string folder;    // inside the output folder; mostly empty
-  std::string python;    // "3.13t"
-  std::string platform;  // never an alias
-  std::string accelerator = "cpu";
-  Variables axes;
-  // Each version specifier that a `[[when]]` tried, and "true" or "false".
-  Variables version_matches;
+  BuildId id;
+  std::string folder;  // inside the output folder; mostly empty
+  // Each version specifier that a `[[when]]` tried, and whether it matched.
+  std::map<std::string, bool> version_matches;
 
   Source source;
   Environment environment;
+  Variables minimum_versions;  // environment.minimum-versions
+  std::string scratch;         // environment.scratch
+  CodeOptions code;
   Dependencies dependencies;
   Compile compile;
   Identity wheel;
   Repair repair;
   Symbols symbols;
+  SymbolDelivery symbol_delivery;
   Sbom sbom;
   Scan scan;
   Sign sign;
   Authenticode authenticode;
   Test test;
+  Timeouts timeouts;
   Slurm slurm;
   Publish publish;
   Ci ci;
+
+  const Target& target() const { return id.variant.target; }
+  const Accelerator& accelerator() const { return id.variant.accelerator; }
 };
 
 }  // namespace felloe::recipe

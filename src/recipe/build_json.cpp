@@ -1,28 +1,58 @@
 #include "recipe/build_json.hpp"
 
-#include "base/json.hpp"
+#include "base/error.hpp"
 #include "recipe/keys.hpp"
 
 namespace felloe::recipe {
 namespace {
 
-template <typename T>
-const T& default_of(std::size_t index, const T* /*field*/) {
-  static Build defaults;
-  static const std::vector<Key> keys = keys_of(defaults);
-  return *std::get<T*>(keys[index].field);
+struct FieldToJson {
+  template <typename Plain>
+  Json operator()(const Plain* field) const {
+    return *field;
+  }
+  Json operator()(const Secret* /*field*/) const { return nullptr; }
+  Json operator()(const std::optional<bool>* field) const { return field->value_or(false); }
+  Json operator()(const TypedField& field) const { return field.spelling(); }
+  Json operator()(const TableList& field) const { return *field.tables; }
+};
+
+struct FieldFromJson {
+  const Json& value;
+
+  template <typename Plain>
+  void operator()(Plain* field) const {
+    from_json(value, *field);
+  }
+  void operator()(const TypedField& field) const { field.assign(value.text()); }
+  void operator()(const TableList& field) const { from_json(value, *field.tables); }
+};
+
+// One for each key, in the order of the table.
+const std::vector<Json>& default_values() {
+  static const std::vector<Json> values = [] {
+    Build defaults;
+    std::vector<Json> all;
+    for (const Key& key : keys_of(defaults)) all.push_back(std::visit(FieldToJson{}, key.field));
+    return all;
+  }();
+  return values;
 }
 
-Json changed_settings(const Build& build, std::optional<unsigned> affected) {
-  const std::vector<Key> keys = keys_of(const_cast<Build&>(build));  // they are only read
+enum class Masking { off, on };
+
+// It takes a copy because the table of keys points into a Build that can be written to.
+Json changed_settings(Build build, Masking masking) {
+  const std::vector<Key> keys = keys_of(build);
   Json settings = Json::object();
   for (std::size_t i = 0; i < keys.size(); ++i) {
-    if (affected && (keys[i].affected & *affected) == 0) continue;
-    std::visit(
-        [&](auto* field) {
-          if (*field != default_of(i, field)) settings[std::string(keys[i].name)] = *field;
-        },
-        keys[i].field);
+    Json value = std::visit(FieldToJson{}, keys[i].field);
+    if (value == default_values()[i]) continue;
+    // A typed value is one of felloe's own words, and must stay readable even where a secret
+    // happens to be the same word.
+    const bool is_free_text = !std::holds_alternative<TypedField>(keys[i].field);
+    if (masking == Masking::on && is_free_text) value = mask_texts(std::move(value));
+    settings[keys[i].name] = std::move(value);
   }
   return settings;
 }
@@ -30,53 +60,21 @@ Json changed_settings(const Build& build, std::optional<unsigned> affected) {
 }  // namespace
 
 Json settings_json(const Build& build) {
-  return changed_settings(build, std::nullopt);
+  return changed_settings(build, Masking::off);
 }
 
-std::string encode(const Build& build) {
-  return compact_json({{"id", build.id},
-                       {"variant", build.variant},
-                       {"folder", build.folder},
-                       {"python", build.python},
-                       {"platform", build.platform},
-                       {"accelerator", build.accelerator},
-                       {"axes", build.axes},
-                       {"version_matches", build.version_matches},
-                       {"settings", settings_json(build)}});
-}
-
-Build decode(std::string_view text) {
-  const Json json = parse_json(text, "a job's build");
-  Build build{json.at("id").text(),
-              json.at("variant").text(),
-              json.at("folder").text(),
-              json.at("python").text(),
-              json.at("platform").text(),
-              json.at("accelerator").text(),
-              json.at("axes").get<Variables>(),
-              json.at("version_matches").get<Variables>()};
-  const Json& settings = json.at("settings");
+void read_settings(const Json& settings, Build& build) {
   for (const Key& key : keys_of(build)) {
-    const auto value = settings.find(std::string(key.name));
-    if (value != nullptr) std::visit([&](auto* field) { from_json(*value, *field); }, key.field);
+    if (const Json* value = settings.find(key.name))
+      within(key.name, [&] { std::visit(FieldFromJson{*value}, key.field); });
   }
-  return build;
 }
 
-Build restricted(Build build, unsigned affected) {
-  const std::vector<Key> keys = keys_of(build);
-  for (std::size_t i = 0; i < keys.size(); ++i) {
-    if (keys[i].affected == affects::nothing || (keys[i].affected & affected) != 0) continue;
-    std::visit([&](auto* field) { *field = default_of(i, field); }, keys[i].field);
-  }
-  return build;
-}
-
-Variables settings_affecting(const Build& build, unsigned affected) {
-  Variables texts;
-  const Json settings = changed_settings(build, affected);
-  for (const auto& item : settings.items()) texts[item.first] = compact_json(item.second);
-  return texts;
+Json public_settings(const Build& build) {
+  Build shown = build;
+  shown.sign = {};
+  shown.authenticode.command.clear();  // it may hold a PIN
+  return changed_settings(std::move(shown), Masking::on);
 }
 
 }  // namespace felloe::recipe

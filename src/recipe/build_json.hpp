@@ -1,22 +1,17 @@
-// A Build as JSON, for jobs, plans and records.
+// A Build as JSON, for plans, records and stored runs.
 #pragma once
 
-#include "base/json.hpp"
 #include "recipe/build.hpp"
 
 namespace felloe::recipe {
 
-// The keys that differ from their defaults, by their dotted names.
+// The keys that differ from their defaults, by their dotted names and in their normal spelling.
+// Keys that are a Secret are left out.
 Json settings_json(const Build& build);
+// The reverse. It also reads what the first release wrote, and passes over unknown keys.
+void read_settings(const Json& settings, Build& build);
 
-std::string encode(const Build& build);
-Build decode(std::string_view text);
-
-// With every key at its default that could change a result but is not an input of that job, so
-// that the job cannot depend on it.
-Build restricted(Build build, unsigned affected);
-
-// The JSON text of each such key that can change the result of the job `affected`.
-Variables settings_affecting(const Build& build, unsigned affected);
+// Those less the keys for signing, with every secret masked.
+Json public_settings(const Build& build);
 
 }  // namespace felloe::recipe

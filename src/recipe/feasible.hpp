@@ -1,17 +1,16 @@
-// Which combinations of settings can work. The facts are in data/toolchains.txt.
+// Which combinations of settings can work. The facts are in data/toolchains.toml.
 #pragma once
 
-#include "recipe/settings.hpp"
+#include "recipe/choose.hpp"
 
 namespace felloe::recipe {
 
 // Fills in the defaults that depend on other settings, and refuses what cannot be built.
-void complete_and_check(Build& build, const Settings& settings);
+void complete_and_check(Build& build, const Settings& settings, const HostRules& host);
 
-// The GCC versions on offer in the conda environment, for a glibc such as "2.28".
-Strings offered_compilers(const std::string& architecture, const std::string& glibc);
-
-// The CUDA versions that conda-forge has a compiler for.
+// For `felloe doctor`: the major versions of GCC that the conda environment has for Linux, and the
+// CUDA versions that conda-forge has a compiler for. Both lists start with the oldest.
+Strings offered_compilers(Arch arch, Series glibc);
 Strings offered_cuda_versions();
 
 }  // namespace felloe::recipe

@@ -2,7 +2,9 @@
 
 #include "base/file.hpp"
 #include "base/glob.hpp"
-#include "recipe/fold.hpp"
+#include "recipe/choose.hpp"
+#include "recipe/recipe_text.hpp"
+#include "recipe/shared_settings.hpp"
 
 namespace felloe::recipe {
 namespace {
@@ -50,16 +52,20 @@ std::string translated_recipe(const cibuildwheel::Translation& translation) {
 std::string guessed_recipe(const fs::path& project, const std::vector<Build>& builds) {
   std::vector<CellSettings> cells;
   cells.reserve(builds.size());
-  for (const Build& build : builds) cells.push_back({build.python, build.platform});
-  std::string text = fmt::format("{}\n{}", heading, recipe_text(fold(cells, "felloe init")));
+  for (const Build& build : builds) cells.push_back({build.id.python.name(), build.target().tag()});
+  std::string text =
+      fmt::format("{}\n{}", heading, recipe_text(recipe_from_cells(cells, "felloe init")));
   if (!find_matches(project, "**/*.cu").empty()) {
     text +=
         "accelerator = [\"cuda12.9\"]  # the project has CUDA sources\n\n"
         "[build]\ngpu-targets = [\"sm_80\", \"sm_90\", \"compute_90\"]\n";
   }
-  text += builds.at(0).environment.kind == "conda"
-              ? "\n[environment]\npackages = []  # libraries and tools, from conda-forge\n\n"
-              : fmt::format("\n[environment]\nkind = \"{}\"\n\n", builds.at(0).environment.kind);
+  const EnvironmentKind kind = builds.at(0).environment.kind;
+  if (rules_of_kind(kind).installs_tools) {
+    text += "\n[environment]\npackages = []  # libraries and tools, from conda-forge\n\n";
+  } else {
+    text += fmt::format("\n[environment]\nkind = \"{}\"\n\n", kind);
+  }
   return text + test_table(project);
 }
 

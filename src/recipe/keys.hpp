@@ -1,24 +1,18 @@
 // The keys of a recipe, each described once. This table gives the parser, the JSON form of a
-// Build, the inputs of each job's key and the reference page.
+// Build, the schema and the reference page.
 #pragma once
 
 #include <variant>
 
 #include "recipe/build.hpp"
+#include "recipe/typed_field.hpp"
 
 namespace felloe::recipe {
 
-// The jobs whose results a key can change, as bits.
-namespace affects {
-constexpr unsigned nothing = 0, environment = 1, dependencies = 2, compile = 4, finish = 8,
-                   scan = 16, test = 32;
-}
-
-// What the text of a value must be.
+// What a value that is kept as text must look like.
 enum class Form {
   text,
   command,
-  choice,
   duration,
   count,
   requirement,
@@ -26,31 +20,35 @@ enum class Form {
   version,
   local_version,
   nightly,
-  compiler,
-  cpu_level,
   gpu_target,
-  cxx11_abi,
   variable
 };
 
-struct Key {
-  using Field =
-      std::variant<std::string*, bool*, Strings*, Variables*, Options*, std::vector<Options>*>;
-
+struct TableField {
   std::string_view name;
+  bool required = false;
+};
+
+// A list of tables that all have the same fields.
+struct TableList {
+  std::vector<Options>* tables;
+  const std::vector<TableField>* fields;
+};
+
+struct Key {
+  using Field = std::variant<std::string*, Secret*, TypedField, bool*, std::optional<bool>*,
+                             Strings*, Variables*, Options*, TableList>;
+
+  std::string_view name;  // "build.env"
   Field field;
-  unsigned affected = affects::nothing;
   std::string_view help;
   Form form = Form::text;
-  // Words: the values of a choice, or the fields of a list of tables, where "!" marks required
-  // ones.
-  std::string_view choices;
+
+  std::string_view section() const { return name.substr(0, name.find('.')); }  // "build"
+  std::string_view name_in_section() const { return name.substr(name.find('.') + 1); }
 };
 
 // The fields point into `build`.
 std::vector<Key> keys_of(Build& build);
-
-// The reference tables of docs/recipe-keys.md.
-std::string keys_as_markdown();
 
 }  // namespace felloe::recipe

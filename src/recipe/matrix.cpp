@@ -37,11 +37,17 @@ std::string safe_label(std::string text) {
 AxisValue parse_value(const std::string& axis, const std::string& text) {
   if (axis.size() + text.size() > longest_value)
     fail("an axis passes the limit of {} bytes for its name and a value", longest_value);
-  if (axis == "python") return {axis, parse_python(text), python_tag(parse_python(text))};
-  if (axis == "platform") return {axis, parse_platform(text).tag, parse_platform(text).spelled};
-  if (axis == "accelerator") parse_accelerator(text);
+  if (axis == "python") {
+    const Interpreter python = parse_python(text);
+    return {axis, python.name(), python.abi_tag(), python};
+  }
+  if (axis == "platform") {
+    const Platform platform = parse_platform(text);
+    return {axis, platform.target.tag(), platform.label, platform.target};
+  }
+  if (axis == "accelerator") return {axis, text, text, parse_accelerator(text)};
   if (axis == "compiler") {
-    const std::string name = parse_compiler(text).family + parse_compiler(text).major;
+    const std::string name = parse_compiler(text).name();
     return {axis, name, name};
   }
   if (axis == "cxx11-abi")
@@ -55,7 +61,7 @@ void check_axis_name(const Node& node) {
   Strings known{"exclude"};
   for (const auto& [name, key] : axis_keys()) known.push_back(name);
   if (has(known, node.key)) return;
-  if (const auto meant = slip_for(node.key, known)) {
+  if (const auto meant = misspelled_name(node.key, known)) {
     node.refuse(
         fmt::format("unknown key \"matrix.{}\"", node.key),
         fmt::format("did you mean {}? An axis of your own needs a name less like it", *meant));
@@ -73,17 +79,17 @@ bool value_matches(const AxisValue& value, const Node& pattern) {
     return !value_matches(value, {.text = text.substr(1), .origin = pattern.origin});
   }
   try {
-    if (value.axis == "python" && text.find_first_of("<>=!~") == 0) {
+    const auto* python = std::get_if<Interpreter>(&value.parsed);
+    if (python != nullptr && text.find_first_of("<>=!~") == 0) {
       return wheel::SpecifierSet::parse(text).contains(
-          wheel::Version::parse(python_number(value.value)));
+          wheel::Version::parse(python->version.text()));
     }
     if (glob_match(text, value.value) || glob_match(text, value.label)) return true;
-    // A platform that felloe does not know may be excluded, for a recipe that others read too.
-    if (text.find_first_of("*?[") != std::string::npos ||
-        (value.axis == "platform" && text.starts_with("win")))
-      return false;
-    if (value.axis == "cpu-level")
-      return parse_cpu_level(text).name == parse_cpu_level(value.value).name;
+    if (text.find_first_of("*?[") != std::string::npos) return false;
+    // What is left may be another spelling of the value, or a mistake. Windows tags have one
+    // spelling only, and a recipe may name one that this release does not know.
+    if (value.axis == "platform" && text.starts_with("win")) return false;
+    if (value.axis == "cpu-level") return parse_cpu_level(text) == parse_cpu_level(value.value);
     const AxisValue wanted = parse_value(value.axis, text);
     return wanted.value == value.value ||
            (value.axis == "cxx11-abi" && wanted.label == value.label);
@@ -92,7 +98,41 @@ bool value_matches(const AxisValue& value, const Node& pattern) {
   }
 }
 
+// The values that one item of an axis stands for. Commas separate the values of felloe's own axes,
+// except that a list of GPU targets is one value.
+Strings texts_of_item(const std::string& axis, const Node& item) {
+  if (item.kind == Node::Kind::table || (!item.is_scalar() && axis != "gpu-targets")) {
+    item.refuse(
+        fmt::format("each value of matrix.{} must be text, not {}", axis, item.kind_name()));
+  }
+  if (item.kind == Node::Kind::list) {
+    Strings targets;
+    for (const Node& target : item.items) targets.push_back(target.text);
+    return {join(targets, ",")};
+  }
+  if (!axis_keys().contains(axis) || axis == "gpu-targets" || item.text.empty()) return {item.text};
+  return split(item.text, ",");
+}
+
 }  // namespace
+
+BuildId id_of(const Cell& cell) {
+  BuildId id;
+  for (const AxisValue& value : cell) {
+    if (const auto* python = std::get_if<Interpreter>(&value.parsed)) {
+      id.python = *python;
+    } else if (const auto* target = std::get_if<Target>(&value.parsed)) {
+      id.variant.target = *target;
+      id.variant.platform_label = value.label;
+    } else {
+      id.variant.axes[value.axis] = value.value;
+      id.variant.labels.push_back(value.label);
+    }
+    if (const auto* accelerator = std::get_if<Accelerator>(&value.parsed))
+      id.variant.accelerator = *accelerator;
+  }
+  return id;
+}
 
 std::string key_of_axis(const std::string& axis) {
   return axis_keys().contains(axis) ? axis_keys().at(axis) : "";
@@ -110,7 +150,7 @@ void Matrix::read(const Node& table) {
   for (const Node& item : table.items) {
     check_axis_name(item);
     if (item.key == "exclude") {
-      excludes_ = item.kind == Node::Kind::list ? item.items : std::vector{item};
+      excludes_ = item.as_list();
     } else {
       set_axis(item.key, item);
     }
@@ -133,16 +173,8 @@ void Matrix::set_axis(const std::string& name, const Node& node) {
   if (node.kind == Node::Kind::table)
     node.refuse(fmt::format("matrix.{} must be a list, not a table", name));
   std::vector<AxisValue> values;
-  for (const Node& item : node.is_scalar() ? std::vector{node} : node.items) {
-    if (item.kind == Node::Kind::table || (!item.is_scalar() && name != "gpu-targets")) {
-      item.refuse(
-          fmt::format("each value of matrix.{} must be text, not {}", name, item.kind_name()));
-    }
-    Strings parts;
-    for (const Node& part : item.items) parts.push_back(part.text);
-    const bool splits = axis_keys().contains(name) && name != "gpu-targets" && !item.text.empty();
-    for (const std::string& text :
-         splits ? split(item.text, ",") : Strings{item.text + join(parts, ",")}) {
+  for (const Node& item : node.as_list()) {
+    for (const std::string& text : texts_of_item(name, item)) {
       try {
         AxisValue value = parse_value(name, std::string(trim(text)));
         value.origin = item.origin;
@@ -156,7 +188,11 @@ void Matrix::set_axis(const std::string& name, const Node& node) {
   }
   if (values.empty()) node.refuse(fmt::format("matrix.{} has no values", name));
   const auto known = std::ranges::find(axes_, name, [](const auto& axis) { return axis.first; });
-  (known != axes_.end() ? *known : axes_.emplace_back()) = {name, values};
+  if (known != axes_.end()) {
+    known->second = values;
+  } else {
+    axes_.emplace_back(name, values);
+  }
   if (axes_.size() > most_axes) node.refuse(fmt::format("the matrix has over {} axes", most_axes));
 }
 
@@ -182,14 +218,14 @@ std::vector<Cell> Matrix::cells() const {
 }
 
 bool Matrix::matches(const Node& match, const Cell& cell, const Strings& facts,
-                     const std::function<bool(const std::string&, const Node&)>& other) const {
+                     const FactMatcher& matches_fact) const {
   if (match.kind != Node::Kind::table) {
     match.refuse(fmt::format("a match must be a table, not {}", match.kind_name()),
                  "write { python = \"3.12\" }");
   }
   Cell values = cell;
   if (!has_axis("accelerator")) values.push_back({"accelerator", "cpu", "cpu"});
-  bool all = true;  // every entry is judged, so that a slip in any is found
+  bool all = true;  // no entry is skipped, so that a mistake in any of them is reported
   for (const Node& entry : match.items) {
     const auto value = std::ranges::find(values, entry.key, &AxisValue::axis);
     if (value == values.end() && !has(facts, entry.key)) {
@@ -199,12 +235,13 @@ bool Matrix::matches(const Node& match, const Cell& cell, const Strings& facts,
                    suggest(entry.key, names));
     }
     bool any = false;
-    for (const Node& pattern : entry.kind == Node::Kind::list ? entry.items : std::vector{entry}) {
+    for (const Node& pattern : entry.as_list()) {
       if (!pattern.is_scalar())
         pattern.refuse(
             fmt::format("{} must be matched with text, not {}", entry.key, pattern.kind_name()));
-      any = (value != values.end() ? value_matches(*value, pattern) : other(entry.key, pattern)) ||
-            any;
+      const bool matched =
+          value != values.end() ? value_matches(*value, pattern) : matches_fact(entry.key, pattern);
+      any = any || matched;
     }
     all = all && any;
   }

@@ -2,8 +2,9 @@
 #pragma once
 
 #include <functional>
+#include <variant>
 
-#include "base/system.hpp"
+#include "model/build_id.hpp"
 #include "recipe/recipe.hpp"
 
 namespace felloe::recipe {
@@ -12,11 +13,14 @@ struct AxisValue {
   std::string axis;
   std::string value;  // the normal spelling
   std::string label;  // its part of an id
+  std::variant<std::monostate, Interpreter, Target, Accelerator> parsed;
   std::string origin;
 };
 
 // Python first, then the platform, then the other axes as the recipe orders them.
 using Cell = std::vector<AxisValue>;
+
+BuildId id_of(const Cell& cell);
 
 class Matrix {
  public:
@@ -27,10 +31,11 @@ class Matrix {
   void set_axis(const std::string& name, const Strings& values, const std::string& origin);
   std::vector<Cell> cells() const;  // without the excluded ones
 
-  // Whether every entry of the table `match` holds. `other` judges the names in `facts`.
-  bool matches(
-      const Node& match, const Cell& cell, const Strings& facts = {},
-      const std::function<bool(const std::string& fact, const Node& pattern)>& other = {}) const;
+  // Whether every entry of the table `match` holds. An entry may name an axis, or one of `facts`,
+  // which `matches_fact` is asked about.
+  using FactMatcher = std::function<bool(const std::string& fact, const Node& pattern)>;
+  bool matches(const Node& match, const Cell& cell, const Strings& facts = {},
+               const FactMatcher& matches_fact = {}) const;
 
  private:
   void read(const Node& table);

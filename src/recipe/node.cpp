@@ -18,6 +18,11 @@ std::string_view Node::kind_name() const {
   return "a table";
 }
 
+std::vector<Node> Node::as_list() const {
+  if (kind == Kind::list) return items;
+  return {*this};
+}
+
 const Node* Node::find(std::string_view path) const {
   const auto parts = split_once(path, ".");
   for (const Node& item : items) {
@@ -35,14 +40,18 @@ void Node::refuse(const std::string& message, const std::string& hint) const {
   throw Error(fmt::format("{}: {}", origin, message), hint, ExitCode::usage);
 }
 
-std::optional<std::string> slip_for(std::string_view word, const Strings& names) {
+std::optional<std::string> misspelled_name(std::string_view word, const Strings& names) {
   const auto near = word.size() > 4 ? closest(word, names) : std::nullopt;
   if (!near || *near == word) return std::nullopt;
   std::string missing = *near;
   std::size_t extra = 0;
   for (const char letter : word) {
     const std::size_t at = missing.find(letter);
-    at == std::string::npos ? void(++extra) : void(missing.erase(at, 1));
+    if (at == std::string::npos) {
+      ++extra;
+    } else {
+      missing.erase(at, 1);
+    }
   }
   return extra <= 1 && missing.size() <= 1 ? near : std::nullopt;
 }

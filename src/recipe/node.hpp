@@ -17,6 +17,8 @@ struct Node {
 
   bool is_scalar() const { return kind != Kind::list && kind != Kind::table; }
   std::string_view kind_name() const;  // "a list"
+  // The items of a list. Any other value serves as a list of one.
+  std::vector<Node> as_list() const;
   // Follows dotted keys through tables.
   const Node* find(std::string_view path) const;
   // The text at `path`; empty where there is none.
@@ -29,8 +31,9 @@ struct Node {
 // `name` is the file's, for messages.
 Node parse_toml(std::string_view text, const std::string& name);
 
-// The name that `word` is one slip away from, for places where any other word is allowed.
-std::optional<std::string> slip_for(std::string_view word, const Strings& names);
+// The name that `word` is one typing mistake away from. It is stricter than suggest(), for places
+// where any other word is allowed.
+std::optional<std::string> misspelled_name(std::string_view word, const Strings& names);
 
 // "did you mean ...?", else a list of the choices where there are few.
 std::string suggest(std::string_view word, const Strings& choices);

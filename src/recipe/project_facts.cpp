@@ -1,7 +1,7 @@
 #include "recipe/project_facts.hpp"
 
 #include "base/file.hpp"
-#include "recipe/node.hpp"
+#include "recipe/languages.hpp"
 #include "source/git.hpp"
 #include "wheel/metadata.hpp"
 #include "wheel/version.hpp"
@@ -44,6 +44,31 @@ Strings strings_of(const Node& node) {
   return list;
 }
 
+std::string metadata_field(const fs::path& project, std::string_view name) {
+  return wheel::Metadata::parse(text_of(project / "PKG-INFO")).get(name).value_or("");
+}
+
+std::string read_version(const fs::path& project, const Node& pyproject,
+                         const std::optional<fs::path>& work_tree) {
+  Strings versions{pyproject.text_at("project.version"), metadata_field(project, "Version")};
+  extend(versions, assigned(text_of(project / "setup.cfg"), "version", false));
+  extend(versions, assigned(text_of(project / "setup.py"), "version", true));
+  extend(versions, assigned(text_of(project / "meson.build"), "version", true));
+  for (const char* name : {"version.txt", "VERSION", "VERSION.txt", "VERSION_NUMBER"})
+    versions.emplace_back(trim(text_of(project / name)));
+  for (const std::string& version : versions) {
+    if (wheel::Version::try_parse(version)) return version;
+  }
+  if (!work_tree) return "";
+  const auto tag = source::ask_git(*work_tree, {"describe", "--tags", "--abbrev=0"});
+  return tag && wheel::Version::try_parse(*tag) ? *tag : "";
+}
+
+bool enables_fortran(const fs::path& project) {
+  return has(cmake_languages(text_of(project / "CMakeLists.txt")), "Fortran") ||
+         has(meson_languages(text_of(project / "meson.build")), "fortran");
+}
+
 }  // namespace
 
 BuildSystem read_build_system(const fs::path& project) {
@@ -57,43 +82,25 @@ BuildSystem read_build_system(const fs::path& project) {
   return system;
 }
 
+std::string read_requires_python(const fs::path& project, const Node& pyproject) {
+  Strings specifiers{pyproject.text_at("project.requires-python"),
+                     metadata_field(project, "Requires-Python")};
+  extend(specifiers, assigned(text_of(project / "setup.cfg"), "python_requires", false));
+  extend(specifiers, assigned(text_of(project / "setup.py"), "python_requires", true));
+  for (const std::string& specifier : specifiers) {
+    const bool is_template = specifier.find_first_of("{%") != std::string::npos;
+    if (!specifier.empty() && !is_template) return specifier;
+  }
+  return "";
+}
+
 ProjectFacts read_project_facts(const fs::path& project) {
   const Node pyproject = read_pyproject(project);
-  const auto metadata = wheel::Metadata::parse(text_of(project / "PKG-INFO"));
-  const std::string config = text_of(project / "setup.cfg");
-  const std::string script = text_of(project / "setup.py");
-  const std::string meson = text_of(project / "meson.build");
-  const auto top = source::find_work_tree(project);
-
-  Strings versions{pyproject.text_at("project.version"), metadata.get("Version").value_or("")};
-  extend(versions, assigned(config, "version", false));
-  extend(versions, assigned(script, "version", true));
-  extend(versions, assigned(meson, "version", true));
-  for (const char* name : {"version.txt", "VERSION", "VERSION.txt", "VERSION_NUMBER"})
-    versions.emplace_back(trim(text_of(project / name)));
-  std::erase_if(versions, [](const std::string& text) { return !wheel::Version::try_parse(text); });
-  if (versions.empty() && top) {
-    const std::string tag =
-        source::ask_git(*top, {"describe", "--tags", "--abbrev=0"}).value_or("");
-    if (wheel::Version::try_parse(tag)) versions.push_back(tag);
-  }
-
-  Strings pythons{pyproject.text_at("project.requires-python"),
-                  metadata.get("Requires-Python").value_or("")};
-  extend(pythons, assigned(config, "python_requires", false));
-  extend(pythons, assigned(script, "python_requires", true));
-  std::erase_if(pythons, [](const std::string& text) {
-    return text.empty() || text.find_first_of("{%") != std::string::npos;
-  });
-
-  const std::string all = to_lower(text_of(project / "pyproject.toml") +
-                                   text_of(project / "felloe.toml") + config + script + meson);
-  return {versions.empty() ? "" : versions[0], pythons.empty() ? "" : pythons[0],
-          top ? source::current_branch(*top) : "",
-          contains(all, "abi3") || contains(all, "py-api") || contains(all, "limited_api") ||
-              contains(all, "limited-api"),
-          contains(to_lower(meson), "'fortran'") ||
-              contains(text_of(project / "CMakeLists.txt"), "Fortran")};
+  const std::optional<fs::path> work_tree = source::find_work_tree(project);
+  return {.version = read_version(project, pyproject, work_tree),
+          .requires_python = read_requires_python(project, pyproject),
+          .branch = work_tree ? source::current_branch(*work_tree) : "",
+          .enables_fortran = enables_fortran(project)};
 }
 
 }  // namespace felloe::recipe

@@ -1,8 +1,7 @@
 // What a project's files say of it, read without running any of its code.
 #pragma once
 
-#include "base/format.hpp"
-#include "base/text.hpp"
+#include "recipe/node.hpp"
 
 namespace felloe::recipe {
 
@@ -19,10 +18,12 @@ struct ProjectFacts {
   std::string version;
   std::string requires_python;
   std::string branch;
-  bool mentions_stable_abi = false;
-  bool mentions_fortran = false;
+  bool enables_fortran = false;  // in its top CMakeLists.txt or meson.build
 };
 
 ProjectFacts read_project_facts(const fs::path& project);
+
+// That one fact, for a caller that has parsed the project's pyproject.toml already.
+std::string read_requires_python(const fs::path& project, const Node& pyproject);
 
 }  // namespace felloe::recipe

@@ -9,9 +9,17 @@ namespace {
 
 constexpr std::string_view recipe_format = "1";
 
+// An empty table where there is no such file. Messages name it from the current folder.
 Node read_toml(const fs::path& file) {
-  const fs::path near = file.lexically_relative(fs::current_path());
-  return parse_toml(read_file(file), near.string().starts_with("..") ? file : near);
+  if (!fs::exists(file)) return {};
+  const fs::path relative = file.lexically_relative(fs::current_path());
+  return parse_toml(read_file(file), relative.string().starts_with("..") ? file : relative);
+}
+
+// Turns each origin from "folder/FILE:12" into "FILE:12".
+void drop_folder_from_origins(Node& node) {
+  node.origin = fs::path(node.origin).filename().string();
+  for (Node& item : node.items) drop_folder_from_origins(item);
 }
 
 void set_origin(Node& node, const std::string& origin) {
@@ -51,10 +59,20 @@ void hash_without_recipe(Sha256& hash, const Node& node, const std::string& path
   for (const Node& item : node.items) hash_without_recipe(hash, item, path + "/" + item.key);
 }
 
-void translate(Recipe& recipe, const fs::path& project, const fs::path& file,
+// Null where the document is no recipe and holds none.
+const Node* recipe_in(const Node& document, const fs::path& file, bool named_by_user) {
+  if (const Node* inner = document.find("tool.felloe")) {
+    if (inner->kind != Node::Kind::table) inner->refuse("tool.felloe must be a table");
+    return inner;
+  }
+  if (file.filename() == "pyproject.toml") return nullptr;
+  if (named_by_user && document.find("tool.cibuildwheel") != nullptr) return nullptr;
+  return &document;
+}
+
+// Fills the recipe from cibuildwheel's settings, where there are any. `document` is that of `file`.
+void translate(Recipe& recipe, const fs::path& project, const fs::path& file, const Node& document,
                cibuildwheel::Request request) {
-  // The notes go into a recipe, where the place of an unpacked sdist would mean nothing.
-  const Node document = parse_toml(fs::exists(file) ? read_file(file) : "", file.filename());
   const Node* table = document.find("tool.cibuildwheel");
   request.variables = current_variables();
   std::erase_if(request.variables,
@@ -62,17 +80,20 @@ void translate(Recipe& recipe, const fs::path& project, const fs::path& file,
   if (table == nullptr && request.variables.empty()) return;
   if (table != nullptr) {
     request.table = *table;
+    // `felloe init` copies notes into a recipe, where an unpacked sdist's folder would mean
+    // nothing.
+    drop_folder_from_origins(request.table);
     recipe.file = file;
   }
-  const Node pyproject =
-      fs::exists(project / "pyproject.toml") ? read_toml(project / "pyproject.toml") : Node{};
+  const fs::path pyproject_file = project / "pyproject.toml";
+  const Node pyproject = file == pyproject_file ? document : read_toml(pyproject_file);
   request.groups = pyproject.find("dependency-groups");
   request.project = project;
-  const ProjectFacts facts = read_project_facts(project);
-  request.requires_python = facts.requires_python;
-  request.fortran = facts.mentions_fortran;
+  request.requires_python = read_requires_python(project, pyproject);
   for (const Node& setting : recipe.overrides) {
-    if (const Node* kind = setting.find("environment.kind")) request.kind = kind->text;
+    // A kind that does not exist is reported when the setting is applied.
+    if (const Node* kind = setting.find("environment.kind"))
+      request.kind = find_named<EnvironmentKind>(to_lower(kind->text));
   }
   recipe.root = recipe.translation.emplace(cibuildwheel::translate(request)).recipe;
 }
@@ -94,18 +115,15 @@ Recipe load_recipe(const fs::path& project, const std::optional<fs::path>& confi
   const std::vector<fs::path> candidates =
       config ? std::vector{fs::canonical(fs::absolute(*config).parent_path()) / config->filename()}
              : std::vector{project / "felloe.toml", project / "pyproject.toml"};
+  Node document;  // after the loop, that of the last candidate
   for (const fs::path& file : candidates) {
-    if (!fs::exists(file)) continue;
-    const Node document = read_toml(file);
-    const Node* inner = document.find("tool.felloe");
-    if (inner == nullptr && (file.filename() == "pyproject.toml" ||
-                             (config && document.find("tool.cibuildwheel") != nullptr)))
-      continue;
-    const Node& root = inner != nullptr ? *inner : document;
-    if (root.kind != Node::Kind::table) root.refuse("tool.felloe must be a table");
+    document = read_toml(file);
+    const Node* root = fs::exists(file) ? recipe_in(document, file, config.has_value()) : nullptr;
+    if (root == nullptr) continue;
     if (!recipe.file.empty())
-      root.refuse(fmt::format("there is a recipe here and in {}", recipe.file), "keep one of them");
-    recipe = {file, file.parent_path(), root};
+      root->refuse(fmt::format("there is a recipe here and in {}", recipe.file),
+                   "keep one of them");
+    recipe = {file, file.parent_path(), *root};
   }
   if (const Node* format = recipe.root.find("format");
       format != nullptr && format->text != recipe_format) {
@@ -114,7 +132,8 @@ Recipe load_recipe(const fs::path& project, const std::optional<fs::path>& confi
                    "upgrade felloe");
   }
   for (const std::string& setting : settings) recipe.overrides.push_back(parse_setting(setting));
-  if (recipe.file.empty()) translate(recipe, project, candidates.back(), std::move(request));
+  if (recipe.file.empty())
+    translate(recipe, project, candidates.back(), document, std::move(request));
   return recipe;
 }
 

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <set>
 
-#include "base/os.hpp"
 #include "recipe/feasible.hpp"
 #include "recipe/matrix.hpp"
 #include "recipe/values.hpp"
@@ -12,46 +11,51 @@
 namespace felloe::recipe {
 namespace {
 
-const Strings top_level{"matrix", "when", "format"};
+const Strings tables_without_keys{"matrix", "when", "format"};
+const std::string default_matrix = "the default matrix";
 
-Build start_build(const Cell& cell) {
-  Build build;
-  if (on_windows) build.environment.kind = "host";
-  Strings labels;
-  for (const AxisValue& value : cell) {
-    build.axes[value.axis] = value.value;
-    labels.push_back(value.label);
+std::vector<const Node*> when_tables(const Recipe& recipe) {
+  const Node* list = recipe.root.find("when");
+  if (list == nullptr) return {};
+  if (list->kind != Node::Kind::list)
+    list->refuse("when must be a list of tables", "write [[when]], with two brackets");
+  std::vector<const Node*> tables;
+  for (const Node& when : list->items) {
+    if (when.find("match") == nullptr)
+      when.refuse("each [[when]] needs a match", "write match = { python = \"3.12\" }");
+    tables.push_back(&when);
   }
-  build.id = join(labels, "-");
-  build.variant = build.id.substr(labels[0].size() + 1);
-  build.python = build.axes["python"];
-  build.platform = build.axes["platform"];
-  if (build.axes.contains("accelerator")) build.accelerator = build.axes["accelerator"];
-  return build;
+  return tables;
 }
 
-Variables placeholder_values(const Build& build) {
-  Variables values = build.axes;
-  values.insert({{"id", build.id},
-                 {"accelerator", build.accelerator},
-                 {"arch", parse_platform(build.platform).architecture}});
-  return values;
+bool project_allows(const ProjectFacts& facts, const Interpreter& python) {
+  const auto allowed =
+      within("requires-python", [&] { return wheel::SpecifierSet::parse(facts.requires_python); });
+  // A series is installed at its newest release, so ">=3.12.4" allows 3.12.
+  const std::string series = python.version.text();
+  return allowed.contains(wheel::Version::parse(series + ".0")) ||
+         allowed.contains(wheel::Version::parse(series + ".99"));
+}
+
+// The recipe's own word wins. What the project's files say counts only where felloe has a Fortran
+// compiler to add, because the project may well do without one elsewhere.
+void decide_fortran(Build& build, const ProjectFacts& facts) {
+  const bool is_available = rules_of_kind(build.environment.kind).installs_tools &&
+                            rules_of_target(build.target().os).conda_has_fortran;
+  const bool wanted = build.environment.fortran.value_or(is_available && facts.enables_fortran);
+  // An explicit `false` is the default, and so must not give a job another key.
+  build.environment.fortran.reset();
+  if (wanted) build.environment.fortran = true;
 }
 
 class Resolver {
  public:
-  Resolver(const Recipe& recipe, const Inquiries& inquiries)
-      : recipe_(recipe), inquiries_(inquiries), matrix_(recipe) {
-    const Node* list = recipe.root.find("when");
-    if (list == nullptr) return;
-    if (list->kind != Node::Kind::list)
-      list->refuse("when must be a list of tables", "write [[when]], with two brackets");
-    for (const Node& when : list->items) {
-      if (when.find("match") == nullptr)
-        when.refuse("each [[when]] needs a match", "write match = { python = \"3.12\" }");
-      whens_.push_back(&when);
-    }
-  }
+  Resolver(const Recipe& recipe, const ProjectQueries& queries, const HostRules& host)
+      : recipe_(recipe),
+        queries_(queries),
+        host_(host),
+        matrix_(recipe),
+        whens_(when_tables(recipe)) {}
 
   std::vector<Cell> cells(const Selection& selection) {
     if (!selection.pythons.empty()) matrix_.set_axis("python", selection.pythons, "--python");
@@ -59,94 +63,124 @@ class Resolver {
       matrix_.set_axis("platform", selection.platforms, "--platform");
     const bool names_python = matrix_.has_axis("python");
     const bool names_platform = matrix_.has_axis("platform");
-    if (!names_python) matrix_.set_axis("python", supported_pythons(), "the default matrix");
-    if (!names_platform)
-      matrix_.set_axis("platform", {on_windows ? "win_amd64" : "manylinux_2_28"},
-                       "the default matrix");
+    if (!names_python) set_default_pythons(supported_pythons());
+    if (!names_platform) matrix_.set_axis("platform", {host_.default_platform}, default_matrix);
     const std::vector<Cell> all = matrix_.cells();
-    if (all.empty()) return all;
-    // The defaults depend on settings, so one build is made with any value in their place.
-    const Build sample = build_of(all[0], false);
-    for (const Node* when : whens_) {  // one that matches nothing must still be sound
-      Build scratch = sample;
-      Settings(scratch, placeholder_values(sample)).apply(*when, {"match"});
-    }
-    if (!names_platform && (sample.environment.kind == "modules" || !sample.repair.site.empty())) {
-      matrix_.set_axis("platform", {"linux"}, "the default matrix");
-    }
-    if (!names_python) matrix_.set_axis("python", default_pythons(sample), "the default matrix");
+    if (all.empty()) return {};
+
+    // The default Pythons and platform depend on settings, which the first build stands for.
+    const Build sample = unchecked_build(all[0]);
+    check_when_tables(sample);
+    const bool for_site =
+        rules_of_kind(sample.environment.kind).builds_for_site || !sample.repair.site.empty();
+    if (!names_platform && for_site) matrix_.set_axis("platform", {"linux"}, default_matrix);
+    if (!names_python) set_default_pythons(default_pythons(sample));
     return matrix_.cells();
   }
 
-  Build build_of(const Cell& cell, bool checked) const {
+  // For a build that is not selected, and so need not be possible here.
+  Build unchecked_build(const Cell& cell) const {
     Build build = start_build(cell);
-    Settings settings(build, placeholder_values(build));
-    settings.apply(recipe_.root, top_level);
+    Settings settings(build);
+    apply_settings(cell, build, settings);
+    return build;
+  }
+
+  Build checked_build(const Cell& cell) const {
+    Build build = start_build(cell);
+    Settings settings(build);
+    apply_settings(cell, build, settings);
+    const ProjectFacts& facts = queries_.facts(build.source);
+    decide_fortran(build, facts);
+    complete_and_check(build, settings, host_);
+    if (!project_allows(facts, build.id.python)) {
+      Node{.origin = cell[0].origin}.refuse(
+          fmt::format("the project requires Python {}, which {} is not", facts.requires_python,
+                      build.id.python.name()));
+    }
+    return build;
+  }
+
+ private:
+  Build start_build(const Cell& cell) const {
+    Build build{.id = id_of(cell)};
+    build.environment.kind = host_.default_kind;
+    return build;
+  }
+
+  void apply_settings(const Cell& cell, Build& build, Settings& settings) const {
+    settings.apply(recipe_.root, tables_without_keys);
     for (const AxisValue& value : cell) {
       const std::string key = key_of_axis(value.axis);
       if (!key.empty())
         settings.set(key, {.kind = Node::Kind::text, .text = value.value, .origin = value.origin});
     }
-    const auto judge = [&](const std::string& fact, const Node& pattern) {
-      return holds(build, fact, pattern);
+    const auto matches_fact = [&](const std::string& fact, const Node& pattern) {
+      return fact == "branch" ? matches_branch(build, pattern) : matches_version(build, pattern);
     };
     for (const Node* when : whens_) {
-      if (matrix_.matches(*when->find("match"), cell, {"version", "branch"}, judge))
+      if (matrix_.matches(*when->find("match"), cell, {"version", "branch"}, matches_fact))
         settings.apply(*when, {"match"});
     }
+    apply_overrides(settings);
+  }
+
+  void apply_overrides(Settings& settings) const {
     for (const Node& override : recipe_.overrides) settings.apply(override, {"matrix"});
-    if (!checked) return build;
-    if (build.environment.kind == "conda" && inquiries_.facts(build.source).mentions_fortran)
-      build.environment.fortran = true;
-    complete_and_check(build, settings);
-    return build;
   }
 
-  // Empty where the project admits the Python.
-  std::string objection(const Build& build, const std::string& python) const {
-    const std::string& required = inquiries_.facts(build.source).requires_python;
-    const auto admitted =
-        within("requires-python", [&] { return wheel::SpecifierSet::parse(required); });
-    // An interpreter of this series is installed at its newest release.
-    for (const char* micro : {".0", ".99"}) {
-      if (admitted.contains(wheel::Version::parse(python_number(python) + micro))) return "";
+  // A mistake is reported even in a [[when]] that matches no build.
+  void check_when_tables(const Build& sample) const {
+    for (const Node* when : whens_) {
+      Build copy = sample;
+      Settings(copy).apply(*when, {"match"});
     }
-    return fmt::format("the project requires Python {}, which {} is not", required, python);
   }
 
- private:
-  Strings default_pythons(const Build& sample) const {
-    if (has({"host", "modules"}, sample.environment.kind) && sample.environment.python != "conda") {
-      return {inquiries_.own_python(sample)};
-    }
-    Strings pythons = supported_pythons();
-    std::erase_if(pythons,
-                  [&](const std::string& python) { return !objection(sample, python).empty(); });
+  void set_default_pythons(const std::vector<Interpreter>& pythons) {
+    matrix_.set_axis("python", names_of_pythons(pythons), default_matrix);
+  }
+
+  std::vector<Interpreter> default_pythons(const Build& sample) const {
+    if (rules_of_kind(sample.environment.kind).uses_machine_tools &&
+        !sample.environment.wants_conda_python())
+      return {queries_.own_python(sample)};
+    const ProjectFacts& facts = queries_.facts(sample.source);
+    std::vector<Interpreter> pythons = supported_pythons();
+    std::erase_if(pythons, [&](const Interpreter& each) { return !project_allows(facts, each); });
     if (pythons.empty()) {
-      throw Error(fmt::format("requires-python = \"{}\" admits no supported Python",
-                              inquiries_.facts(sample.source).requires_python),
-                  "felloe builds for " + join(supported_pythons(), ", "), ExitCode::usage);
+      throw Error(
+          fmt::format("requires-python = \"{}\" admits no supported Python", facts.requires_python),
+          "felloe builds for " + join(names_of_pythons(supported_pythons()), ", "),
+          ExitCode::usage);
     }
     return pythons;
   }
 
-  bool holds(Build& build, const std::string& fact, const Node& pattern) const {
-    Build overridden = build;  // the command line may name another source
-    for (const Node& override : recipe_.overrides)
-      Settings(overridden, placeholder_values(build)).apply(override, {"matrix"});
-    const ProjectFacts& facts = inquiries_.facts(overridden.source);
-    if (fact == "branch") {
-      const bool negated = pattern.text.starts_with('!');
-      return glob_match(pattern.text.substr(negated ? 1 : 0), facts.branch) != negated;
-    }
-    const std::string version =
-        overridden.source.version.empty() ? facts.version : overridden.source.version;
+  // --set applies after every [[when]], but a source that it names is the one to ask.
+  Source final_source(Build build) const {
+    Settings settings(build);
+    apply_overrides(settings);
+    return build.source;
+  }
+
+  bool matches_branch(const Build& build, const Node& pattern) const {
+    const std::string& branch = queries_.facts(final_source(build)).branch;
+    const bool negated = pattern.text.starts_with('!');
+    return glob_match(pattern.text.substr(negated ? 1 : 0), branch) != negated;
+  }
+
+  // The answer is kept in the build, to be held against the version of the finished wheel.
+  bool matches_version(Build& build, const Node& pattern) const {
+    const Source source = final_source(build);
+    const std::string& version =
+        source.version.empty() ? queries_.facts(source).version : source.version;
     if (version.empty())
       pattern.refuse("the project's version is not known before it is built",
                      "state it as source.version");
     try {
       const bool matched = version_matches(pattern.text, version);
-      build.version_matches[pattern.text] = matched ? "true" : "false";
+      build.version_matches[pattern.text] = matched;
       return matched;
     } catch (const Error& error) {
       pattern.refuse(error.what(), "write a specifier such as \"<2.4\"");
@@ -154,31 +188,47 @@ class Resolver {
   }
 
   const Recipe& recipe_;
-  const Inquiries& inquiries_;
+  const ProjectQueries& queries_;
+  const HostRules& host_;
   Matrix matrix_;
   std::vector<const Node*> whens_;
 };
 
-// It looks at the whole matrix, so that a build's folder does not depend on what is selected.
+// Variants whose wheels would have the same file name get a folder each. This looks at the whole
+// matrix, so that a build's folder does not depend on what is selected.
 void assign_folders(std::vector<Build>& builds) {
-  const auto file_name = [](const Build& b) {
-    return join({b.platform, b.wheel.name, b.wheel.version, b.wheel.local_version, b.wheel.nightly,
-                 b.source.git, b.source.folder},
-                "\n");
+  const auto name_parts = [](const Build& b) {
+    return Strings{b.target().tag(), b.wheel.name, b.wheel.version, b.wheel.local_version,
+                   b.wheel.nightly,  b.source.git, b.source.folder};
   };
-  std::map<std::string, std::set<std::string>> variants;
-  for (const Build& build : builds) variants[file_name(build)].insert(build.variant);
+  std::map<Strings, std::set<std::string>> variants;
+  for (const Build& build : builds) variants[name_parts(build)].insert(build.id.variant.name());
   for (Build& build : builds) {
-    if (variants[file_name(build)].size() > 1)
-      build.folder = build.variant.substr(build.variant.find('-') + 1);
+    if (variants[name_parts(build)].size() > 1) build.folder = join(build.id.variant.labels, "-");
   }
+}
+
+[[noreturn]] void refuse_empty_result(const std::set<std::string>& ids) {
+  if (ids.empty()) throw Error("matrix.exclude leaves no build", "", ExitCode::usage);
+  Strings some(ids.begin(), ids.end());
+  some.resize(std::min<std::size_t>(some.size(), 8));
+  throw Error("--only and --skip leave no build", "the ids include " + join(some, ", "),
+              ExitCode::usage);
 }
 
 }  // namespace
 
-bool Selection::admits(const std::string& id) const {
+bool Selection::allows(const BuildId& id) const {
+  return (variant.empty() || variant == id.variant.name()) && allows(id.text());
+}
+
+bool Selection::allows(const std::string& id) const {
   return (only.empty() || glob_match_any(split_lists(only), id)) &&
          !glob_match_any(split_lists(skip), id);
+}
+
+bool Selection::narrows() const {
+  return !(pythons.empty() && platforms.empty() && only.empty() && skip.empty() && variant.empty());
 }
 
 bool version_matches(const std::string& pattern, const std::string& version) {
@@ -191,29 +241,22 @@ bool version_matches(const std::string& pattern, const std::string& version) {
 }
 
 std::vector<Build> resolve(const Recipe& recipe, const Selection& selection,
-                           const Inquiries& inquiries) {
-  Resolver resolver(recipe, inquiries);
-  const std::vector<Cell> cells = resolver.cells(selection);
-  const auto selected = [&](const std::string& id) { return selection.admits(id); };
+                           const ProjectQueries& queries, const HostRules& host) {
+  Resolver resolver(recipe, queries, host);
   std::vector<Build> builds;
   std::set<std::string> ids;
-  for (const Cell& cell : cells) {
-    const std::string id = start_build(cell).id;
-    if (!ids.insert(id).second)
-      Node{.origin = cell.back().origin}.refuse(fmt::format("two builds have the id {}", id));
-    builds.push_back(resolver.build_of(cell, selected(id)));
-    const std::string objection =
-        selected(id) ? resolver.objection(builds.back(), builds.back().python) : "";
-    if (!objection.empty()) Node{.origin = cell[0].origin}.refuse(objection);
+  for (const Cell& cell : resolver.cells(selection)) {
+    const BuildId id = id_of(cell);
+    if (!ids.insert(id.text()).second) {
+      Node{.origin = cell.back().origin}.refuse(
+          fmt::format("two builds have the id {}", id.text()));
+    }
+    builds.push_back(selection.allows(id) ? resolver.checked_build(cell)
+                                          : resolver.unchecked_build(cell));
   }
   assign_folders(builds);
-  std::erase_if(builds, [&](const Build& build) { return !selected(build.id); });
-  if (builds.empty()) {
-    Strings some(ids.begin(), ids.end());
-    some.resize(std::min<std::size_t>(some.size(), 8));
-    throw Error(ids.empty() ? "matrix.exclude leaves no build" : "--only and --skip leave no build",
-                ids.empty() ? "" : "the ids include " + join(some, ", "), ExitCode::usage);
-  }
+  std::erase_if(builds, [&](const Build& build) { return !selection.allows(build.id); });
+  if (builds.empty()) refuse_empty_result(ids);
   return builds;
 }
 

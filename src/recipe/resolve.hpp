@@ -4,31 +4,35 @@
 #include <functional>
 
 #include "recipe/build.hpp"
+#include "recipe/choose.hpp"
 #include "recipe/project_facts.hpp"
 #include "recipe/recipe.hpp"
 
 namespace felloe::recipe {
 
-// From the command line. Each item may hold several, between commas.
+// From the command line. Each item of a list may hold several, between commas.
 struct Selection {
   Strings pythons, platforms;  // replace their axes
   Strings only, skip;          // globs on ids
+  std::string variant;         // the one Variant::name() that is wanted; empty for all
 
-  bool admits(const std::string& id) const;
-  bool narrows() const {
-    return !(pythons.empty() && platforms.empty() && only.empty() && skip.empty());
-  }
+  bool allows(const BuildId& id) const;
+  // For a build of which only the id's text is known. It looks at `only` and `skip` alone.
+  bool allows(const std::string& id) const;
+  bool narrows() const;
 };
 
-// The questions that resolving asks of the world.
-struct Inquiries {
+// What resolving needs to know from outside the recipe.
+struct ProjectQueries {
   std::function<const ProjectFacts&(const Source&)> facts;
-  // "3.12": the Python of a host or modules environment, for a matrix that names none.
-  std::function<std::string(const Build&)> own_python;
+  // The Python of a host or modules environment, for a matrix that names none.
+  std::function<Interpreter(const Build&)> own_python;
 };
 
+// Throws a usage error, with the file and line, for a recipe that is wrong or cannot be built.
 std::vector<Build> resolve(const Recipe& recipe, const Selection& selection,
-                           const Inquiries& inquiries);
+                           const ProjectQueries& queries,
+                           const HostRules& host = rules_of_this_host());
 
 // Whether a project's version meets a `[[when]]`'s specifier or glob. A pre-release counts as
 // its release, so that the nightlies of 2.4 get the settings of 2.4.

@@ -1,6 +1,7 @@
 #include "recipe/schema.hpp"
 
 #include "base/json.hpp"
+#include "recipe/keys.hpp"
 #include "recipe/values.hpp"
 
 namespace felloe::recipe {
@@ -41,35 +42,45 @@ Json offering(const Strings& usual) {
   return any_of({{"enum", usual}}, defined("value"));
 }
 
-Json records(const Key& key) {
-  Json record = closed_table(Json::object());
-  for (const std::string& word : split_words(key.choices)) {
-    const std::string name = replace_all(word, "!", "");
-    record["properties"][name] = defined("values");
-    if (word != name) record["required"].push_back(name);
-  }
-  return one_or_more(any_of(record, {{"const", "..."}}));
+Json boolean(bool default_value) {
+  Json shape = any_of(typed("boolean"), defined("placeholder"));
+  shape["default"] = default_value;
+  return shape;
 }
 
-Json shape_of(const Key& key) {
-  if (const auto* flag = std::get_if<bool*>(&key.field)) {
-    Json shape = any_of(typed("boolean"), defined("placeholder"));
-    shape["default"] = **flag;
-    return shape;
-  }
-  if (std::holds_alternative<Variables*>(key.field)) return table_of(defined("value"));
-  if (std::holds_alternative<Options*>(key.field)) return typed("object");
-  if (std::holds_alternative<std::vector<Options>*>(key.field)) return records(key);
-  if (std::holds_alternative<Strings*>(key.field)) return one_or_more(defined("value"));
-  if (key.form == Form::choice)
-    return any_of({{"enum", split_words(key.choices)}}, defined("placeholder"));
-  return key.form == Form::command ? typed("string") : typed({"string", "number", "boolean"});
+Json scalar(Form form) {
+  return form == Form::command ? typed("string") : typed({"string", "number", "boolean"});
 }
+
+struct ShapeOfField {
+  Form form;
+
+  Json operator()(const std::string* /*field*/) const { return scalar(form); }
+  Json operator()(const Secret* /*field*/) const { return scalar(form); }
+  Json operator()(const TypedField& field) const {
+    if (field.choices.empty()) return scalar(form);
+    return any_of({{"enum", field.choices}}, defined("placeholder"));
+  }
+  Json operator()(const bool* field) const { return boolean(*field); }
+  Json operator()(const std::optional<bool>* /*field*/) const { return boolean(false); }
+  Json operator()(const Strings* /*field*/) const { return one_or_more(defined("value")); }
+  Json operator()(const Variables* /*field*/) const { return table_of(defined("value")); }
+  Json operator()(const Options* /*field*/) const { return typed("object"); }
+  Json operator()(const TableList& list) const {
+    Json table = closed_table(Json::object());
+    for (const TableField& field : *list.fields) {
+      table["properties"][field.name] = defined("values");
+      if (field.required) table["required"].push_back(field.name);
+    }
+    return one_or_more(any_of(table, {{"const", "..."}}));
+  }
+};
 
 Json matrix() {
   Json shape = table_of(typed({"string", "number", "boolean", "array"}));
   Json& axes = shape["properties"];
-  axes["python"] = described(one_or_more(offering(supported_pythons())), "The CPython versions.");
+  axes["python"] = described(one_or_more(offering(names_of_pythons(supported_pythons()))),
+                             "The CPython versions.");
   axes["platform"] =
       described(one_or_more(offering(split_words(
                     "manylinux_2_28 manylinux2014 manylinux_2_34 musllinux_1_2 linux win_amd64"))),
@@ -91,11 +102,11 @@ Json recipe_schema() {
   Build defaults;
   Json sections;
   for (const Key& key : keys_of(defaults)) {
-    const Strings path = split(key.name, ".");
-    sections[path[0]] = defined(path[0]);
-    Json& section = definitions[path[0]];
+    sections[key.section()] = defined(key.section());
+    Json& section = definitions[key.section()];
     if (section.is_null()) section = closed_table(Json::object());
-    section["properties"][path[1]] = described(shape_of(key), key.help);
+    section["properties"][key.name_in_section()] =
+        described(std::visit(ShapeOfField{key.form}, key.field), key.help);
   }
 
   Json when = closed_table(sections);

@@ -1,7 +1,9 @@
 #include "recipe/settings.hpp"
 
+#include <algorithm>
+
+#include "recipe/forms.hpp"
 #include "recipe/placeholders.hpp"
-#include "recipe/values.hpp"
 
 namespace felloe::recipe {
 namespace {
@@ -14,32 +16,38 @@ std::size_t size_of(const std::string& text) {
   return sizeof text + text.size();
 }
 
-std::size_t size_of(const Options& record) {
-  std::size_t size = sizeof record;
-  for (const auto& [name, values] : record)
+std::size_t size_of(const Options& table) {
+  std::size_t size = sizeof table;
+  for (const auto& [name, values] : table)
     size += size_of(name) + size_of(join(values, std::string(sizeof name, ' ')));
   return size;
 }
 
-// Reads the value of one key.
+// Reads the value of one key into its field.
 class Reader {
  public:
-  Reader(const Key& key, const Variables& axes) : key_(key), axes_(axes) {}
+  Reader(const Key& key, const Variables& placeholders) : key_(key), placeholders_(placeholders) {}
 
-  void read(const Node& node, std::string& field) const { field = text(node); }
+  void read(const Node& node, std::string* field) const { *field = text(node); }
+  void read(const Node& node, Secret* field) const { *field = Secret(text(node)); }
+  void read(const Node& node, bool* field) const { *field = boolean(node); }
+  void read(const Node& node, std::optional<bool>* field) const { *field = boolean(node); }
 
-  void read(const Node& node, bool& field) const {
-    const std::string value = node.is_scalar() ? text(node) : "";
-    if (value != "true" && value != "false") wrong(node, "true or false");
-    field = value == "true";
+  void read(const Node& node, const TypedField& field) const {
+    const std::string value = text(node);
+    try {
+      field.assign(value);
+    } catch (const Error& error) {
+      refuse(node, error);
+    }
   }
 
-  void read(const Node& node, Strings& field) const {
-    if (node.kind == Node::Kind::table) wrong(node, "a list");
+  void read(const Node& node, Strings* field) const {
+    if (node.kind == Node::Kind::table) refuse_type(node, "a list");
     Strings list;
-    for (const Node& item : node.is_scalar() ? std::vector{node} : node.items) {
+    for (const Node& item : node.as_list()) {
       if (item.text == "...") {
-        repeat(item, field, list);
+        repeat(item, *field, list);
       } else if (key_.form == Form::gpu_target && item.is_scalar()) {
         for (const std::string& word : split_lists({filled(item)}, ",;")) {
           list.push_back(normal(item, word));
@@ -48,42 +56,42 @@ class Reader {
         list.push_back(std::move(value));
       }
     }
-    field = std::move(list);
+    *field = std::move(list);
   }
 
-  void read(const Node& node, Variables& field) const {
-    if (node.kind != Node::Kind::table) wrong(node, "a table", "write { NAME = \"value\" }");
+  void read(const Node& node, Variables* field) const {
+    if (node.kind != Node::Kind::table) refuse_type(node, "a table", "write { NAME = \"value\" }");
     for (const Node& item : node.items) {
       if (item.key.empty() || contains(item.key, "="))
         item.refuse(fmt::format("{}: \"{}\" is not a name", key_.name, item.key));
-      field[item.key] = text(item);
+      (*field)[item.key] = text(item);
     }
   }
 
   // Backends' settings have dots in their names, which TOML takes for tables.
-  void read(const Node& node, Options& field, const std::string& prefix = {}) const {
-    if (node.kind != Node::Kind::table) wrong(node, "a table", "write { name = \"value\" }");
+  void read(const Node& node, Options* field, const std::string& prefix = {}) const {
+    if (node.kind != Node::Kind::table) refuse_type(node, "a table", "write { name = \"value\" }");
     for (const Node& item : node.items) {
       if (item.kind == Node::Kind::table) {
         read(item, field, prefix + item.key + ".");
       } else if (item.is_scalar()) {
-        field[prefix + item.key] = {text(item)};
+        (*field)[prefix + item.key] = {text(item)};
       } else {
-        read(item, field[prefix + item.key]);
+        read(item, &(*field)[prefix + item.key]);
       }
     }
   }
 
-  void read(const Node& node, std::vector<Options>& field) const {
+  void read(const Node& node, const TableList& field) const {
     std::vector<Options> list;
-    for (const Node& item : node.kind == Node::Kind::list ? node.items : std::vector{node}) {
+    for (const Node& item : node.as_list()) {
       if (item.text == "...") {
-        repeat(item, field, list);
+        repeat(item, *field.tables, list);
       } else {
-        list.push_back(record(item));
+        list.push_back(table(item, *field.fields));
       }
     }
-    field = std::move(list);
+    *field.tables = std::move(list);
   }
 
  private:
@@ -96,28 +104,38 @@ class Reader {
       node.refuse(fmt::format("{} passes the limit of {} bytes", key_.name, largest_value));
   }
 
-  Options record(const Node& node) const {
-    const Strings known = split_words(replace_all(key_.choices, "!", ""));
+  Options table(const Node& node, const std::vector<TableField>& fields) const {
+    Strings known;
+    for (const TableField& field : fields) known.emplace_back(field.name);
     if (node.kind != Node::Kind::table)
-      wrong(node, "a list of tables", "each may have " + join(known, ", "));
-    Options fields;
+      refuse_type(node, "a list of tables", "each may have " + join(known, ", "));
+    Options values;
     for (const Node& item : node.items) {
       if (!has(known, item.key))
         item.refuse(fmt::format("{} has no field \"{}\"", key_.name, item.key),
                     suggest(item.key, known));
-      read(item, fields[item.key]);
+      read(item, &values[item.key]);
     }
-    std::erase_if(fields, [](const auto& item) { return item.second.empty(); });
-    for (const std::string& name : known) {
-      if (has(split_words(key_.choices), name + "!") && !fields.contains(name)) {
-        node.refuse(fmt::format("each of {} needs \"{}\"", key_.name, name));
-      }
+    std::erase_if(values, [](const auto& item) { return item.second.empty(); });
+    for (const TableField& field : fields) {
+      if (field.required && !values.contains(std::string(field.name)))
+        node.refuse(fmt::format("each of {} needs \"{}\"", key_.name, field.name));
     }
-    return fields;
+    return values;
   }
 
-  [[noreturn]] void wrong(const Node& node, std::string_view wanted,
-                          const std::string& hint = {}) const {
+  bool boolean(const Node& node) const {
+    const std::string value = node.is_scalar() ? text(node) : "";
+    if (value != "true" && value != "false") refuse_type(node, "true or false");
+    return value == "true";
+  }
+
+  [[noreturn]] void refuse(const Node& node, const Error& cause) const {
+    node.refuse(fmt::format("{}: {}", key_.name, cause.what()), cause.hint());
+  }
+
+  [[noreturn]] void refuse_type(const Node& node, std::string_view wanted,
+                                const std::string& hint = {}) const {
     const std::string found =
         node.is_scalar() ? '"' + node.text + '"' : std::string(node.kind_name());
     node.refuse(fmt::format("{} must be {}, not {}", key_.name, wanted, found), hint);
@@ -132,25 +150,26 @@ class Reader {
       node.refuse(
           fmt::format("{} passes the limit of {} placeholders", key_.name, most_placeholders));
     Strings known = path_placeholders();
-    for (const auto& [name, value] : axes_) known.push_back(name);
+    for (const auto& [name, value] : placeholders_) known.push_back(name);
     for (const std::string& name : used) {
-      // These are more likely the variables of a script.
+      // These words are close to placeholders, but more likely the variables of a script.
       const bool common = has({"wheels", "outputs", "sources", "package", "extra"}, name);
-      const auto meant = common ? std::nullopt : slip_for(name, known);
+      const auto meant = common ? std::nullopt : misspelled_name(name, known);
       if (meant) {
         node.refuse(fmt::format("{}: there is no placeholder {{{}}}", key_.name, name),
                     fmt::format("did you mean {{{}}}? For the braces themselves, write {{{{{}}}}}",
                                 *meant, name));
       }
     }
-    return fill(node.text, axes_, key_.form == Form::command ? Syntax::shell : Syntax::plain);
+    return fill(node.text, placeholders_,
+                key_.form == Form::command ? Syntax::shell : Syntax::plain);
   }
 
   std::string normal(const Node& node, const std::string& value) const {
     try {
-      return normal_value(key_, value);
+      return normal_spelling(key_.form, value);
     } catch (const Error& error) {
-      node.refuse(fmt::format("{}: {}", key_.name, error.what()), error.hint());
+      refuse(node, error);
     }
   }
 
@@ -159,12 +178,12 @@ class Reader {
         key_.form == Form::command || key_.form == Form::requirement ||
         (key_.form == Form::text && std::holds_alternative<Strings*>(key_.field));
     if (!node.is_scalar() || (must_be_text && node.kind != Node::Kind::text))
-      wrong(node, "text in quotes");
+      refuse_type(node, "text in quotes");
     return normal(node, filled(node));
   }
 
   const Key& key_;
-  const Variables& axes_;
+  const Variables& placeholders_;
 };
 
 [[noreturn]] void refuse_key(const Node& node, const std::string& name, const Strings& others) {
@@ -174,7 +193,8 @@ class Reader {
   const std::string leaf = replace_all(split(name, ".").back(), "_", "-");
   std::string elsewhere = has({"python", "platform", "accelerator"}, leaf) ? "matrix." + leaf : "";
   for (const Key& key : keys_of(any)) {
-    const auto [section, rest] = *split_once(key.name, ".");
+    const std::string_view section = key.section();
+    const std::string_view rest = key.name_in_section();
     if (!has(sections, section)) sections.emplace_back(section);
     if (name.starts_with(fmt::format("{}.", section))) siblings.emplace_back(rest);
     if (elsewhere.empty() && (rest == leaf || replace_all(key.name, ".", "-") == leaf))
@@ -189,12 +209,17 @@ class Reader {
 
 }  // namespace
 
+Settings::Settings(Build& build)
+    : id_(build.id), keys_(keys_of(build)), placeholders_(build.id.axes()) {
+  placeholders_.insert({{"id", build.id.text()},
+                        {"accelerator", build.accelerator().name()},
+                        {"arch", name_of(build.target().arch)}});
+}
+
 void Settings::apply(const Node& table, const Strings& others) {
-  const std::vector<Key> keys = keys_of(build_);
   for (const Node& section : table.items) {
     if (has(others, section.key)) continue;
-    bool known = false;
-    for (const Key& key : keys) known = known || key.name.starts_with(section.key + ".");
+    const bool known = std::ranges::count(keys_, section.key, &Key::section) > 0;
     if (!known) refuse_key(section, section.key.empty() ? " " : section.key, others);
     if (section.kind != Node::Kind::table) {
       section.refuse(fmt::format("{} must be a table, not {}", section.key, section.kind_name()),
@@ -205,9 +230,10 @@ void Settings::apply(const Node& table, const Strings& others) {
 }
 
 void Settings::set(const std::string& name, const Node& value) {
-  for (const Key& key : keys_of(build_)) {
+  for (const Key& key : keys_) {
     if (key.name != name) continue;
-    std::visit([&](auto* field) { Reader(key, axes_).read(value, *field); }, key.field);
+    std::visit([&](const auto& field) { Reader(key, placeholders_).read(value, field); },
+               key.field);
     origins_[name] = value.origin;
     return;
   }
@@ -218,9 +244,9 @@ void Settings::refuse(const Strings& keys, const std::string& message,
                       const std::string& hint) const {
   for (const std::string& key : keys) {
     if (origins_.contains(key))
-      Node{.origin = origins_.at(key)}.refuse(fmt::format("{}: {}", build_.id, message), hint);
+      Node{.origin = origins_.at(key)}.refuse(fmt::format("{}: {}", id_.text(), message), hint);
   }
-  Node{.origin = build_.id}.refuse(message, hint);
+  Node{.origin = id_.text()}.refuse(message, hint);
 }
 
 }  // namespace felloe::recipe

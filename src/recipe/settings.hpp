@@ -2,15 +2,15 @@
 // a list, in which "..." stands for the earlier one.
 #pragma once
 
-#include "recipe/build.hpp"
+#include "recipe/keys.hpp"
 #include "recipe/node.hpp"
 
 namespace felloe::recipe {
 
 class Settings {
  public:
-  // `axes` are the values of placeholders.
-  Settings(Build& build, Variables axes) : build_(build), axes_(std::move(axes)) {}
+  // The build's id must be set, since it gives the values of placeholders.
+  explicit Settings(Build& build);
 
   // Applies every section of `table` but those in `others`, which the caller reads.
   void apply(const Node& table, const Strings& others);
@@ -21,9 +21,10 @@ class Settings {
                            const std::string& hint = {}) const;
 
  private:
-  Build& build_;
-  Variables axes_;
-  Variables origins_;
+  const BuildId& id_;
+  std::vector<Key> keys_;  // they point into the build
+  Variables placeholders_;
+  Variables origins_;  // where each key was last set
 };
 
 }  // namespace felloe::recipe

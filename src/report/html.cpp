@@ -59,7 +59,8 @@ std::string matrix(const RunSummary& run) {
       for (const BuildSummary& build : run.builds) {
         if (build.variant != variant || build.python != python) continue;
         html += fmt::format(R"(<a href="#{}">{}</a> {})", html_escaped(build.id),
-                            badge(build.result), build.size > 0 ? format_size(build.size) : "");
+                            badge(name_of(build.result)),
+                            build.size > 0 ? format_size(build.size) : "");
       }
       html += "</td>";
     }
@@ -67,23 +68,26 @@ std::string matrix(const RunSummary& run) {
   return html + "</tr></table>\n";
 }
 
+// `end` is the time at which the last job of the run ended.
+std::string job_row(const JobEntry& job, double end) {
+  const std::string colour = job.result == JobResult::failed ? "failed" : name_of(job.step);
+  const CacheUse cache = job.ccache.value_or(CacheUse{});
+  const std::uint64_t compiles = cache.hits + cache.misses;
+  return fmt::format("\n<tr>{}<td>{}</td>{}{}{}</tr>", element("td", job.name),
+                     badge(name_of(job.result)),
+                     job.seconds > 0 ? bar(job.start, job.seconds, end, colour) : "<td></td>",
+                     figure(job.seconds > 0 ? format_duration(job.seconds) : ""),
+                     figure(compiles > 0 ? fmt::format("{} of {}", cache.hits, compiles) : ""));
+}
+
 std::string timeline(const RunSummary& run) {
   double end = run.seconds;
-  for (const JobSummary& job : run.jobs) end = std::max(end, job.start + job.seconds);
+  for (const JobEntry& job : run.jobs) end = std::max(end, job.start + job.seconds);
   std::string html = fmt::format(
       R"(<h2>Jobs</h2><table id="jobs"><tr><th>Job</th><th></th><th class="track">0<span>{}</span>)"
       R"(</th><th class="figure">Time</th><th class="figure">ccache hits</th></tr>)",
       format_duration(end));
-  for (const JobSummary& job : run.jobs) {
-    const std::uint64_t compiles = job.hits + job.misses;
-    html += fmt::format(
-        "\n<tr>{}<td>{}</td>{}{}{}</tr>", element("td", job.name), badge(job.result),
-        job.seconds > 0
-            ? bar(job.start, job.seconds, end, job.result == "failed" ? job.result : job.step)
-            : "<td></td>",
-        figure(job.seconds > 0 ? format_duration(job.seconds) : ""),
-        figure(compiles > 0 ? fmt::format("{} of {}", job.hits, compiles) : ""));
-  }
+  for (const JobEntry& job : run.jobs) html += job_row(job, end);
   return html + "</table>\n";
 }
 
@@ -115,7 +119,7 @@ std::string findings(const std::vector<FindingSummary>& all) {
 
 std::string build_section(const BuildSummary& build) {
   std::string html = fmt::format(R"(<section id="{0}"><h3>{0} {1}</h3>)", html_escaped(build.id),
-                                 badge(build.result));
+                                 badge(name_of(build.result)));
   if (!build.wheel.empty()) {
     html += fmt::format("<p>{}, {}</p>", element("code", build.wheel),
                         build.size > 0 ? format_size(build.size) : "no longer in the folder");

@@ -37,7 +37,7 @@ std::string builds_table(const RunSummary& run) {
   for (const BuildSummary& build : run.builds) {
     Strings targets;
     for (const Share& target : build.targets) targets.push_back(target.name);
-    text += row({build.id, build.result, format_duration(build.seconds),
+    text += row({build.id, name_of(build.result), format_duration(build.seconds),
                  build.size > 0 ? format_size(build.size) : "", join(targets, ", "), build.wheel});
   }
   return text;

@@ -5,9 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "base/format.hpp"
-#include "base/json.hpp"
-#include "base/text.hpp"
+#include "model/records.hpp"
 
 namespace felloe::report {
 
@@ -21,7 +19,9 @@ struct FindingSummary {
 };
 
 struct BuildSummary {
-  std::string id, python, variant, result, error;
+  std::string id, python, variant;
+  Verdict result = Verdict::running;
+  std::string error;
   double seconds = 0;
   std::string wheel;           // below the output folder; empty where there is none
   std::string runtime;         // of its test
@@ -32,19 +32,11 @@ struct BuildSummary {
   std::vector<FindingSummary> findings;  // gravest first
 };
 
-struct JobSummary {
-  std::string name, step, result;
-  double start = 0;
-  double seconds = 0;
-  std::uint64_t hits = 0;  // of ccache
-  std::uint64_t misses = 0;
-};
-
 struct RunSummary {
   std::string project, felloe, started;
   double seconds = 0;
   std::vector<BuildSummary> builds;
-  std::vector<JobSummary> jobs;
+  std::vector<JobEntry> jobs;
 
   // "3 passed, 1 failed"
   std::string outcome() const;
@@ -54,9 +46,11 @@ struct RunSummary {
 };
 
 // "glibc 2.28, GLIBCXX_3.4.24", from what a test recorded.
-std::string runtime_text(const Json& runtime);
+std::string runtime_text(const RuntimeFacts& runtime);
 
-// `folder` is the output folder of `felloe build`.
+// The scan's findings for a build, in the form of `felloe scan --json`. In both of these, `folder`
+// is the output folder of `felloe build`.
+Json findings_of(const BuildEntry& build, const fs::path& folder);
 RunSummary summarize_run(const fs::path& folder);
 
 }  // namespace felloe::report

@@ -30,6 +30,10 @@ std::optional<Strings> read_choice(const fs::path& file, const std::string& requ
 
 }  // namespace
 
+bool is_conda_request(const std::string& request) {
+  return request.starts_with("conda ");
+}
+
 PinTable read_lock(const fs::path& file) {
   const Json lock = read_json(file);
   try {
@@ -73,7 +77,7 @@ Strings Pins::get(const std::string& request, const std::function<Strings()>& so
   // last day.
   const fs::path recent =
       sources_.choices.parent_path() / "recent" / choice_file(request).filename();
-  const bool shared = request.starts_with("conda ");
+  const bool shared = is_conda_request(request);
   const auto status = shared && !sources_.refresh ? file_status(recent) : std::nullopt;
   std::optional<Strings> pins;
   if (status && (sources_.offline || status->modified > time_now() - 86400 * one_second))

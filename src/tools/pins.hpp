@@ -10,12 +10,15 @@
 #include <optional>
 #include <string>
 
-#include "base/format.hpp"
+#include "base/fields.hpp"
 #include "base/text.hpp"
 
 namespace felloe::tools {
 
 using PinTable = std::map<std::string, Strings>;
+
+// The others are for Python packages.
+bool is_conda_request(const std::string& request);
 
 PinTable read_lock(const fs::path& file);
 void write_lock(const fs::path& file, const PinTable& pins);
@@ -27,6 +30,7 @@ struct PinSources {
   bool offline = false;
   bool refresh = false;  // solvers must not trust their own caches
 };
+FELLOE_FIELDS(PinSources, lock_file, choices, locking, offline, refresh)
 
 class Pins {
  public:

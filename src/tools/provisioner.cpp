@@ -96,12 +96,14 @@ Strings installed_pins(const fs::path& prefix) {
 
 }  // namespace
 
+std::string request_text(const CondaRequest& request) {
+  return fmt::format("conda {} glibc {}{}: {}", subdir_of(request), request.glibc,
+                     request.with_dependencies ? "" : " alone", join(request.specs, ", "));
+}
+
 Strings Provisioner::pin(const CondaRequest& request) {
   require_conda_support(request.specs);
-  const std::string text =
-      fmt::format("conda {} glibc {}{}: {}", subdir_of(request), request.glibc,
-                  request.with_dependencies ? "" : " alone", join(request.specs, ", "));
-  return pins_.get(text, [&] { return solve(request); });
+  return pins_.get(request_text(request), [&] { return solve(request); });
 }
 
 fs::path Provisioner::prefix(const CondaRequest& request) {

@@ -16,6 +16,10 @@ struct CondaRequest {
   std::string subdir;          // by default this machine's
   bool with_dependencies = true;
 };
+FELLOE_FIELDS(CondaRequest, purpose, specs, glibc, subdir, with_dependencies)
+
+// The request as lock files spell it.
+std::string request_text(const CondaRequest& request);
 
 class Provisioner {
  public:

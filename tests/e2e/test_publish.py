@@ -126,11 +126,12 @@ def test_the_record_must_vouch_for_the_wheel(publish, out, tmp_path, change, why
     ("accelerator", "channel"), [("cuda12.9", "cu129"), ("rocm6.4", "rocm6.4")]
 )
 def test_channels_are_named_after_accelerators(publish, out, tmp_path, accelerator, channel):
-    edit_record(out, lambda record: record["recipe"]["matrix"].update(accelerator=accelerator))
-    listed = out / "records/run.json"
-    listed.write_text(
-        re.sub(r'("variant": "\w+-)plain', rf"\g<1>{accelerator}", listed.read_text())
-    )
+    def change(record):
+        del record["channel"]
+        record["variant"] = record["variant"].replace("plain", accelerator)
+        record["recipe"]["matrix"].update(accelerator=accelerator)
+
+    edit_record(out, change)
     publish("--index", "index", *PLAIN)
     assert os.listdir(tmp_path / "index") == [channel]
 

@@ -1,6 +1,7 @@
-"""Qualifies each compiler and policy pair of data/toolchains.txt."""
+"""Qualifies each compiler and policy pair of data/toolchains.toml."""
 
 import shutil
+import tomllib
 from pathlib import Path
 
 import pytest
@@ -9,9 +10,9 @@ from projects import expects
 from rigs import run
 
 HERE = Path(__file__).parent
-ROWS = [line.split() for line in (HERE.parents[1] / "data/toolchains.txt").read_text().splitlines()]
+ROWS = tomllib.loads((HERE.parents[1] / "data/toolchains.toml").read_text())["gcc"]
 QUICK = [("x86_64", "2.28", "14"), ("x86_64", "2.17", "14")]
-PAIRS = [(row[1], row[2], major) for row in ROWS if row[:1] == ["gcc"] for major in row[3:]]
+PAIRS = [(row["arch"], row["glibc"], str(major)) for row in ROWS for major in row["versions"]]
 OLDEST_CXX = {"2.17": "3.4.19", "2.28": "3.4.24", "2.34": "3.4.29"}
 NEIGHBOUR = """
 #include <sstream>

@@ -3,7 +3,7 @@
 #include <set>
 
 #include "base/file.hpp"
-#include "recipe/cibuildwheel/draft.hpp"
+#include "recipe/cibuildwheel/build_translation.hpp"
 
 namespace felloe::recipe::cibuildwheel {
 namespace {
@@ -104,19 +104,19 @@ class Search {
 
 }  // namespace
 
-std::string safe_hook(Draft& draft, const Setting& hook) {
+std::string translate_hook(BuildTranslation& build, const Setting& hook) {
   const std::string command(trim(hook.joined(" && ")));
   if (command.empty()) return "";
   const bool tests = hook.name.ends_with("test");
-  const auto change = draft.contained || draft.identifier.family == "win"
+  const auto change = build.in_container || !build.identifier.system().uses_containers
                           ? std::nullopt
-                          : Search(draft.request).first_change(command, draft.request.project);
+                          : Search(build.request).first_change(command, build.request.project);
   if (!change) {
-    const std::string folder = draft.respelled("cd {project}\n", {"project"});
-    return (tests || !draft.request.top.empty() ? folder : "") +
-           draft.respelled(command, {"project", "package"});
+    const std::string folder = build.recipe_spelling("cd {project}\n", {"project"});
+    return (tests || !build.request.top.empty() ? folder : "") +
+           build.recipe_spelling(command, {"project", "package"});
   }
-  const std::string way_out =
+  const std::string hint =
       change->packages.empty()
           ? "run `felloe init`, and install into {prefix} with dependencies.command"
           : fmt::format(
@@ -125,9 +125,9 @@ std::string safe_hook(Draft& draft, const Setting& hook) {
                 to_upper(replace_all(hook.name, "-", "_")),
                 shell_quote(fmt::format("environment.packages=[\"{}\"]",
                                         join(change->packages, "\", \""))));
-  draft.note(hook,
+  build.note(hook,
              fmt::format("`{}` needs a container, and would change this machine", change->command),
-             way_out + "; or build in containers, with --set environment.kind=container", true);
+             hint + "; or build in containers, with --set environment.kind=container", true);
   return "";
 }
 

@@ -1,17 +1,19 @@
 #include "recipe/cibuildwheel/identifiers.hpp"
 
+#include <algorithm>
+
 #include "wheel/version.hpp"
 
 namespace felloe::recipe::cibuildwheel {
 namespace {
 
-struct Interpreter {
+struct KnownPython {
   std::string tag, version;
   std::string group;  // of `enable`; empty where it needs none
 };
 
 // As of cibuildwheel 4.4.
-const std::vector<Interpreter> interpreters{
+const std::vector<KnownPython> known_pythons{
     {"cp39", "3.9"},
     {"cp310", "3.10"},
     {"cp311", "3.11"},
@@ -27,7 +29,7 @@ const std::vector<Interpreter> interpreters{
     {"pp312", "3.12", "pypy"},
     {"gp312_250", "3.12", "graalpy"},
     {"gp313_253", "3.13", "graalpy"},
-    // It went with cibuildwheel 3, whose settings are still about.
+    // Only cibuildwheel 3 has this one, and projects still have settings for that release.
     {"cp313t", "3.13", "cpython-freethreading"}};
 
 bool exists(const Identifier& identifier) {
@@ -38,42 +40,28 @@ bool exists(const Identifier& identifier) {
 
 }  // namespace
 
-std::string Identifier::platform() const {
-  if (family != "win") return family + "_" + architecture;
-  return architecture == "i686" ? "win32" : architecture == "x86_64" ? "win_amd64" : "win_arm64";
-}
-
-Strings selected_architectures(const Options& options, const std::string& system) {
-  const bool windows = system == "windows";
-  const std::string native = host_architecture();
-  std::map<std::string, Strings> names{
-      {"auto", {native}}, {"native", {native}}, {"auto64", {native}}};
-  names["auto32"] = {native == "x86_64" ? "i686" : "armv7l"};
-  names["all"] = split_words(windows ? "x86_64 i686 aarch64"
-                                     : "x86_64 i686 aarch64 ppc64le s390x armv7l riscv64");
-  if (windows) {
-    names.insert({{"amd64", {"x86_64"}}, {"x86", {"i686"}}, {"arm64", {"aarch64"}}});
-    if (native == "x86_64") names["auto"].emplace_back("i686");
-  }
-  for (const std::string& name : windows ? Strings{} : Strings(names["all"])) names[name] = {name};
-
-  const Setting archs = options.get("archs", system);
-  Strings selected;
+std::vector<Arch> selected_architectures(const Options& options, const System& system) {
+  const Setting archs = options.get("archs", system.name);
+  std::vector<Arch> selected;
   for (const std::string& word : split_lists({archs.empty() ? "auto" : archs.joined(" ")})) {
-    if (!names.contains(to_lower(word)))
-      archs.layers.back().refuse(fmt::format("\"{}\" is no architecture of {}", word, system),
-                                 "the choices are " + join(names["all"], ", ") + ", auto and all");
-    for (const std::string& architecture : names[to_lower(word)]) {
-      if (!has(selected, architecture)) selected.push_back(architecture);
+    const auto meaning = system.architectures.find(to_lower(word));
+    if (meaning == system.architectures.end()) {
+      Strings choices;
+      for (const Arch arch : system.architectures.at("all")) choices.push_back(name_of(arch));
+      archs.layers.back().refuse(fmt::format("\"{}\" is no architecture of {}", word, system.name),
+                                 "the choices are " + join(choices, ", ") + ", auto and all");
+    }
+    for (const Arch arch : meaning->second) {
+      if (std::ranges::count(selected, arch) == 0) selected.push_back(arch);
     }
   }
   return selected;
 }
 
-std::vector<Identifier> offered_identifiers(const Options& options, const std::string& system,
-                                            const Strings& architectures,
+std::vector<Identifier> offered_identifiers(const Options& options, const System& system,
+                                            const std::vector<Arch>& architectures,
                                             const std::string& requires_python) {
-  const Setting enable = options.get("enable", system);
+  const Setting enable = options.get("enable", system.name);
   const Strings groups = split_words(enable.joined(" "));
   const Strings known = split_words(
       "all cpython-freethreading cpython-prerelease graalpy pyodide-eol pyodide-prerelease pypy "
@@ -83,18 +71,17 @@ std::vector<Identifier> offered_identifiers(const Options& options, const std::s
       enable.layers.back().refuse(fmt::format("there is no group \"{}\" to enable", group),
                                   suggest(group, known));
   }
-  const auto admitted =
+  const auto allowed =
       within("requires-python", [&] { return wheel::SpecifierSet::parse(requires_python); });
   std::vector<Identifier> offered;
-  for (const std::string& family :
-       split_words(system == "windows" ? "win" : "manylinux musllinux")) {
-    for (const std::string& architecture : architectures) {
-      for (const auto& [tag, version, group] : interpreters) {
+  for (const Family family : system.families) {
+    for (const Arch arch : architectures) {
+      for (const auto& [tag, version, group] : known_pythons) {
         const bool enabled =
             group.empty() || has(groups, group) || (has(groups, "all") && tag != "cp313t");
-        const Identifier identifier{tag, family, architecture};
+        const Identifier identifier{tag, family, arch};
         if (enabled && exists(identifier) &&
-            admitted.contains(wheel::Version::parse(version + ".99")))
+            allowed.contains(wheel::Version::parse(version + ".99")))
           offered.push_back(identifier);
       }
     }
@@ -103,9 +90,9 @@ std::vector<Identifier> offered_identifiers(const Options& options, const std::s
 }
 
 bool is_selected(const Options& options, const Identifier& identifier) {
-  const Setting build = options.get("build", identifier.system());
+  const Setting build = options.get("build", identifier.system().name);
   return (build.empty() || selector_matches(build, identifier.text())) &&
-         !selector_matches(options.get("skip", identifier.system()), identifier.text());
+         !selector_matches(options.get("skip", identifier.system().name), identifier.text());
 }
 
 }  // namespace felloe::recipe::cibuildwheel

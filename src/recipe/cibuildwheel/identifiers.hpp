@@ -1,27 +1,28 @@
 // cibuildwheel's builds, and those that its options select.
 #pragma once
 
+#include "recipe/cibuildwheel/choose.hpp"
 #include "recipe/cibuildwheel/options.hpp"
 
 namespace felloe::recipe::cibuildwheel {
 
 struct Identifier {
-  std::string python;        // "cp312", "pp311"
-  std::string family;        // "manylinux", "musllinux" or "win"
-  std::string architecture;  // as Linux names it
+  std::string python;  // "cp312", "pp311"
+  Family family = Family::manylinux;
+  Arch arch = Arch::x86_64;
 
-  std::string system() const { return family == "win" ? "windows" : "linux"; }
-  std::string platform() const;  // "manylinux_x86_64", "win32"
+  const System& system() const { return system_of(family); }
+  std::string platform() const { return platform_name(family, arch); }
   std::string text() const { return python + "-" + platform(); }
   bool operator==(const Identifier&) const = default;
 };
 
 // Those of `archs` on a system.
-Strings selected_architectures(const Options& options, const std::string& system);
+std::vector<Arch> selected_architectures(const Options& options, const System& system);
 
 // All of these architectures that the project's Pythons and `enable` allow.
-std::vector<Identifier> offered_identifiers(const Options& options, const std::string& system,
-                                            const Strings& architectures,
+std::vector<Identifier> offered_identifiers(const Options& options, const System& system,
+                                            const std::vector<Arch>& architectures,
                                             const std::string& requires_python);
 
 // Whether `build` has it, and `skip` has not.

@@ -1,5 +1,5 @@
 // felloe repairs by itself, so the flags of auditwheel and delvewheel become keys.
-#include "recipe/cibuildwheel/draft.hpp"
+#include "recipe/cibuildwheel/build_translation.hpp"
 
 namespace felloe::recipe::cibuildwheel {
 namespace {
@@ -41,55 +41,62 @@ std::string with_variables(std::string text) {
   return text;
 }
 
-void add_values(Draft& draft, const Setting& setting, const std::string& key,
+void add_values(BuildTranslation& build, const Setting& setting, const std::string& key,
                 const std::string& text) {
-  const bool windows = draft.identifier.family == "win";
   const bool folders = key == "repair.library-path";
-  for (const std::string& part :
-       windows || folders ? split(text, windows ? ";" : ":") : Strings{text}) {
-    std::string value = with_variables(draft.respelled(part, {"project", "package"}));
+  Strings parts{text};
+  if (build.identifier.system().repair_takes_lists) {
+    parts = split(text, ";");
+  } else if (folders) {
+    parts = split(text, ":");
+  }
+  for (const std::string& part : parts) {
+    std::string value = with_variables(build.recipe_spelling(part, {"project", "package"}));
     if (value.empty() || value == "{env:LD_LIBRARY_PATH}") continue;
     if (folders && value.find_first_of("/{") != 0 && !contains(value, ":"))
-      value = draft.respelled("{project}/", {"project"}) + value;
+      value = build.recipe_spelling("{project}/", {"project"}) + value;
     if (contains(value, "$")) {
-      draft.note(setting, fmt::format("{} takes a shell to work out", part),
+      build.note(setting, fmt::format("{} takes a shell to work out", part),
                  fmt::format("run `felloe init`, and set {}", key), true);
     } else {
-      draft.add_list(key, {value}, setting.origin());
+      build.add_list(key, {value}, setting.origin());
     }
   }
 }
 
-void translate_flags(Draft& draft, const Setting& setting, const Strings& words) {
+void translate_flags(BuildTranslation& build, const Setting& setting, const Strings& words) {
   for (std::size_t i = 0; i < words.size(); ++i) {
     const std::string name = words[i].substr(0, words[i].find('='));
     const auto flag = flags.find(name);
     if (flag == flags.end() && name.starts_with('-'))
-      draft.note(setting, fmt::format("{} is left out", name),
+      build.note(setting, fmt::format("{} is left out", name),
                  "the keys of [repair] are in `felloe reference keys`");
     if (flag == flags.end() || !flag->second.takes_value) continue;
-    const std::string value = name != words[i]       ? words[i].substr(name.size() + 1)
-                              : i + 1 < words.size() ? words[++i]
-                                                     : "";
-    if (!flag->second.key.empty()) add_values(draft, setting, flag->second.key, value);
+    std::string value;
+    if (name != words[i]) {
+      value = words[i].substr(name.size() + 1);
+    } else if (i + 1 < words.size()) {
+      value = words[++i];
+    }
+    if (!flag->second.key.empty()) add_values(build, setting, flag->second.key, value);
   }
 }
 
 }  // namespace
 
-void translate_repair(Draft& draft) {
-  const Setting setting = draft.get("repair-wheel-command");
+void translate_repair(BuildTranslation& build) {
+  const Setting setting = build.get("repair-wheel-command");
   std::string script = setting.joined(" && ");
-  if (draft.identifier.family == "win") script = replace_all(script, "\\", "/");
+  if (build.identifier.system().paths_have_backslashes) script = replace_all(script, "\\", "/");
   if (!setting.empty() && trim(script).empty())
-    draft.note(setting, "felloe repairs every wheel",
+    build.note(setting, "felloe repairs every wheel",
                "for a wheel with no portable tag, give --platform linux");
   for (const Words& command : simple_commands(script)) {
     Strings words;
     for (const Word& word : command) {
       const std::string name = words.empty() ? assigned_name(word) : "";
       if (name == "LD_LIBRARY_PATH")
-        add_values(draft, setting, "repair.library-path", word.value.substr(name.size() + 1));
+        add_values(build, setting, "repair.library-path", word.value.substr(name.size() + 1));
       const bool launches =
           words.empty() && (has({"export", "pipx", "uv", "uvx", "run", "-m"}, word.raw) ||
                             word.raw.starts_with("python"));
@@ -97,14 +104,14 @@ void translate_repair(Draft& draft) {
     }
     if (words.empty()) continue;
     const bool repairs = has({"auditwheel", "delvewheel"}, words[0]);
-    if (repairs && has(words, "repair")) translate_flags(draft, setting, words);
-    // What these check, felloe's audit and scan do.
+    if (repairs && has(words, "repair")) translate_flags(build, setting, words);
+    // These commands can be dropped: they only print, copy the wheel, or check what felloe checks.
     if (repairs || has({"abi3audit", "twine", "echo", "ls", "set"}, words[0]) ||
         (words.size() == 3 && words[1] == "{wheel}" && words[2].starts_with("{dest_dir}")))
       continue;
     Strings raw;
     for (const Word& word : command) raw.push_back(word.raw);
-    draft.note(setting, fmt::format("`{}` cannot run, as felloe repairs by itself", join(raw, " ")),
+    build.note(setting, fmt::format("`{}` cannot run, as felloe repairs by itself", join(raw, " ")),
                "run `felloe init`, and move it to build.after, which may change {wheel} before the "
                "repair, or to scan.command, which checks the finished one",
                true);

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "base/os.hpp"
-#include "recipe/cibuildwheel/draft.hpp"
-#include "recipe/feasible.hpp"
-#include "recipe/fold.hpp"
+#include "recipe/choose.hpp"
+#include "recipe/cibuildwheel/build_translation.hpp"
+#include "recipe/shared_settings.hpp"
+#include "recipe/toolchain_table.hpp"
 #include "recipe/values.hpp"
 
 namespace felloe::recipe::cibuildwheel {
@@ -16,28 +16,33 @@ struct Wanted {
   std::string platform;  // where the command line names it
 };
 
-std::string own_system(const Options& options) {
+const System& selected_system(const Options& options) {
   const std::string name = options.variable("PLATFORM");
-  if (name.empty() || name == "auto") return on_windows ? "windows" : "linux";
-  if (!has({"linux", "windows"}, name))
-    Node{.origin = "CIBW_PLATFORM"}.refuse(fmt::format("felloe does not build for {}", name),
-                                           "it builds for linux and windows");
-  return name;
-}
-
-std::string python_of(const Identifier& identifier) {
-  for (const std::string& python : supported_pythons()) {
-    if (python_tag(python) == identifier.python) return python;
+  if (name.empty() || name == "auto") return system_of(rules_of_this_host().os);
+  Strings names;
+  for (const Os os : all_values<Os>()) {
+    if (system_of(os).name == name) return system_of(os);
+    names.push_back(system_of(os).name);
   }
-  return "";
+  Node{.origin = "CIBW_PLATFORM"}.refuse(fmt::format("felloe does not build for {}", name),
+                                         "it builds for " + join(names, " and "));
 }
 
-Strings parsed_values(const Strings& texts, const char* flag,
-                      std::string (*parse)(std::string_view)) {
-  Strings values;
+std::optional<Interpreter> python_of(const Identifier& identifier) {
+  for (const Interpreter& python : supported_pythons()) {
+    if (python.abi_tag() == identifier.python) return python;
+  }
+  return std::nullopt;
+}
+
+template <typename Value>
+std::vector<Value> parsed_values(const Strings& texts, const char* flag,
+                                 Value (*parse)(std::string_view)) {
+  std::vector<Value> values;
   for (const std::string& text : split_lists(texts)) {
     try {
-      if (!has(values, parse(text))) values.push_back(parse(text));
+      const Value value = parse(text);
+      if (std::ranges::count(values, value) == 0) values.push_back(value);
     } catch (const Error& error) {
       Node{.origin = flag}.refuse(error.what(), error.hint());
     }
@@ -48,8 +53,10 @@ Strings parsed_values(const Strings& texts, const char* flag,
 class Translator {
  public:
   explicit Translator(const Request& request)
-      : request_(request), options_(request.table, request.variables) {
-    const std::string system = own_system(options_);
+      : request_(request),
+        kind_(request.kind ? rules_of_kind(*request.kind) : KindRules{.installs_tools = true}),
+        options_(request.table, request.variables) {
+    const System& system = selected_system(options_);
     for (const Identifier& identifier : offered(system, selected_architectures(options_, system))) {
       if (!is_selected(options_, identifier)) continue;
       result_.identifiers.push_back(identifier.text());
@@ -77,49 +84,48 @@ class Translator {
                                   : left_out_.begin()->first,
                   ExitCode::usage);
     }
-    extend(idle_, options_.unread_variables());
-    if (!idle_.empty()) result_.notes.push_back({"of no effect in felloe: " + join(idle_, ", ")});
-    result_.recipe = fold(cells_, "cibuildwheel's settings");
+    extend(ignored_options_, options_.unread_variables());
+    if (!ignored_options_.empty())
+      result_.notes.push_back({"of no effect in felloe: " + join(ignored_options_, ", ")});
+    result_.recipe = recipe_from_cells(cells_, "cibuildwheel's settings");
     return std::move(result_);
   }
 
  private:
-  std::vector<Identifier> offered(const std::string& system, const Strings& architectures) const {
+  std::vector<Identifier> offered(const System& system,
+                                  const std::vector<Arch>& architectures) const {
     const std::string required = options_.variable("PROJECT_REQUIRES_PYTHON");
     return offered_identifiers(options_, system, architectures,
                                required.empty() ? request_.requires_python : required);
   }
 
-  // A platform that `build` and `skip` leave nothing of is built for every Python.
+  // Applies --platform. Where `build` and `skip` select nothing on a platform, it gets every
+  // Python.
   void replace_platforms() {
     if (request_.platforms.empty()) return;
     wanted_.clear();
-    for (const std::string& name :
-         parsed_values(request_.platforms, "--platform",
-                       [](std::string_view text) { return parse_platform(text).spelled; })) {
-      const std::string family = name.starts_with("win")    ? "win"
-                                 : name.starts_with("musl") ? "musllinux"
-                                                            : "manylinux";
-      auto all =
-          offered(Identifier{.family = family}.system(), {parse_platform(name).architecture});
+    for (const Platform& platform :
+         parsed_values(request_.platforms, "--platform", parse_platform)) {
+      const Family family = family_of(platform.target);
+      auto all = offered(system_of(family), {platform.target.arch});
       std::erase_if(all, [&](const Identifier& each) { return each.family != family; });
       auto selected = all;
       std::erase_if(selected, [&](const Identifier& each) { return !is_selected(options_, each); });
-      for (const Identifier& identifier : selected.empty() ? all : selected)
-        wanted_.push_back({identifier, name});
+      if (selected.empty()) selected = all;
+      for (const Identifier& identifier : selected) wanted_.push_back({identifier, platform.label});
     }
   }
 
-  // A Python that they leave nothing of is built for every platform.
+  // Applies --python. A Python that `build` and `skip` do not select gets every platform.
   void replace_pythons() {
     if (request_.pythons.empty()) return;
     const std::vector<Wanted> all = std::exchange(wanted_, {});
-    for (const std::string& python : parsed_values(request_.pythons, "--python", parse_python)) {
+    for (const Interpreter& python : parsed_values(request_.pythons, "--python", parse_python)) {
       const bool selected = std::ranges::any_of(
-          all, [&](const Wanted& each) { return each.identifier.python == python_tag(python); });
+          all, [&](const Wanted& each) { return each.identifier.python == python.abi_tag(); });
       for (Wanted each : all) {
-        if (selected && each.identifier.python != python_tag(python)) continue;
-        each.identifier.python = python_tag(python);
+        if (selected && each.identifier.python != python.abi_tag()) continue;
+        each.identifier.python = python.abi_tag();
         if (std::ranges::none_of(wanted_, [&](const Wanted& known) {
               return known.identifier == each.identifier && known.platform == each.platform;
             }))
@@ -130,65 +136,81 @@ class Translator {
 
   // cibuildwheel makes musllinux wheels unasked; felloe starts no container unasked.
   bool asks_for_musl() const {
-    return request_.kind == "container" || !request_.platforms.empty() ||
+    return kind_.runs_in_container || !request_.platforms.empty() ||
            contains(options_.get("build", "linux").joined(" "), "musl") ||
-           std::ranges::all_of(
-               wanted_, [](const Wanted& each) { return each.identifier.family == "musllinux"; });
+           std::ranges::all_of(wanted_, [](const Wanted& each) {
+             return each.identifier.family == Family::musllinux;
+           });
   }
 
-  // Why felloe cannot make it; empty where it can.
-  std::string obstacle(const Draft& draft) const {
-    const std::string& architecture = draft.identifier.architecture;
-    if (draft.identifier.family == "win" && !on_windows && request_.fortran)
-      return "Fortran is not cross-compiled: build these on Windows";
-    if (draft.identifier.family == "win")
-      return architecture == (on_windows ? host_architecture() : "x86_64")
-                 ? ""
-                 : "build these on Windows, with --platform and that architecture's compiler in "
-                   "environment.setup";
-    if (draft.identifier.family == "musllinux" && !asks_for_musl())
-      return "musllinux needs a container: give --platform musllinux_1_2, or --set "
-             "environment.kind=container";
-    if (draft.contained || request_.kind != "conda")
-      return architecture == host_architecture() ? ""
-                                                 : "only the conda environment cross-compiles: "
-                                                   "build these on a machine of their architecture";
-    return offered_compilers(architecture, parse_platform(draft.platform).glibc).empty()
-               ? "the conda environment has no toolchain for these: give --set "
-                 "environment.kind=container, on a machine of their architecture"
-               : "";
+  // Why felloe cannot make the build; empty where it can.
+  std::string obstacle(const BuildTranslation& build) const {
+    switch (build.identifier.family) {
+      case Family::manylinux:
+        return linux_obstacle(build);
+      case Family::musllinux:
+        if (asks_for_musl()) return linux_obstacle(build);
+        return "musllinux needs a container: give --platform musllinux_1_2, or --set "
+               "environment.kind=container";
+      case Family::win:
+        return windows_obstacle(build.identifier);
+    }
+    return "";
+  }
+
+  std::string linux_obstacle(const BuildTranslation& build) const {
+    const Arch arch = build.identifier.arch;
+    if (build.in_container || !kind_.installs_tools) {
+      if (arch == host_arch()) return "";
+      return "only the conda environment cross-compiles: build these on a machine of their "
+             "architecture";
+    }
+    const auto glibc = parse_platform(build.platform).target.oldest_glibc();
+    if (glibc && !conda_gcc_versions(arch, *glibc).empty()) return "";
+    return "the conda environment has no toolchain for these: give --set "
+           "environment.kind=container, on a machine of their architecture";
+  }
+
+  static std::string windows_obstacle(const Identifier& identifier) {
+    const bool is_native = identifier.system().os == rules_of_this_host().os;
+    if (identifier.arch == (is_native ? host_arch() : Arch::x86_64)) return "";
+    return "build these on Windows, with --platform and that architecture's compiler in "
+           "environment.setup";
   }
 
   void add(const Wanted& wanted) {
-    Draft draft{options_, request_, wanted.identifier, wanted.platform,
-                request_.kind == "container"};
-    const std::string python = python_of(draft.identifier);
-    std::string reason = "felloe builds for CPython " + join(supported_pythons(), ", ");
-    if (!python.empty()) {
-      translate_build(draft);
-      reason = wanted.platform.empty() ? obstacle(draft) : "";
+    BuildTranslation build{options_, request_, wanted.identifier, wanted.platform,
+                           kind_.runs_in_container};
+    const std::optional<Interpreter> python = python_of(build.identifier);
+    std::string reason =
+        "felloe builds for CPython " + join(names_of_pythons(supported_pythons()), ", ");
+    if (python) {
+      translate_build(build);
+      reason = wanted.platform.empty() ? obstacle(build) : "";
     }
     if (!reason.empty()) {
-      result_.left_out[draft.identifier.text()] = reason;
-      return left_out_[reason].push_back(draft.identifier.text());
+      result_.left_out[build.identifier.text()] = reason;
+      left_out_[reason].push_back(build.identifier.text());
+      return;
     }
-    cells_.push_back({python, draft.platform, draft.keys});
-    for (const std::string& name : draft.idle) {
-      if (!has(idle_, name)) idle_.push_back(name);
+    cells_.push_back({python->name(), build.platform, build.keys});
+    for (const std::string& name : build.ignored_options) {
+      if (!has(ignored_options_, name)) ignored_options_.push_back(name);
     }
-    for (const Note& note : draft.notes) {
+    for (const Note& note : build.notes) {
       auto known = std::ranges::find(result_.notes, note.message, &Note::message);
       if (known == result_.notes.end()) known = result_.notes.insert(known, note);
-      known->builds.push_back(draft.identifier.python + "-" + draft.platform);
+      known->builds.push_back(build.identifier.python + "-" + build.platform);
     }
   }
 
   const Request& request_;
+  KindRules kind_;
   Options options_;
   std::vector<Wanted> wanted_;
   std::vector<CellSettings> cells_;
   std::map<std::string, Strings> left_out_;  // by reason
-  Strings idle_;
+  Strings ignored_options_;
   Translation result_;
 };
 

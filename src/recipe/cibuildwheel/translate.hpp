@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/system.hpp"
+#include "recipe/choices.hpp"
 #include "recipe/node.hpp"
 
 namespace felloe::recipe::cibuildwheel {
@@ -14,9 +15,8 @@ struct Request {
   // The way up to the folder that cibuildwheel would be run in, such as ".."; mostly empty.
   std::string top;
   std::string requires_python;
-  bool fortran = false;
-  Strings pythons, platforms;  // from the command line
-  std::string kind = "conda";  // of environment, as --set has it
+  Strings pythons, platforms;           // from the command line
+  std::optional<EnvironmentKind> kind;  // from --set environment.kind
 };
 
 // Something that does not carry over.

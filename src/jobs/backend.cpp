@@ -1,0 +1,128 @@
+#include "jobs/backend.hpp"
+
+#include "base/embedded.hpp"
+#include "base/error.hpp"
+#include "base/log.hpp"
+#include "jobs/options.hpp"
+#include "recipe/placeholders.hpp"
+
+namespace felloe::jobs {
+
+namespace {
+
+constexpr int deepest_include = 16;
+
+tools::Venv make_venv(const environment::Environment& environment, const Observer& observer) {
+  const fs::path python = environment.python();
+  observer.watch(python);
+  log_stage("installing the build requirements");
+  return environment.make_venv(python, environment.request().work / "venv");
+}
+
+// The path of a requirement such as "/src/tool" or "tool @ file:///src/tool".
+std::optional<fs::path> local_path_of(const std::string& requirement) {
+  const auto parts = split_once(requirement, " @ ");
+  const fs::path path = replace_all(parts ? parts->second : requirement, "file://", "");
+  if (path.is_absolute()) return path;
+  return std::nullopt;
+}
+
+}  // namespace
+
+Backend::Backend(const CompileJob::Spec& spec, environment::Environment& environment,
+                 const Resources& resources)
+    : build_(spec.build),
+      environment_(environment),
+      resources_(resources),
+      observer_(spec.setup, resources),
+      system_(recipe::read_build_system(resources.workspace.project())),
+      venv_(make_venv(environment, observer_)) {
+  venv_.activate(environment.variables());
+  Strings required = system_.required;
+  for (const std::string& requirement : build_.required)
+    add_requirement(environment.expand(requirement), {}, required);
+  // A project with its own command seldom declares `wheel`, and most often needs it.
+  if (!build_.command.empty() && system_.backend.ends_with("__legacy__"))
+    required.emplace_back("wheel");
+  const bool has_commands =
+      !build_.before.empty() || !build_.command.empty() || !build_.after.empty();
+  if (has_commands || resources.placement.shell) venv_.add_pip();
+  install(required);
+  environment.describe_target_python();
+}
+
+void Backend::add_requirement(const std::string& requirement, const fs::path& folder, Strings& list,
+                              int depth) {
+  const auto name = requirements_file(requirement);
+  if (!name) {
+    const bool is_relative = requirement.starts_with('.');
+    list.push_back(is_relative ? (resources_.workspace.project() / requirement).string()
+                               : requirement);
+    return;
+  }
+
+  const fs::path file = folder.empty() ? find_named_file(*name, resources_) : folder / *name;
+  if (depth > deepest_include) fail("{} includes itself", file);
+  observer_.watch(file);
+  const std::string joined = replace_all(replace_all(read_file(file), "\r", ""), "\\\n", " ");
+  for (const std::string& line : split_lines(joined)) {
+    const std::string_view text = trim(std::string_view(line).substr(0, line.find(" #")));
+    if (!text.empty() && !text.starts_with('#'))
+      add_requirement(std::string(text), file.parent_path(), list, depth + 1);
+  }
+}
+
+void Backend::install(const Strings& more) {
+  const std::size_t before = installed_.size();
+  for (const std::string& requirement : more) {
+    if (!has(installed_, requirement)) installed_.push_back(requirement);
+    if (const auto path = local_path_of(requirement)) observer_.watch(*path);
+  }
+  if (installed_.size() == before) return;
+  venv_.install_pinned(environment_.pin_target(), installed_);
+  environment_.adapt_requirements(venv_);
+}
+
+void Backend::install_further_requirements() {
+  log_stage("asking the backend for its requirements");
+  install(call("get_requires_for_build_wheel", {}));
+}
+
+void Backend::build_wheel(const fs::path& output) {
+  log_stage("building the wheel");
+  call("build_wheel", output);
+}
+
+Strings Backend::call(const std::string& hook, const fs::path& output) {
+  const fs::path folder = resources_.workspace.folder();
+  recipe::Options settings =
+      environment_.backend_settings(system_.backend, folder / "build", build_.keep_dir);
+  Strings variables;
+  for (const auto& [name, values] : build_.config_settings) {
+    if (!name.ends_with("-args")) settings[name].clear();
+    for (std::string value : values) {
+      for (const std::string& placeholder : recipe::placeholders_in(value)) {
+        if (!placeholder.starts_with("env:")) continue;
+        // The script fills these in itself, so that no secret is written into its request.
+        variables.push_back(placeholder.substr(4));
+        value = replace_all(value, "{" + placeholder + "}", "{{" + placeholder + "}}");
+      }
+      settings[name].push_back(environment_.expand(value));
+    }
+  }
+  write_file(folder / "tmp/call_backend.py", embedded_file("python/call_backend.py"));
+  write_file(folder / "tmp/request.json", compact_json({{"backend", system_.backend},
+                                                        {"backend_path", system_.backend_path},
+                                                        {"hook", hook},
+                                                        {"settings", settings},
+                                                        {"variables", variables},
+                                                        {"output", output.string()}}));
+  run_checked({{venv_.python(), folder / "tmp/call_backend.py", folder / "tmp/request.json",
+                folder / "tmp/answer.json"},
+               environment_.variables(),
+               resources_.workspace.project()},
+              fmt::format("the backend {}", system_.backend));
+  return read_json(folder / "tmp/answer.json").get<Strings>();
+}
+
+}  // namespace felloe::jobs

@@ -1,0 +1,35 @@
+// A project's PEP 517 backend, in an isolated environment.
+#pragma once
+
+#include "jobs/compile_job.hpp"
+#include "jobs/observation.hpp"
+#include "recipe/project_facts.hpp"
+
+namespace felloe::jobs {
+
+class Backend {
+ public:
+  // Makes the virtual environment, puts it into `environment`, and installs what is declared.
+  Backend(const CompileJob::Spec& spec, environment::Environment& environment,
+          const Resources& resources);
+
+  // What the backend asks for once it has seen the project.
+  void install_further_requirements();
+  void build_wheel(const fs::path& output);
+
+ private:
+  Strings call(const std::string& hook, const fs::path& output);
+  void install(const Strings& more);
+  void add_requirement(const std::string& requirement, const fs::path& folder, Strings& list,
+                       int depth = 0);
+
+  const recipe::Compile& build_;
+  environment::Environment& environment_;
+  const Resources& resources_;
+  Observer observer_;
+  recipe::BuildSystem system_;
+  tools::Venv venv_;
+  Strings installed_;
+};
+
+}  // namespace felloe::jobs

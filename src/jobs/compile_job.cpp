@@ -1,0 +1,250 @@
+#include "jobs/compile_job.hpp"
+
+#include <algorithm>
+
+#include "base/child.hpp"
+#include "base/console.hpp"
+#include "base/error.hpp"
+#include "base/file_status.hpp"
+#include "base/glob.hpp"
+#include "base/log.hpp"
+#include "environment/shell.hpp"
+#include "jobs/backend.hpp"
+#include "jobs/observation.hpp"
+#include "jobs/stale_outputs.hpp"
+#include "recipe/resolve.hpp"
+#include "runner/runner.hpp"
+#include "store/tree.hpp"
+#include "wheel/wheel.hpp"
+
+namespace felloe::jobs {
+
+namespace {
+
+using environment::Environment;
+
+// Each wheel's path, and a signature that changes when the file is written.
+using WheelFiles = std::map<fs::path, std::string>;
+
+WheelFiles wheels_in(const fs::path& folder) {
+  WheelFiles wheels;
+  for (const std::string& name : find_matches(folder, "*.whl"))
+    wheels[folder / name] = file_status(folder / name)->signature();
+  return wheels;
+}
+
+fs::path only_new_wheel(const Workspace& workspace, const WheelFiles& earlier) {
+  WheelFiles wheels = wheels_in(workspace.folder() / "output");
+  if (wheels.empty()) wheels = wheels_in(workspace.project() / "dist");
+  std::erase_if(wheels, [&](const auto& item) {
+    return earlier.contains(item.first) && earlier.at(item.first) == item.second;
+  });
+  if (wheels.size() == 1) return wheels.begin()->first;
+
+  Strings names;
+  for (const auto& [path, signature] : wheels) names.push_back(path.filename());
+  throw Error(names.empty() ? "the build made no wheel"
+                            : "the build made more than one wheel: " + join(names, ", "),
+              "it must leave exactly one in {output} or in dist");
+}
+
+void check_name(const CompileJob::Spec& spec, const std::string& file_name) {
+  const Interpreter& python = *spec.setup.settings.python;
+  if (!wheel_suits(file_name, python))
+    fail("the build made {}, which Python {} cannot install", file_name, python.name());
+  const std::string version = wheel::WheelName::parse(file_name).version;
+  for (const auto& [pattern, matched] : spec.version_matches) {
+    if (recipe::version_matches(pattern, version) == matched) continue;
+    throw Error(fmt::format("the version turned out to be {}, so the [[when]] for version \"{}\" "
+                            "was judged wrongly",
+                            version, pattern),
+                "state the version as source.version");
+  }
+}
+
+// Each file keeps its path below the nearest of the job's folders.
+std::string keep_extras(const Strings& outputs, const Environment& environment,
+                        const Workspace& workspace) {
+  store::Tree tree;
+  for (const std::string& output : outputs) {
+    const fs::path pattern = (workspace.project() / environment.expand(output)).lexically_normal();
+    fs::path start = pattern.parent_path();
+    for (const fs::path& known :
+         {environment.request().prefix, workspace.folder(), workspace.folder() / "scratch",
+          workspace.source(), workspace.project()}) {
+      if (!known.empty() && is_inside(pattern, known)) start = known;
+    }
+    const Strings matches = find_matches(start, pattern.lexically_relative(start));
+    if (matches.empty()) fail("build.outputs: {} matches no file", output);
+    for (std::string match : matches) {
+      const fs::path file = start / match;
+      if (match.ends_with('/')) match.pop_back();
+      store::add_following_links(tree, file, match);
+    }
+  }
+  return tree.empty() ? "" : store::save_tree(tree);
+}
+
+Strings pinned_requirements(const tools::PinTable& used) {
+  Strings requirements;
+  for (const auto& [request, pins] : used) {
+    if (tools::is_conda_request(request)) continue;
+    for (const std::string& pin : pins) requirements.push_back(split_words(pin).at(0));
+  }
+  return requirements;
+}
+
+CompileJob::Output keep_results(const CompileJob::Spec& spec, const fs::path& file,
+                                const Environment& environment, const Resources& resources) {
+  const Workspace& workspace = resources.workspace;
+  const Observer observer(spec.setup, resources);
+  const std::vector<fs::path> linked = observer.watch_compilers(environment);
+  for (const std::string& input : spec.build.inputs) observer.watch(environment.path(input));
+
+  const Os os = spec.setup.settings.target.os;
+  const repair::BuildFolders folders{workspace.folder(), workspace.source(), workspace.project()};
+  const auto wheel = wheel::Wheel::open_lazily(file);
+  CompileJob::Output output{
+      .wheel = StoredWheel::of(file),
+      .libraries = repair::keep_built_libraries(
+          wheel, {.os = os,
+                  .folders = folders,
+                  .linker_folders = linked,
+                  .data_sources = spec.included_data,
+                  .expand = [&](const std::string& text) { return environment.expand(text); }}),
+      .extras = keep_extras(spec.build.outputs, environment, workspace),
+      .linked_folders = outside_folders(linked, workspace),
+      .requirements = pinned_requirements(resources.provisioner.pins().used())};
+  if (spec.setup.settings.code.debug_info != recipe::DebugInfo::none) {
+    output.debug_files = symbols::debug_format(os).keep_after_compiling(
+        wheel, {.folders = folders,
+                .libraries = output.libraries,
+                .prefix = environment.request().prefix,
+                .repository = resources.placement.source->root,
+                .paths_are_mapped = environment.maps_work_folder()});
+  }
+  resources.journal.facts.ccache = read_ccache_log(workspace);
+  return output;
+}
+
+void open_shell(const CompileJob::Spec& spec, Backend& backend, const Environment& environment,
+                const Resources& resources) {
+  try {
+    if (spec.build.command.empty()) backend.install_further_requirements();
+  } catch (const Error& error) {
+    warn(error.what());  // it may be just what the user came to look into
+  }
+  if (resources.placement.only_fetch) return;
+
+  Variables variables = environment.variables();
+  variables.merge(environment::passed_variables({"TERM"}));
+  const Exit exit = run_interactively(
+      environment::interactive_shell(*resources.placement.shell, spec.setup.settings.build_id,
+                                     variables, resources.workspace.project()));
+  resources.journal.facts.shell_exit_code = exit.signal != 0 ? 128 + exit.signal : exit.code;
+}
+
+fs::path build_wheel(const recipe::Compile& build, Backend& backend, Environment& environment,
+                     const Workspace& workspace) {
+  const WheelFiles earlier = wheels_in(workspace.project() / "dist");
+  if (build.command.empty()) backend.build_wheel(workspace.folder() / "output");
+  environment.run(build.command, "build.command", workspace.project());
+  environment.name_path("wheel", only_new_wheel(workspace, earlier));
+  environment.run(build.after, "build.after", workspace.project());
+  log_stage("keeping the wheel");
+  return only_new_wheel(workspace, earlier);
+}
+
+}  // namespace
+
+CompileJob::Spec CompileJob::spec_of(const recipe::Build& build) {
+  Spec spec{own_setup(build), build.compile, build.version_matches,
+            repair::built_data_sources(build.target().os, build.repair.include)};
+  spec.setup.source.changes = build.source.changes;
+  return spec;
+}
+
+CompileJob::Spec CompileJob::Spec::without_python() const {
+  Spec spec = *this;
+  spec.setup.settings.python.reset();
+  spec.setup.settings.build_id.clear();
+  spec.setup.settings.axes.erase("python");
+  return spec;
+}
+
+Strings CompileJob::Output::trees() const {
+  Strings all{wheel.tree, extras};
+  extend(all, libraries.trees());
+  extend(all, debug_files.trees());
+  return all;
+}
+
+void CompileJob::choose_workspace(const Spec& spec, const Needs& needs, const Placement& placement,
+                                  WorkspaceOptions& options) {
+  if (spec.setup.settings.environment.in_place) options.in_place = placement.source->root;
+  if (!spec.build.keep_dir) return;
+
+  // A build system notices a change of the source or of the Python. Any other change gets a new
+  // folder.
+  Spec lasting = spec.without_python();
+  lasting.setup.source = {.project = spec.setup.source.project};
+  lasting.setup.files.clear();
+  options.lasting_name =
+      store::short_key(compact_json(Json::array({placement.source->project_name, lasting, needs})));
+}
+
+CompileJob::Output CompileJob::run(const Spec& spec, const Needs& needs,
+                                   const Resources& resources) {
+  const Workspace& workspace = resources.workspace;
+  check_out_source(spec.setup.source, resources);
+  if (workspace.is_lasting() || workspace.is_in_place())
+    remove_stale_outputs(workspace, *spec.setup.settings.python);
+
+  const PrefixInUse prefix(needs.dependencies);
+  environment::Request request = environment_request(spec.setup, resources, prefix.path());
+  request.builds_wheel = true;
+  const auto environment = environment::open_environment(std::move(request));
+  fs::create_directories(workspace.folder() / "output");
+  environment->name_path("output", workspace.folder() / "output");
+  environment->offer("FELLOE_OUTPUT", workspace.folder() / "output");
+
+  Backend backend(spec, *environment, resources);
+  // The step's variables go on last, so that `{env:PATH}` holds the virtual environment.
+  environment->add(spec.build.env);
+  environment->wrap_compilers();
+  if (resources.placement.shell) {
+    open_shell(spec, backend, *environment, resources);
+    return {};
+  }
+
+  environment->run(spec.build.before, "build.before", workspace.project());
+  if (spec.build.command.empty()) backend.install_further_requirements();
+  if (resources.placement.only_fetch) {
+    if (const auto runtime = resources.placement.test_runtime)
+      runner::prepare_runner(resources.provisioner, spec.setup.settings, *runtime);
+    return {};
+  }
+
+  const fs::path wheel = build_wheel(spec.build, backend, *environment, workspace);
+  check_name(spec, wheel.filename());
+  return keep_results(spec, wheel, *environment, resources);
+}
+
+bool wheel_suits(const std::string& file_name, const Interpreter& python) {
+  const auto name = wheel::WheelName::parse(file_name);
+  if (has(name.abi_tags, python.abi_tag())) return has(name.python_tags, python.python_tag());
+
+  const bool is_stable = has(name.abi_tags, python.free_threaded ? "abi3t" : "abi3");
+  const bool is_pure = !is_stable && has(name.abi_tags, "none");
+  if (is_pure && (has(name.python_tags, python.python_tag()) || has(name.python_tags, "py3")))
+    return true;
+  if (is_stable && has(name.python_tags, "cp3")) return true;
+  // Both kinds of wheel also suit the Pythons after the one that they name.
+  for (Interpreter older = python; older.version.minor > 0; --older.version.minor) {
+    if (is_stable && has(name.python_tags, older.python_tag())) return true;
+    if (is_pure && has(name.python_tags, "py" + older.version.text(""))) return true;
+  }
+  return false;
+}
+
+}  // namespace felloe::jobs

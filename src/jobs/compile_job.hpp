@@ -1,0 +1,56 @@
+// Builds the project's wheel for one Python, and keeps what finishing it will need.
+#pragma once
+
+#include "jobs/dependencies_job.hpp"
+#include "jobs/workspace.hpp"
+#include "repair/built_libraries.hpp"
+#include "symbols/debug_format.hpp"
+
+namespace felloe::jobs {
+
+struct Placement;
+
+struct CompileJob {
+  static constexpr Step step = Step::compile;
+
+  struct Spec {
+    Setup setup;
+    recipe::Compile build;
+    // The version specifiers that chose these settings. The wheel's version must agree with them.
+    std::map<std::string, bool> version_matches;
+    // Data that `repair.include` takes from the build's folders, and so must be kept now.
+    Strings included_data;
+
+    // Equal for the builds that could share one wheel.
+    Spec without_python() const;
+  };
+  struct Needs {
+    Json environment;  // only passed on, to name a kept folder
+    std::optional<DependenciesJob::Output> dependencies;
+  };
+  struct Output {
+    StoredWheel wheel;
+    repair::BuiltLibraries libraries;
+    symbols::KeptDebugFiles debug_files;
+    std::string extras;                    // the files of `build.outputs`
+    std::vector<fs::path> linked_folders;  // the machine's own that the linker was given
+    Strings requirements;                  // "NAME==VERSION" for each that it was built with
+
+    Strings trees() const;
+  };
+
+  static Spec spec_of(const recipe::Build& build);
+  // Only this job may work in the user's own tree, or in a folder that lasts.
+  static void choose_workspace(const Spec& spec, const Needs& needs, const Placement& placement,
+                               WorkspaceOptions& options);
+  static Output run(const Spec& spec, const Needs& needs, const Resources& resources);
+};
+FELLOE_FIELDS(CompileJob::Spec, setup, build, version_matches, included_data)
+FELLOE_FIELDS(CompileJob::Needs, environment, dependencies)
+FELLOE_FIELDS(CompileJob::Output, wheel, libraries, debug_files, extras, linked_folders,
+              requirements)
+
+// Whether that Python can install a wheel of this name.
+bool wheel_suits(const std::string& file_name, const Interpreter& python);
+
+}  // namespace felloe::jobs

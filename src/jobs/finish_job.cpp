@@ -1,0 +1,180 @@
+#include "jobs/finish_job.hpp"
+
+#include <utility>
+
+#include "authenticode/code_signer.hpp"
+#include "base/log.hpp"
+#include "jobs/finish_repair.hpp"
+#include "jobs/observation.hpp"
+#include "jobs/options.hpp"
+#include "recipe/placeholders.hpp"
+#include "repair/expectations.hpp"
+#include "sbom/sbom.hpp"
+#include "wheel/wheel.hpp"
+
+namespace felloe::jobs {
+
+namespace {
+
+using environment::Environment;
+
+// Null where the build keeps no debug information.
+std::unique_ptr<symbols::SymbolFiler> make_symbol_filer(const FinishJob::Spec& spec,
+                                                        const FinishJob::Needs& needs,
+                                                        const Environment& environment,
+                                                        const Resources& resources) {
+  const environment::Settings& settings = spec.setup.settings;
+  if (settings.code.debug_info == recipe::DebugInfo::none) return nullptr;
+  symbols::FilingOptions options{.store = resources.workspace.folder() / "symbols",
+                                 .ignore = spec.repair.ignore,
+                                 .kept = needs.compile.debug_files,
+                                 .scratch = resources.workspace.folder(),
+                                 .copy_embedded_dwarf = true,
+                                 .objcopy = environment.find("objcopy").value_or(""),
+                                 .source_url = spec.symbols.source_url};
+  if (settings.environment.in_place) options.in_place_source = resources.placement.source->root;
+  for (const std::string& pattern : spec.symbols.pdbs)
+    options.pdbs.push_back(
+        recipe::recipe_path(resources.placement.recipe_folder, pattern).string());
+  return symbols::debug_format(settings.target.os).make_filer(options);
+}
+
+repair::Expectations expectations(const FinishJob::Spec& spec) {
+  const environment::Settings& settings = spec.setup.settings;
+  repair::Expectations expected{.os = settings.target.os,
+                                .accelerator = settings.accelerator,
+                                .cxx11_abi = settings.code.cxx11_abi,
+                                .ignore = spec.repair.ignore};
+  if (const auto& compiler = settings.environment.compiler) {
+    using Family = repair::ExpectedCompiler::Family;
+    expected.compiler = {
+        .name = compiler->name(),
+        .family = compiler->family == recipe::CompilerFamily::gcc ? Family::gcc : Family::clang,
+        .major = compiler->major ? std::to_string(*compiler->major) : "",
+        .required = spec.compiler_is_axis};
+  }
+  return expected;
+}
+
+void sign_binaries(const FinishJob::Spec& spec, wheel::Wheel& wheel, const Resources& resources) {
+  const auto signer = authenticode::code_signer(
+      spec.setup.settings.target.os,
+      signing_options(spec.authenticode, resources.placement.recipe_folder));
+  if (!signer->is_enabled()) return;
+  log_stage("signing the binaries");
+  for (const fs::path& file : signer->key_files()) Observer(spec.setup, resources).watch(file);
+  log_line(trim(render(signer->sign(wheel))));
+}
+
+void add_sbom(const recipe::Sbom& settings, const repair::RepairResult& repaired,
+              wheel::Wheel& wheel, const Environment& environment, const Resources& resources) {
+  sbom::SbomOptions options{.supplied = repaired.supplied,
+                            .conda_prefixes = environment.library_search().conda_prefixes,
+                            .toolchain = environment.toolchain_packages()};
+  for (const recipe::Options& component : settings.components) {
+    sbom::DeclaredLibrary& declared = options.declared.emplace_back();
+    declared.files = values_of(component, "library");
+    declared.package = {.name = field_of(component, "name"),
+                        .version = field_of(component, "version"),
+                        .licence = field_of(component, "license"),
+                        .origin = "declared",
+                        .url = field_of(component, "url")};
+    for (const std::string& file : values_of(component, "license-file"))
+      declared.licence_files.push_back(find_named_file(environment.expand(file), resources));
+  }
+  log_line(trim(render(sbom::add_sbom(wheel, options))));
+}
+
+std::vector<BundledLibrary> bundled_libraries(const repair::RepairResult& repaired) {
+  std::vector<BundledLibrary> bundled;
+  for (const repair::Supplied& library : repaired.supplied) {
+    if (!library.member.empty()) bundled.push_back({library.name, library.member, library.size});
+  }
+  return bundled;
+}
+
+// All that comes between the wheel's identity and its SBOM. The order matters: splitting lays a
+// binary out anew, and any edit breaks a code signature.
+repair::RepairResult finish_binaries(const FinishJob::Spec& spec, wheel::Wheel& wheel,
+                                     repair::RepairOptions options, symbols::SymbolFiler* filer,
+                                     const Resources& resources) {
+  Strings& warnings = resources.journal.warnings;
+  if (filer != nullptr && options.strip) {
+    log_stage("splitting the debug information off");
+    filer->before_repair(wheel);
+    options.prepare_library = [filer](const fs::path& file) {
+      return filer->prepare_library(file);
+    };
+  }
+
+  log_stage("repairing " + wheel.name().file_name());
+  repair::RepairResult repaired = repair::repair(wheel, options);
+  extend(warnings, std::exchange(repaired.warnings, {}));
+  log_line(trim(render(repaired)));
+  for (const repair::Supplied& library : repaired.supplied) {
+    if (fs::path(library.source).is_absolute())
+      Observer(spec.setup, resources).watch(library.source);
+  }
+
+  if (repaired.binaries != 0) sign_binaries(spec, wheel, resources);
+  if (filer != nullptr) {
+    const symbols::FilingReport report = filer->finish(wheel, repaired.supplied);
+    extend(warnings, report.warnings);
+    log_line(trim(report.summary));
+  }
+  return repaired;
+}
+
+}  // namespace
+
+FinishJob::Spec FinishJob::spec_of(const recipe::Build& build) {
+  Spec spec{.setup = shared_setup(build),
+            .wheel = build.wheel,
+            .repair = build.repair,
+            .symbols = build.symbols,
+            .sbom = build.sbom,
+            .authenticode = build.authenticode,
+            .compiler_is_axis = build.id.variant.axes.contains("compiler")};
+  // Only installing other wheels takes a Python. Without one, the builds that share an abi3 wheel
+  // have one key, and it is finished once.
+  if (!build.repair.from_wheels.empty()) spec.setup.settings.python = build.id.python;
+  return spec;
+}
+
+FinishJob::Output FinishJob::run(const Spec& spec, const Needs& needs, const Resources& resources) {
+  const Workspace& workspace = resources.workspace;
+  if (!spec.setup.settings.environment.setup.empty() || !spec.sbom.components.empty())
+    check_out_source(spec.setup.source, resources);
+  const PrefixInUse prefix(needs.dependencies);
+  const auto environment =
+      environment::open_environment(environment_request(spec.setup, resources, prefix.path()));
+  environment->wrap_compilers();
+  environment->name_path("output", workspace.folder() / "output");
+
+  const StoredWheel& compiled = needs.compile.wheel;
+  auto wheel = wheel::Wheel::open(workspace.check_out(compiled.tree, "wheel") / compiled.name);
+  resources.journal.warnings = identity::apply_identity(wheel, identity_options(spec.wheel));
+  const repair::RepairOptions options = prepare_repair(spec, needs, wheel, *environment, resources);
+  if (resources.placement.only_fetch) return {};
+
+  const auto filer = make_symbol_filer(spec, needs, *environment, resources);
+  const repair::RepairResult repaired =
+      finish_binaries(spec, wheel, options, filer.get(), resources);
+  const repair::CheckedWheel checked = check_against_build(wheel, repaired, expectations(spec));
+  extend(resources.journal.warnings, checked.warnings);
+  make_driver_stubs(repaired, options, needs, *environment, workspace.folder() / "stubs");
+  if (spec.sbom.enabled) add_sbom(spec.sbom, repaired, wheel, *environment, resources);
+
+  const fs::path file = wheel.write(workspace.folder() / "finished",
+                                    {.timestamp = parse_number(spec.setup.source.date)});
+  return {.wheel = StoredWheel::of(file),
+          .tag = repaired.oldest_policy,
+          .needs_libstdcxx = checked.needs_libstdcxx,
+          .bundled = bundled_libraries(repaired),
+          .gpu_targets = repaired.gpu_targets,
+          .symbols = workspace.save("symbols"),
+          .extras = needs.compile.extras,
+          .stubs = workspace.save("stubs")};
+}
+
+}  // namespace felloe::jobs

@@ -1,0 +1,50 @@
+// Turns a compiled wheel into the one that is released: its identity, symbols, repair, code
+// signatures and SBOM.
+#pragma once
+
+#include "jobs/compile_job.hpp"
+#include "model/records.hpp"
+
+namespace felloe::jobs {
+
+struct FinishJob {
+  static constexpr Step step = Step::finish;
+
+  struct Spec {
+    Setup setup;
+    recipe::Identity wheel;
+    recipe::Repair repair;
+    recipe::Symbols symbols;
+    recipe::Sbom sbom;
+    recipe::Authenticode authenticode;
+    // The build's id names its compiler, so a wheel that another one compiled is refused.
+    bool compiler_is_axis = false;
+    std::string signing_files;  // a digest of where the key and the certificate are
+  };
+  struct Needs {
+    std::optional<DependenciesJob::Output> dependencies;
+    CompileJob::Output compile;
+  };
+  struct Output {
+    StoredWheel wheel;
+    std::string tag;  // the most portable of its platform tags
+    bool needs_libstdcxx = false;
+    std::vector<BundledLibrary> bundled;
+    Strings gpu_targets;
+    std::string symbols, extras;
+    std::string stubs;      // of the GPU driver's libraries, for loading it with no GPU
+    bool is_loose = false;  // it was not built by this run, so there can be no stubs
+
+    Strings trees() const { return {wheel.tree, symbols, extras, stubs}; }
+  };
+
+  static Spec spec_of(const recipe::Build& build);
+  static Output run(const Spec& spec, const Needs& needs, const Resources& resources);
+};
+FELLOE_FIELDS(FinishJob::Spec, setup, wheel, repair, symbols, sbom, authenticode, compiler_is_axis,
+              signing_files)
+FELLOE_FIELDS(FinishJob::Needs, dependencies, compile)
+FELLOE_FIELDS(FinishJob::Output, wheel, tag, needs_libstdcxx, bundled, gpu_targets, symbols, extras,
+              stubs, is_loose)
+
+}  // namespace felloe::jobs

@@ -1,0 +1,194 @@
+#include "jobs/finish_repair.hpp"
+
+#include <algorithm>
+
+#include "base/log.hpp"
+#include "jobs/observation.hpp"
+#include "toolchain/stubs.hpp"
+#include "wheel/requirement.hpp"
+#include "wheel/wheel.hpp"
+
+namespace felloe::jobs {
+
+namespace {
+
+using environment::Environment;
+using Folders = std::vector<fs::path>;
+
+void add_folders(Folders& folders, const Folders& more) {
+  folders.insert(folders.end(), more.begin(), more.end());
+}
+
+Folders expanded_paths(const Strings& entries, const Environment& environment) {
+  Folders folders;
+  for (const std::string& entry : entries) folders.push_back(environment.path(entry));
+  return folders;
+}
+
+Folders linked_folders(const FinishJob::Needs& needs) {
+  Folders folders = needs.compile.linked_folders;
+  if (needs.dependencies) add_folders(folders, needs.dependencies->linked_folders);
+  return folders;
+}
+
+repair::ExecutableStack executable_stack(recipe::ExecutableStack choice) {
+  switch (choice) {
+    case recipe::ExecutableStack::clear:
+      return repair::ExecutableStack::clear;
+    case recipe::ExecutableStack::allow:
+      return repair::ExecutableStack::allow;
+    case recipe::ExecutableStack::refuse:
+      break;
+  }
+  return repair::ExecutableStack::refuse;
+}
+
+// The options that follow from the recipe alone.
+repair::RepairOptions recipe_options(const FinishJob::Spec& spec) {
+  const recipe::CodeOptions& code = spec.setup.settings.code;
+  const unsigned level =
+      recipe::facts_of(code.cpu_level.value_or(recipe::CpuLevel::baseline)).needed;
+  const bool is_for_debugging =
+      code.type == recipe::BuildType::debug || code.type == recipe::BuildType::relwithdebinfo;
+
+  repair::RepairOptions options;
+  options.platform = spec.setup.settings.target.tag();
+  options.only_platform = true;
+  options.exclude = spec.repair.exclude;
+  options.strip = spec.repair.strip && !is_for_debugging;
+  options.cpu_level = level > 1 ? fmt::format("x86-64-v{}", level) : "";
+  options.gpu_targets = code.gpu_targets;
+  options.executable_stack = executable_stack(spec.repair.executable_stack);
+  options.allow_no_binaries = true;
+  options.ignore = spec.repair.ignore;
+  options.preload = spec.repair.preload;
+  options.windows.search_build_folders = true;
+  options.windows.no_mangle = spec.repair.no_mangle;
+  options.windows.namespace_packages = spec.repair.namespace_packages;
+  return options;
+}
+
+repair::RestoredLibraries restore_libraries(const FinishJob::Spec& spec,
+                                            const FinishJob::Needs& needs,
+                                            const Environment& environment,
+                                            const Resources& resources) {
+  const Workspace& workspace = resources.workspace;
+  repair::RestoredLibraries restored = repair::restore_built_libraries(
+      needs.compile.libraries,
+      {.os = spec.setup.settings.target.os,
+       .folders = {workspace.folder(), workspace.source(), workspace.project()},
+       .recipe_folder = resources.placement.recipe_folder,
+       .library_path = spec.repair.library_path,
+       .include = spec.repair.include,
+       .expand = [&](const std::string& text) { return environment.expand(text); },
+       .has_from_wheels = !spec.repair.from_wheels.empty(),
+       .destination = workspace.folder() / "libraries"});
+  for (const fs::path& source : restored.outside_sources)
+    Observer(spec.setup, resources).watch(source);
+  return restored;
+}
+
+// The version that the build had, else what the entry asks for, else what the wheel requires.
+std::string requirement_for(const std::string& entry, const Strings& built_with,
+                            const wheel::Wheel& wheel) {
+  const std::string name = wheel::requirement_name(entry);
+  const auto pinned =
+      std::find_if(built_with.rbegin(), built_with.rend(),
+                   [&](const std::string& pin) { return pin.starts_with(name + "=="); });
+  if (pinned != built_with.rend()) return *pinned;
+  if (wheel::normalize_name(entry) != name) return entry;
+
+  std::string requirement = entry;
+  for (const std::string& declared : wheel.metadata().get_all("Requires-Dist")) {
+    const auto parsed = wheel::Requirement::parse(declared);
+    if (wheel::normalize_name(parsed.name) == name) requirement = name + parsed.specifier;
+  }
+  return requirement;
+}
+
+void install_other_wheels(const Strings& entries, const Strings& built_with,
+                          const wheel::Wheel& wheel, const Environment& environment,
+                          repair::RepairOptions& options) {
+  if (entries.empty()) return;
+  log_stage("installing " + join(entries, ", "));
+  Strings arguments;
+  for (const std::string& entry : entries) {
+    arguments.push_back(requirement_for(entry, built_with, wheel));
+    options.from_wheels.push_back(wheel::requirement_name(entry));
+  }
+
+  const fs::path folder = environment.request().work / "others";
+  const tools::Venv venv = environment.make_venv(environment.python(), folder);
+  options.site_packages = {folder / "site"};
+  extend(arguments, environment.target_install_arguments());
+  extend(arguments, {"--no-deps", "--target", folder / "site"});
+  venv.install(arguments);
+}
+
+std::optional<fs::path> find_real_library(const repair::Supplied& library, const Folders& folders) {
+  const std::string link_name = library.name.substr(0, library.name.find(".so")) + ".so";
+  Folders candidates{library.source};
+  for (const fs::path& folder : folders)
+    add_folders(candidates, {folder / library.name, folder / link_name});
+  for (const fs::path& file : candidates) {
+    if (fs::is_regular_file(file)) return file;
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+repair::RepairOptions prepare_repair(const FinishJob::Spec& spec, const FinishJob::Needs& needs,
+                                     const wheel::Wheel& wheel, const Environment& environment,
+                                     const Resources& resources) {
+  const environment::LibrarySearch search = environment.library_search();
+  const repair::RestoredLibraries built = restore_libraries(spec, needs, environment, resources);
+  repair::RepairOptions options = recipe_options(spec);
+  options.include = built.include;
+  options.hermetic = search.hermetic;
+  options.strip_program = environment.find("strip").value_or("strip");
+
+  options.library_path = {built.folder};
+  add_folders(options.library_path, expanded_paths(spec.repair.library_path, environment));
+  add_folders(options.library_path, linked_folders(needs));
+  add_folders(options.library_path, search.folders);
+  // A toolkit's stubs of the driver's libraries must never be taken for the real ones.
+  std::erase_if(options.library_path,
+                [](const fs::path& folder) { return folder.filename() == "stubs"; });
+  options.windows.dll_path = search.dll_folders;
+
+  options.site_folders = expanded_paths(spec.repair.site, environment);
+  add_folders(options.site_folders, environment.site_folders(linked_folders(needs)));
+
+  options.origins = options.library_path;
+  add_folders(options.origins, search.conda_prefixes);
+  add_folders(options.origins, options.site_folders);
+  if (!environment.request().prefix.empty())
+    options.origins.push_back(environment.request().prefix);
+
+  install_other_wheels(spec.repair.from_wheels, needs.compile.requirements, wheel, environment,
+                       options);
+  return options;
+}
+
+void make_driver_stubs(const repair::RepairResult& repaired, const repair::RepairOptions& options,
+                       const FinishJob::Needs& needs, const Environment& environment,
+                       const fs::path& folder) {
+  using Way = repair::Supplied::Way;
+  Folders searched = options.library_path;
+  add_folders(searched, linked_folders(needs));  // with the folders of stubs among them
+  add_folders(searched, environment.library_search().driver_stub_folders);
+  const bool is_for_gpu = environment.settings().accelerator.is_gpu();
+  for (const repair::Supplied& library : repaired.supplied) {
+    const bool comes_with_gpu =
+        library.way == Way::driver || (library.way == Way::excluded && is_for_gpu);
+    if (!comes_with_gpu) continue;
+    const auto real = find_real_library(library, searched);
+    if (!real || !toolchain::can_make_stub_of(*real)) continue;
+    const fs::path stub = toolchain::make_stub({{"cc"}, environment.variables()}, *real, folder,
+                                               [](std::string_view) { return true; });
+    fs::rename(stub, folder / fs::path(library.name).filename());
+  }
+}
+
+}  // namespace felloe::jobs

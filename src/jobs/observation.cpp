@@ -1,0 +1,84 @@
+#include "jobs/observation.hpp"
+
+#include "base/hash.hpp"
+#include "store/cache.hpp"
+#include "store/signature.hpp"
+
+namespace felloe::jobs {
+
+namespace {
+
+// These are too large to watch. The environment job watches the system's list of packages instead.
+bool is_system_path(const fs::path& path) {
+  return has({"/", "/tmp", "/usr/local"}, path.string()) || is_inside(path, "/lib") ||
+         is_inside(path, "/lib64") || (is_inside(path, "/usr") && !is_inside(path, "/usr/local"));
+}
+
+// Only what is mounted can change; the rest is the image, which is known by its id.
+std::optional<fs::path> outside_container(const fs::path& path, const Strings& mounts,
+                                          const fs::path& recipe_folder) {
+  for (const std::string& mount : mounts) {
+    const Strings parts = split(replace_all(mount, "{recipe}", "."), ":");
+    const fs::path outside = (recipe_folder / parts.at(0)).lexically_normal();
+    const fs::path inside = parts.size() > 1 ? fs::path(parts[1]) : outside;
+    if (is_inside(path, inside))
+      return (outside / path.lexically_relative(inside)).lexically_normal();
+  }
+  if (is_inside(path, recipe_folder)) return path;
+  return std::nullopt;
+}
+
+}  // namespace
+
+void Observer::watch(const fs::path& path) const {
+  std::optional<fs::path> watched = path.lexically_normal();
+  if (is_inside(*watched, cache_root()) || resources_.workspace.holds(*watched)) return;
+  if (resources_.placement.in_container())
+    watched = outside_container(*watched, environment_.mounts, resources_.placement.recipe_folder);
+  if (watched && !is_system_path(*watched))
+    resources_.journal.observed.insert({engine::Observation::Kind::path, watched->string()});
+}
+
+std::vector<fs::path> Observer::watch_compilers(const environment::Environment& environment) const {
+  for (const char* name : {"CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH", "LIBRARY_PATH"}) {
+    for (const fs::path& searched : environment::folders_in(environment.variables(), name))
+      watch(searched);
+  }
+
+  // The compilers' wrappers write a line for each path: a letter, a space and the path. The letter
+  // is I for a folder of headers, L for one of libraries, and F for a library's file.
+  const fs::path list = resources_.workspace.folder() / "used";
+  if (!fs::exists(list)) return {};
+  std::vector<fs::path> library_folders;
+  std::set<fs::path> seen;
+  for (const std::string& line : split_lines(read_file(list))) {
+    if (line.size() < 3 || line[2] != '/') continue;
+    const fs::path path = fs::path(line.substr(2)).lexically_normal();
+    watch(path);
+    const fs::path folder = line[0] == 'F' ? path.parent_path() : path;
+    if (line[0] != 'I' && !is_system_path(folder) && seen.insert(folder).second)
+      library_folders.push_back(folder);
+  }
+  return library_folders;
+}
+
+std::vector<fs::path> outside_folders(std::vector<fs::path> folders, const Workspace& workspace) {
+  std::erase_if(folders, [&](const fs::path& folder) {
+    return workspace.holds(folder) || is_inside(folder, cache_root());
+  });
+  return folders;
+}
+
+std::string current_digest(const engine::Observation& observation, const tools::Pins& pins) {
+  switch (observation.kind) {
+    case engine::Observation::Kind::path:
+      return store::signature_of(observation.subject);
+    case engine::Observation::Kind::pins:
+      if (const auto chosen = pins.find(observation.subject))
+        return sha256(join(*chosen, "\n")).hex();
+      break;
+  }
+  return "";
+}
+
+}  // namespace felloe::jobs

@@ -1,0 +1,29 @@
+// Inputs that show only while a job runs. Its kept result holds while they stay the same.
+#pragma once
+
+#include "jobs/resources.hpp"
+
+namespace felloe::jobs {
+
+class Observer {
+ public:
+  Observer(const Setup& setup, const Resources& resources)
+      : environment_(setup.settings.environment), resources_(resources) {}
+
+  // Makes a file or folder of this machine an input of the job.
+  void watch(const fs::path& path) const;
+  // Likewise for all that the compilers were told to use. Returns the folders of libraries.
+  std::vector<fs::path> watch_compilers(const environment::Environment& environment) const;
+
+ private:
+  const recipe::Environment& environment_;
+  const Resources& resources_;
+};
+
+// Of `folders`, those that outlast the job and belong to the machine.
+std::vector<fs::path> outside_folders(std::vector<fs::path> folders, const Workspace& workspace);
+
+// The digest that the observed thing has now.
+std::string current_digest(const engine::Observation& observation, const tools::Pins& pins);
+
+}  // namespace felloe::jobs

@@ -1,0 +1,75 @@
+#include "jobs/options.hpp"
+
+#include "authenticode/code_signer.hpp"
+#include "base/error.hpp"
+#include "recipe/placeholders.hpp"
+
+namespace felloe::jobs {
+
+std::string field_of(const recipe::Options& table, const std::string& name) {
+  return join(values_of(table, name), " ");
+}
+
+Strings values_of(const recipe::Options& table, const std::string& name) {
+  return table.contains(name) ? table.at(name) : Strings{};
+}
+
+identity::IdentityOptions identity_options(const recipe::Identity& identity) {
+  return {.name = identity.name,
+          .version = identity.version,
+          .nightly = identity.nightly,
+          .local_version = identity.local_version,
+          .remove_requirements = identity.remove_required,
+          .replace_requirements = identity.replace_required,
+          .add_requirements = identity.required};
+}
+
+scan::ScanOptions scan_options(const recipe::Scan& scan) {
+  scan::ScanOptions options{.fail_on = scan.fail_on, .scanners = scan.command};
+  for (const recipe::Options& table : scan.exclude) {
+    const auto globs = [&](const std::string& name) {
+      return table.contains(name) ? table.at(name) : Strings{"*"};
+    };
+    for (const std::string& rule : globs("rule")) {
+      for (const std::string& path : globs("path"))
+        options.exclusions.push_back({rule, path, field_of(table, "reason")});
+    }
+  }
+  return options;
+}
+
+authenticode::AuthenticodeOptions signing_options(const recipe::Authenticode& settings,
+                                                  const fs::path& recipe_folder) {
+  return {.files = settings.files,
+          .key = recipe::recipe_path(recipe_folder, settings.key),
+          .certificate = recipe::recipe_path(recipe_folder, settings.certificate),
+          .timestamp_url = settings.timestamp_url,
+          .command = recipe::fill(settings.command, {{"recipe", recipe_folder.string()}},
+                                  recipe::Syntax::shell)};
+}
+
+void check_options(const recipe::Build& build, const fs::path& recipe_folder, Step until) {
+  const std::string id = build.id.text();
+  within(id + ": [wheel]", [&] { identity::check_identity(identity_options(build.wheel)); });
+  within(id + ": [scan]", [&] { scan::check_options(scan_options(build.scan)); });
+
+  const recipe::Authenticode& signing = build.authenticode;
+  const bool signs =
+      !signing.key.empty() || !signing.certificate.empty() || !signing.command.empty();
+  if (!signs || until < Step::finish) return;
+  const auto signer =
+      authenticode::code_signer(build.target().os, signing_options(signing, recipe_folder));
+  within(id + ": [authenticode]", [&] { signer->check_options(); });
+}
+
+std::optional<std::string> requirements_file(std::string_view requirement) {
+  for (const std::string_view option : {"--requirement=", "--requirement ", "-r"}) {
+    if (requirement.starts_with(option))
+      return std::string(trim(requirement.substr(option.size())));
+  }
+  if (requirement.ends_with(".txt") && !contains(requirement, "://"))
+    return std::string(requirement);
+  return std::nullopt;
+}
+
+}  // namespace felloe::jobs

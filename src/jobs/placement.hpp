@@ -1,0 +1,55 @@
+// What a job is told beside its spec, and what it tells beside its output. Neither is in a key.
+#pragma once
+
+#include "model/records.hpp"
+#include "recipe/choices.hpp"
+#include "tools/provisioner.hpp"
+
+namespace felloe::jobs {
+
+struct SourceLocation {
+  fs::path root;             // the user's folder; empty on another machine
+  std::string project_name;  // names what the cache keeps for the project
+  std::vector<fs::path> git_objects;
+  std::string tree;  // the stored snapshot, which is only made once a job has to run
+};
+FELLOE_FIELDS(SourceLocation, root, project_name, git_objects, tree)
+
+// Where things lie on this machine, and what is asked of the job this time.
+struct Placement {
+  fs::path recipe_folder;
+  tools::PinSources pins;
+  std::optional<SourceLocation> source;  // none for a job that does not see the source
+  std::string scratch;                   // environment.scratch
+  Strings secrets;                       // names and globs of the variables whose values are masked
+  bool keep_folder = false;
+
+  bool only_fetch = false;  // choose and install what the job needs, and stop there
+  // Hand the compile job's environment to the user. The shell runs this text, unless it is empty.
+  std::optional<std::string> shell;
+  // For `felloe lock`, which runs no test job: the runtime whose packages are to be pinned too.
+  std::optional<recipe::TestRuntime> test_runtime;
+
+  // The job's first process sets these two for the work that follows.
+  std::string prepared_tree;  // the snapshot with the recipe's downloads and patches
+  fs::path outer_lock;        // inside a container, a lock that the process outside holds
+
+  // In a shared store, the stored files beside the recipe. They take the place of `recipe_folder`.
+  std::string recipe_tree;
+
+  bool in_container() const { return !outer_lock.empty(); }
+};
+FELLOE_FIELDS(Placement, recipe_folder, pins, source, scratch, secrets, keep_folder, only_fetch,
+              shell, test_runtime, prepared_tree, outer_lock, recipe_tree)
+
+struct Facts {
+  tools::PinTable pins;  // that it used
+  std::optional<CacheUse> ccache;
+  fs::path kept_folder;
+  int shell_exit_code = 0;
+  // Inside a container nothing is installed. The job stops, and asks the process outside for this.
+  std::optional<tools::CondaRequest> missing_packages;
+};
+FELLOE_FIELDS(Facts, pins, ccache, kept_folder, shell_exit_code, missing_packages)
+
+}  // namespace felloe::jobs

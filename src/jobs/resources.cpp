@@ -1,0 +1,66 @@
+#include "jobs/resources.hpp"
+
+#include <algorithm>
+
+#include "base/error.hpp"
+#include "jobs/prepared_source.hpp"
+#include "source/snapshot.hpp"
+#include "store/blobs.hpp"
+
+namespace felloe::jobs {
+
+environment::Request environment_request(const Setup& setup, const Resources& resources,
+                                         const fs::path& prefix) {
+  return {.settings = setup.settings,
+          .provisioner = resources.provisioner,
+          .work = resources.workspace.folder(),
+          .source = resources.workspace.source(),
+          .project = resources.workspace.project(),
+          .recipe_folder = resources.placement.recipe_folder,
+          .prefix = prefix,
+          .cores = resources.attempt.cores,
+          .source_date = setup.source.date,
+          .recache = resources.attempt.retry};
+}
+
+void check_out_source(const SourceInput& source, const Resources& resources) {
+  const Workspace& workspace = resources.workspace;
+  const std::string& prepared = resources.placement.prepared_tree;
+  if (prepared.empty() || workspace.is_in_place()) return;
+  const store::Tree tree = source.patterns.empty()
+                               ? store::load_tree(prepared)
+                               : selected_files(prepared, resources.placement.source->tree, source);
+
+  // A lasting folder notes which tree it holds, so that unchanged files keep their times.
+  const fs::path mark = workspace.folder() / "source-tree";
+  store::Tree previous;
+  if (fs::exists(mark) && store::has_blob(read_file(mark))) {
+    previous = store::load_tree(read_file(mark));
+  } else {
+    remove_tree(workspace.source());
+  }
+  remove_tree(mark);
+  source::restore(tree, workspace.source(), previous);
+  fs::create_directories(workspace.project());
+  if (workspace.is_lasting()) write_file(mark, prepared);
+}
+
+fs::path find_named_file(const std::string& expanded_name, const Resources& resources) {
+  for (const fs::path& start : {resources.workspace.project(), resources.placement.recipe_folder}) {
+    if (fs::exists(start / expanded_name)) return start / expanded_name;
+  }
+  fail("there is no file {}, in the project or beside the recipe", expanded_name);
+}
+
+std::optional<CacheUse> read_ccache_log(const Workspace& workspace) {
+  const fs::path log = workspace.folder() / "ccache.log";
+  if (!fs::exists(log)) return std::nullopt;
+  CacheUse use;
+  for (const std::string& line : split_lines(read_file(log))) {
+    if (line == "direct_cache_hit" || line == "preprocessed_cache_hit") ++use.hits;
+    if (line == "cache_miss") ++use.misses;
+  }
+  return use;
+}
+
+}  // namespace felloe::jobs

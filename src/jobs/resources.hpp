@@ -1,0 +1,43 @@
+// What the process of a job lends to its `run` function, and what several jobs do with that.
+#pragma once
+
+#include <set>
+
+#include "engine/job.hpp"
+#include "environment/environment.hpp"
+#include "jobs/placement.hpp"
+#include "jobs/setup.hpp"
+#include "jobs/workspace.hpp"
+
+namespace felloe::jobs {
+
+// What a job has to say beside its output. It is kept even where the job fails.
+struct Journal {
+  Strings warnings;
+  Facts facts;
+  // Files and folders of this machine that turned out to be inputs.
+  std::set<engine::Observation> observed;
+};
+
+struct Resources {
+  const Placement& placement;
+  const engine::Attempt& attempt;
+  Workspace& workspace;
+  tools::Provisioner& provisioner;
+  Journal& journal;
+};
+
+// `prefix` is that of the dependencies, or empty.
+environment::Request environment_request(const Setup& setup, const Resources& resources,
+                                         const fs::path& prefix = {});
+
+// Copies as much of the source into the workspace as `source` selects.
+void check_out_source(const SourceInput& source, const Resources& resources);
+
+// A file that the recipe names: the project's, else the one beside the recipe.
+fs::path find_named_file(const std::string& expanded_name, const Resources& resources);
+
+// Counts the hits and misses in ccache's log. Nothing where nothing went through it.
+std::optional<CacheUse> read_ccache_log(const Workspace& workspace);
+
+}  // namespace felloe::jobs

@@ -1,0 +1,140 @@
+#include "jobs/run_task.hpp"
+
+#include "base/child.hpp"
+#include "base/parallel.hpp"
+#include "jobs/container_task.hpp"
+#include "jobs/job_types.hpp"
+#include "jobs/observation.hpp"
+#include "jobs/prepared_source.hpp"
+#include "recipe/placeholders.hpp"
+
+namespace felloe::jobs {
+
+namespace {
+
+// What the process has of its job's result so far.
+struct Progress {
+  engine::Result result;
+  Journal journal;
+};
+
+template <typename Job>
+void run_here(const engine::Task& task, const Placement& placement, tools::Provisioner& provisioner,
+              Progress& progress) {
+  const auto spec = task.spec.get<typename Job::Spec>();
+  const auto needs = task.needs.get<typename Job::Needs>();
+
+  WorkspaceOptions options{.parent = placement.scratch,
+                           .keep = placement.keep_folder,
+                           .afresh = task.attempt.afresh || task.attempt.retry};
+  if constexpr (requires { spec.setup; }) options.project = spec.setup.source.project;
+  if constexpr (requires { &Job::choose_workspace; })
+    Job::choose_workspace(spec, needs, placement, options);
+  Workspace workspace(options);
+  if (options.keep && !workspace.is_lasting())
+    progress.journal.facts.kept_folder = workspace.folder();
+
+  // It is made after the workspace, so that what the job started ends before its folder goes.
+  const ProcessTree processes;
+  const typename Job::Output output =
+      Job::run(spec, needs, {placement, task.attempt, workspace, provisioner, progress.journal});
+  progress.result.output = output;
+  progress.result.trees = output.trees();
+  std::erase(progress.result.trees, "");
+  if constexpr (requires { output.throw_if_failed(); }) output.throw_if_failed();
+}
+
+// This needs the user's variables and the network, so it is done outside any container.
+void complete_placement(Placement& placement, const std::optional<Setup>& setup) {
+  if (!placement.scratch.empty()) {
+    const fs::path folder = recipe::recipe_path(placement.recipe_folder, placement.scratch);
+    fs::create_directories(folder);
+    placement.scratch = fs::canonical(folder).string();
+  }
+  if (placement.source && !placement.source->tree.empty()) {
+    placement.prepared_tree = prepare_source(placement.source->tree, setup->source,
+                                             placement.recipe_folder, placement.pins.offline);
+  }
+}
+
+engine::Outcome failure(const std::exception& error) {
+  return {
+      .state = engine::State::failed, .error = mask_secrets(error.what()), .hint = hint_of(error)};
+}
+
+engine::Outcome run_in_process(const engine::Task& task, const Placement& placement,
+                               tools::Provisioner& provisioner) {
+  engine::Outcome outcome{.state = engine::State::done};
+  Progress progress;
+  try {
+    with_job_type(task.step, [&]<typename Job>(Job) {
+      run_here<Job>(task, placement, provisioner, progress);
+    });
+  } catch (const std::exception& error) {
+    outcome = failure(error);
+  }
+  Journal& journal = progress.journal;
+  journal.facts.missing_packages = provisioner.delegated();
+  outcome.result = std::move(progress.result);
+  outcome.result.observed = {journal.observed.begin(), journal.observed.end()};
+  outcome.result.facts = journal.facts;
+  outcome.result.warnings = journal.warnings;
+  return outcome;
+}
+
+// Adds the pins that this process used. The result holds only while they stay the same.
+void add_pins(engine::Result& result, const tools::Pins& pins) {
+  auto facts = result.facts.is_null() ? Facts{} : result.facts.get<Facts>();
+  facts.pins.insert(pins.used().begin(), pins.used().end());
+  result.facts = facts;
+  std::set<engine::Observation> observed(result.observed.begin(), result.observed.end());
+  for (const auto& [request, chosen] : facts.pins)
+    observed.insert({engine::Observation::Kind::pins, request});
+  result.observed = {observed.begin(), observed.end()};
+}
+
+// The work of a job's first process, which may start a second one in a container.
+engine::Outcome run_outside(engine::Task task, Placement placement,
+                            tools::Provisioner& provisioner) {
+  try {
+    const std::optional<Setup> setup = setup_of(task.spec);
+    // A container engine keeps helpers that outlast its commands, so none are adopted here.
+    const ProcessTree processes(false);
+    complete_placement(placement, setup);
+    if (!setup || !environment::describe(setup->settings).in_container)
+      return run_in_process(task, placement, provisioner);
+    task.placement = placement;
+    return run_in_container(task, setup->settings, provisioner);
+  } catch (const std::exception& error) {
+    return failure(error);
+  }
+}
+
+}  // namespace
+
+engine::Outcome run_task(const engine::Task& task) {
+  const auto placement = task.placement.get<Placement>();
+  for (const auto& [name, value] : environment::passed_variables(placement.secrets))
+    add_secret(Secret(value));
+  // These two steps are short and finish wheels, so they may use every core for a moment.
+  const bool is_short = task.step == Step::finish || task.step == Step::scan;
+  set_thread_count(is_short ? task.attempt.all_cores : task.attempt.cores);
+  tools::Provisioner provisioner(placement.pins);
+
+  if (placement.in_container()) {
+    end_with_lock_holder(placement.outer_lock);
+    provisioner.delegate();
+    engine::Outcome outcome = run_in_process(task, placement, provisioner);
+    add_pins(outcome.result, provisioner.pins());
+    return outcome;
+  }
+
+  engine::Outcome outcome = run_outside(task, placement, provisioner);
+  add_pins(outcome.result, provisioner.pins());
+  // Paths inside a container are those of its image, so digests are only taken out here.
+  for (engine::Observation& observation : outcome.result.observed)
+    observation.digest = current_digest(observation, provisioner.pins());
+  return outcome;
+}
+
+}  // namespace felloe::jobs

@@ -1,0 +1,55 @@
+#include "jobs/scan_job.hpp"
+
+#include <algorithm>
+
+#include "base/error.hpp"
+#include "base/log.hpp"
+#include "jobs/options.hpp"
+#include "jobs/resources.hpp"
+#include "recipe/placeholders.hpp"
+
+namespace felloe::jobs {
+
+ScanJob::Spec ScanJob::spec_of(const recipe::Build& build) {
+  return {
+      .scan = build.scan,
+      .secrets = build.environment.secrets,
+      .must_be_hardened = build.code.hardening,
+      .allows_executable_stack = build.repair.executable_stack == recipe::ExecutableStack::allow};
+}
+
+ScanJob::Output ScanJob::run(const Spec& spec, const Needs& needs, const Resources& resources) {
+  const fs::path& recipe_folder = resources.placement.recipe_folder;
+  const FinishJob::Output& finished = needs.finish;
+
+  scan::ScanOptions options = scan_options(spec.scan);
+  options.baseline = recipe::recipe_path(recipe_folder, spec.scan.baseline);
+  for (std::string& command : options.scanners)
+    command = recipe::fill_outside(command, recipe_folder, recipe::Syntax::shell);
+  if (spec.allows_executable_stack)
+    options.exclusions.push_back({"BA3002", "*", "repair.executable-stack allows it"});
+  if (spec.must_be_hardened) {
+    // Bundled libraries were compiled by others, so the build's flags cannot be asked of them.
+    options.must_be_hardened = [&](const std::string& member) {
+      return std::ranges::count(finished.bundled, member, &BundledLibrary::member) == 0;
+    };
+  }
+  options.scanner_folder = recipe_folder;
+  options.secrets = environment::passed_variables(spec.secrets);
+  options.symbols = resources.workspace.check_out(finished.symbols, "symbols");
+
+  log_stage("scanning " + finished.wheel.name);
+  const scan::ScanResult scanned = scan::scan_wheel(
+      resources.workspace.check_out(finished.wheel.tree, "wheel") / finished.wheel.name, options);
+  log_line(trim(scan::render(scanned)));
+  return {finished.wheel.name, scanned.passed() ? Verdict::passed : Verdict::failed,
+          scan::to_json(scanned).at("findings")};
+}
+
+void ScanJob::Output::throw_if_failed() const {
+  if (verdict != Verdict::failed) return;
+  throw Error(wheel + " did not pass the scan",
+              "mend what it found, or accept it in scan.exclude, with a reason");
+}
+
+}  // namespace felloe::jobs

@@ -1,0 +1,38 @@
+// Scans the finished wheel for what should not be shipped.
+#pragma once
+
+#include "jobs/finish_job.hpp"
+
+namespace felloe::jobs {
+
+struct ScanJob {
+  static constexpr Step step = Step::scan;
+
+  // It has no Setup, since it always runs on this machine and in no environment.
+  struct Spec {
+    recipe::Scan scan;
+    Strings secrets;  // names and globs of the variables whose values must not be in the wheel
+    bool must_be_hardened = false;
+    bool allows_executable_stack = false;
+    Variables files;  // as in Setup
+  };
+  struct Needs {
+    FinishJob::Output finish;
+  };
+  struct Output {
+    std::string wheel;
+    Verdict verdict = Verdict::pending;  // passed or failed, once it has run
+    Json findings = Json::array();       // as `felloe scan --json` gives them
+
+    Strings trees() const { return {}; }
+    void throw_if_failed() const;
+  };
+
+  static Spec spec_of(const recipe::Build& build);
+  static Output run(const Spec& spec, const Needs& needs, const Resources& resources);
+};
+FELLOE_FIELDS(ScanJob::Spec, scan, secrets, must_be_hardened, allows_executable_stack, files)
+FELLOE_FIELDS(ScanJob::Needs, finish)
+FELLOE_FIELDS(ScanJob::Output, wheel, verdict, findings)
+
+}  // namespace felloe::jobs

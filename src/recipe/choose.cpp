@@ -1,0 +1,108 @@
+#include "recipe/choose.hpp"
+
+#include "recipe/conda_compilers.hpp"
+
+namespace felloe::recipe {
+namespace {
+
+void check_on_linux(const Build& build, const Settings& settings) {
+  const Target& target = build.target();
+  const KindRules kind = rules_of_kind(build.environment.kind);
+  if (kind.uses_machine_tools && target.arch != host_arch()) {
+    settings.refuse({"environment.kind"},
+                    fmt::format("this machine's own tools do not build for {}", target.arch),
+                    "use kind = \"conda\", which cross-compiles");
+  }
+  if (!kind.installs_tools && target.os != Os::linux) {
+    settings.refuse({"environment.kind"},
+                    fmt::format("kind = \"{}\" does not build for {} from here",
+                                build.environment.kind, rules_of_target(target.os).name),
+                    "use kind = \"conda\", which cross-compiles");
+  }
+}
+
+void check_on_windows(const Build& build, const Settings& settings) {
+  if (build.target().os != Os::windows) {
+    settings.refuse({},
+                    fmt::format("on Windows, felloe does not build for {}", build.target().tag()),
+                    "choose the Windows builds with --platform, and build the others on Linux");
+  }
+  if (build.environment.kind != EnvironmentKind::host) {
+    settings.refuse(
+        {"environment.kind"},
+        fmt::format("kind = \"{}\" does not work on Windows", build.environment.kind),
+        "use kind = \"host\", and name a script such as vcvarsall.bat in environment.setup");
+  }
+  if (build.environment.wants_conda_python()) {
+    settings.refuse({"environment.python"}, "on Windows, felloe installs no Python",
+                    "name an installed one");
+  }
+  if (build.environment.compiler) {
+    settings.refuse({"environment.compiler"}, "on Windows, the set-up script chooses the compiler",
+                    "name one such as vcvarsall.bat in environment.setup");
+  }
+}
+
+}  // namespace
+
+const HostRules& rules_of_host(Os os) {
+  static const HostRules linux_rules{.os = Os::linux,
+                                     .default_platform = "manylinux_2_28",
+                                     .default_kind = EnvironmentKind::conda,
+                                     .shell = ShellDialect::posix,
+                                     .check = check_on_linux};
+  static const HostRules windows_rules{.os = Os::windows,
+                                       .default_platform = "win_amd64",
+                                       .default_kind = EnvironmentKind::host,
+                                       .shell = ShellDialect::cmd,
+                                       .check = check_on_windows};
+  switch (os) {
+    case Os::linux:
+      return linux_rules;
+    case Os::windows:
+      return windows_rules;
+  }
+  fail("felloe does not run on this system");
+}
+
+const HostRules& rules_of_this_host() {
+  return rules_of_host(host_os());
+}
+
+const TargetRules& rules_of_target(Os os) {
+  static const TargetRules linux_rules{
+      .name = "Linux", .conda_has_fortran = true, .choose_conda_compiler = choose_conda_gcc};
+  static const TargetRules windows_rules{
+      .name = "Windows", .conda_has_fortran = false, .choose_conda_compiler = choose_conda_mingw};
+  switch (os) {
+    case Os::linux:
+      return linux_rules;
+    case Os::windows:
+      return windows_rules;
+  }
+  fail("felloe does not build for this system");
+}
+
+KindRules rules_of_kind(EnvironmentKind kind) {
+  switch (kind) {
+    case EnvironmentKind::conda:
+      return {.installs_tools = true};
+    case EnvironmentKind::host:
+      return {.uses_machine_tools = true};
+    case EnvironmentKind::container:
+      return {.runs_in_container = true};
+    case EnvironmentKind::modules:
+      return {.uses_machine_tools = true, .builds_for_site = true};
+  }
+  fail("there is no such kind of environment");
+}
+
+std::vector<KindSpecificKey> kind_specific_keys(const Environment& environment) {
+  return {{"environment.packages", EnvironmentKind::conda, !environment.packages.empty()},
+          {"environment.cudnn", EnvironmentKind::conda, !environment.cudnn.empty()},
+          {"environment.modules", EnvironmentKind::modules, !environment.modules.empty()},
+          {"environment.image", EnvironmentKind::container, !environment.image.empty()},
+          {"environment.dockerfile", EnvironmentKind::container, !environment.dockerfile.empty()}};
+}
+
+}  // namespace felloe::recipe

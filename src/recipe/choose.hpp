@@ -1,0 +1,47 @@
+// All that resolving knows of each system and each kind of environment. A new system or kind is a
+// new case in choose.cpp; the other files of this folder only read these rules.
+#pragma once
+
+#include "recipe/settings.hpp"
+#include "recipe/shell_quoting.hpp"
+
+namespace felloe::recipe {
+
+// For the system that felloe runs on.
+struct HostRules {
+  Os os;
+  std::string default_platform;
+  EnvironmentKind default_kind;
+  ShellDialect shell;  // of the recipe's commands
+  // Refuses a build that cannot be made on this system.
+  void (*check)(const Build&, const Settings&);
+};
+const HostRules& rules_of_host(Os os);
+const HostRules& rules_of_this_host();
+
+// For the system that a wheel is built for.
+struct TargetRules {
+  std::string name;  // for messages
+  bool conda_has_fortran;
+  // Fills in the compiler of the conda environment, or refuses the build.
+  void (*choose_conda_compiler)(Build&, const Settings&);
+};
+const TargetRules& rules_of_target(Os os);
+
+struct KindRules {
+  bool installs_tools = false;      // felloe brings the compilers and the Python
+  bool uses_machine_tools = false;  // the compilers and the Python are this machine's
+  bool runs_in_container = false;
+  bool builds_for_site = false;  // its wheels run only where its libraries are installed
+};
+KindRules rules_of_kind(EnvironmentKind kind);
+
+// A key of [environment] that only one kind takes.
+struct KindSpecificKey {
+  std::string name;
+  EnvironmentKind kind;
+  bool is_set;
+};
+std::vector<KindSpecificKey> kind_specific_keys(const Environment& environment);
+
+}  // namespace felloe::recipe

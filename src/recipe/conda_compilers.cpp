@@ -1,0 +1,64 @@
+#include "recipe/conda_compilers.hpp"
+
+#include <algorithm>
+
+#include "recipe/toolchain_table.hpp"
+
+namespace felloe::recipe {
+namespace {
+
+constexpr Series glibc_of_manylinux2014{2, 17};
+// A `linux_*` wheel promises no glibc, and is built against this one.
+constexpr Series default_glibc{2, 28};
+
+unsigned default_gcc_for(const Accelerator& accelerator) {
+  const unsigned usual = toolchain_table().default_gcc;
+  const CudaRelease* cuda = find_cuda_release(accelerator);
+  return cuda != nullptr ? std::min(usual, cuda->newest_gcc) : usual;
+}
+
+}  // namespace
+
+void choose_conda_gcc(Build& build, const Settings& settings) {
+  const Target& target = build.target();
+  const std::optional<Series> glibc = target.is_portable() ? target.oldest_glibc() : default_glibc;
+  const auto offered = glibc ? conda_gcc_versions(target.arch, *glibc) : std::set<unsigned>();
+  if (offered.empty()) {
+    settings.refuse({}, fmt::format("the conda environment has no toolchain for {}", target.tag()),
+                    "it has manylinux2014, manylinux_2_28 and manylinux_2_34; kind = \"container\" "
+                    "or \"host\" builds the others");
+  }
+  Compiler compiler = build.environment.compiler.value_or(Compiler{});
+  if (!compiler.major) compiler.major = default_gcc_for(build.accelerator());
+  build.environment.compiler = compiler;
+  if (compiler.family != CompilerFamily::gcc || !offered.contains(*compiler.major)) {
+    settings.refuse({"environment.compiler"},
+                    fmt::format("{} is not on offer for {}", compiler.name(), target.tag()),
+                    "the choices are " + numbered_names("gcc", offered));
+  }
+  if (glibc == glibc_of_manylinux2014 && build.code.cxx11_abi.value_or(false)) {
+    settings.refuse({"build.cxx11-abi"},
+                    "the libstdc++ of manylinux2014 does not have the C++11 ABI",
+                    "build for manylinux_2_28");
+  }
+}
+
+void choose_conda_mingw(Build& build, const Settings& settings) {
+  if (build.target().arch != Arch::x86_64 || build.accelerator().is_gpu() ||
+      build.environment.fortran.value_or(false)) {
+    settings.refuse({}, "the conda environment builds only C and C++ for win_amd64",
+                    "build the others on Windows, with kind = \"host\"");
+  }
+  Compiler compiler = build.environment.compiler.value_or(Compiler{});
+  if (compiler.family != CompilerFamily::gcc) return;
+  if (!compiler.major) compiler.major = toolchain_table().default_gcc;
+  build.environment.compiler = compiler;
+  const std::set<unsigned>& offered = toolchain_table().mingw;
+  if (!offered.contains(*compiler.major)) {
+    settings.refuse({"environment.compiler"},
+                    fmt::format("{} is not on offer for win_amd64", compiler.name()),
+                    "the choices are clang, " + numbered_names("gcc", offered));
+  }
+}
+
+}  // namespace felloe::recipe

@@ -1,0 +1,25 @@
+// Tests of wheels that were built earlier, or elsewhere.
+#pragma once
+
+#include "run/local_executor.hpp"
+#include "run/project.hpp"
+#include "store/prune.hpp"
+
+namespace felloe::run {
+
+struct SharedRunTest {
+  std::string store;
+  std::string id;
+  bool again = false;  // also run the tests that have passed
+};
+
+// Runs the scans and tests of a shared run that have not passed, and records their outcomes in the
+// store. Returns the selected builds.
+Run test_shared_run(const store::ActiveRun& active, const SharedRunTest& request,
+                    const ProjectOptions& options, const Execution& execution);
+
+// Tests a wheel as the recipe says, on each Python that is asked for, by default its oldest.
+// A build record that lies with it gets the results.
+Run test_loose_wheel(const fs::path& wheel, ProjectOptions options, const Execution& execution);
+
+}  // namespace felloe::run

@@ -1,0 +1,200 @@
+#include "run/delivery.hpp"
+
+#include "base/error.hpp"
+#include "base/hash.hpp"
+#include "base/interrupt.hpp"
+#include "base/uninterrupted.hpp"
+#include "jobs/finish_job.hpp"
+#include "provenance/signing.hpp"
+#include "recipe/placeholders.hpp"
+#include "run/records.hpp"
+#include "run/verdicts.hpp"
+#include "source/snapshot.hpp"
+#include "store/blobs.hpp"
+#include "store/file_hashes.hpp"
+#include "symbols/pdbs.hpp"
+
+namespace felloe::run {
+
+namespace {
+
+fs::path record_of(const fs::path& wheel) {
+  return fs::path("records") / wheel += ".json";
+}
+
+// Only wheels that passed lie at the top, so that a glob there finds no other.
+fs::path folder_for(Verdict verdict) {
+  return verdict == Verdict::passed ? "" : name_of(verdict);
+}
+
+// A wheel that is there already is not read again, so that a run with nothing to do is quick.
+void write_blob(const std::string& digest, const fs::path& file) {
+  store::FileHashes hashes(file);
+  if (!fs::is_regular_file(file) || hashes.digest(file) != digest)
+    write_file(file, store::open_blob(digest).view().text());
+  hashes.save();
+}
+
+// The variant that an earlier run delivered a wheel for; nothing where its record is lost.
+std::optional<std::string> recorded_variant(const fs::path& record) {
+  try {
+    return read_build_record(record).variant;
+  } catch (const Error&) {
+    return std::nullopt;
+  }
+}
+
+// The finished wheel, or the compiled one where the run stops before finishing.
+jobs::FinishJob::Output wheel_to_deliver(const Run& run, std::size_t build) {
+  if (auto finished = run.output<jobs::FinishJob>(build)) return *finished;
+  const auto compiled = run.output<jobs::CompileJob>(build).value();
+  return {.wheel = compiled.wheel, .tag = "unrepaired", .extras = compiled.extras};
+}
+
+std::string command_for(const Secret& command, const Run& run) {
+  return recipe::fill(command.reveal(), {{"recipe", run.recipe_folder}}, recipe::Syntax::shell);
+}
+
+}  // namespace
+
+Delivery::Delivery(const Run& run, fs::path output)
+    : run_(run), output_(std::move(output)), reports_(run.builds.size()) {
+  if (output_.empty()) return;
+  if (fs::exists(output_) && !fs::is_directory(output_))
+    throw Error(fmt::format("{} is not a folder", output_), "", ExitCode::usage);
+  read_signing_keys();
+  write_file(output_ / source::output_mark, "");
+}
+
+void Delivery::read_signing_keys() {
+  // Builds with the same settings share a signer, so that a key is read once.
+  std::map<Strings, std::shared_ptr<provenance::Signer>> known;
+  for (const RunBuild& build : run_.builds) {
+    const recipe::Sign& sign = build.sign;
+    auto& signer = known[{sign.key, sign.command.reveal(), sign.public_key, sign.builder}];
+    if (!signer && (!sign.key.empty() || !sign.command.empty())) {
+      signer = std::make_shared<provenance::Signer>(provenance::SignerOptions{
+          .key = recipe::recipe_path(run_.recipe_folder, sign.key),
+          .command = command_for(sign.command, run_),
+          .public_key = recipe::recipe_path(run_.recipe_folder, sign.public_key),
+          .builder = sign.builder});
+    }
+    signers_.push_back(signer);
+  }
+}
+
+void Delivery::update() {
+  for (std::size_t build = 0; build < reports_.size(); ++build) {
+    BuildReport& report = reports_[build];
+    if (report.verdict != Verdict::running || !can_judge(run_, build)) continue;
+    report = judge(run_, build);
+    const bool has_wheel = report.verdict == Verdict::passed ||
+                           report.verdict == Verdict::pending ||
+                           report.verdict == Verdict::untested;
+    try {
+      if (has_wheel) deliver(build);
+    } catch (const std::exception& error) {
+      report = {interrupted() ? Verdict::cancelled : Verdict::failed, error.what(), hint_of(error)};
+    }
+  }
+}
+
+fs::path Delivery::choose_destination(std::size_t build, const std::string& name) const {
+  const BuildReport& report = reports_[build];
+  const std::string variant = run_.builds[build].id.variant.name();
+  fs::path destination = folder_for(report.verdict) / run_.builds[build].folder / name;
+
+  // An earlier run may have put another variant's wheel of this name there, which must stay.
+  if (!output_.empty() && fs::exists(output_ / destination)) {
+    const auto earlier = recorded_variant(output_ / record_of(destination));
+    if (earlier && *earlier != variant &&
+        sha256_of_file(output_ / destination).hex() != report.sha256)
+      destination = folder_for(report.verdict) / variant / name;
+  }
+
+  for (std::size_t other = 0; other < reports_.size(); ++other) {
+    if (reports_[other].wheel != destination || reports_[other].sha256 == report.sha256) continue;
+    throw Error(
+        fmt::format("{} also made {}, with other content", run_.builds[other].id.text(), name),
+        "Pythons that share a wheel must share their build settings, or wheel.local-version must "
+        "tell them apart");
+  }
+  return destination;
+}
+
+void Delivery::deliver(std::size_t build) {
+  const jobs::FinishJob::Output made = wheel_to_deliver(run_, build);
+  BuildReport& report = reports_[build];
+  report.sha256 = made.wheel.sha256;
+  report.size = made.wheel.size;
+  report.tag = made.tag;
+  report.wheel = choose_destination(build, made.wheel.name);
+  if (output_.empty()) return;
+
+  if (!made.extras.empty()) deliver_extras(build, made.extras);
+  if (!made.symbols.empty()) deliver_symbols(build, made.symbols);
+  write_blob(report.sha256, output_ / report.wheel);
+  try {
+    write_record(build);
+  } catch (const std::exception&) {
+    remove_tree(output_ / report.wheel);  // it may not go out unsigned
+    throw;
+  }
+
+  if (report.verdict != Verdict::passed) return;
+  for (const Verdict earlier : {Verdict::pending, Verdict::untested}) {
+    remove_tree(output_ / folder_for(earlier) / report.wheel);
+    remove_tree(output_ / record_of(folder_for(earlier) / report.wheel));
+  }
+}
+
+// Files of an earlier run that this one did not make are removed.
+void Delivery::deliver_extras(std::size_t build, const std::string& tree) const {
+  const fs::path folder = output_ / "extras" / run_.builds[build].id.text();
+  store::Tree present;
+  if (fs::exists(folder)) {
+    for (const fs::directory_entry& old : fs::recursive_directory_iterator(folder)) {
+      if (!old.is_directory())
+        present.emplace(old.path().lexically_relative(folder), store::TreeEntry{});
+    }
+  }
+  store::check_out(store::load_tree(tree), folder, present);
+}
+
+void Delivery::deliver_symbols(std::size_t build, const std::string& tree) const {
+  const recipe::SymbolDelivery& settings = run_.builds[build].symbols;
+  const store::Tree files = store::load_tree(tree);
+  store::check_out(files, settings.store.empty()
+                              ? output_ / "symbols"
+                              : recipe::recipe_path(run_.recipe_folder, settings.store));
+  if (settings.upload_command.empty() || reports_[build].verdict != Verdict::passed) return;
+
+  // The symbol store also holds the files of other wheels, which must not be uploaded.
+  const TempDir own;
+  store::check_out(files, own.path());
+  symbols::upload_pdbs(own.path(), command_for(settings.upload_command, run_));
+}
+
+void Delivery::write_record(std::size_t build) {
+  BuildReport& report = reports_[build];
+  report.record = record_of(report.wheel);
+  const fs::path record = output_ / report.record;
+  write_file(record, pretty_json(build_record(run_, reports_, build)));
+  remove_tree(fs::path(record).replace_extension(".intoto.jsonl"));
+  if (signers_[build] && report.verdict == Verdict::passed)
+    signers_[build]->attest(output_ / report.wheel, record, record.parent_path());
+}
+
+void Delivery::close() const {
+  const Uninterrupted to_the_end;
+  if (!output_.empty())
+    write_file(run_record_path(output_), pretty_json(run_record(run_, reports_)));
+}
+
+Reports reports_of(const Run& run) {
+  Delivery delivery(run, {});
+  delivery.update();
+  return delivery.reports();
+}
+
+}  // namespace felloe::run

@@ -1,0 +1,94 @@
+#include "run/driver.hpp"
+
+#include "base/console.hpp"
+#include "base/error.hpp"
+#include "environment/environment.hpp"
+#include "jobs/options.hpp"
+#include "run/inputs.hpp"
+#include "store/cache.hpp"
+
+namespace felloe::run {
+
+Graph plan_project(const Project& project, Step until) {
+  for (const recipe::Build& build : project.builds())
+    jobs::check_options(build, project.recipe().folder, until);
+  return plan_graph(project.builds(), until);
+}
+
+Driver::Driver(const ProjectOptions& project, DriverOptions options)
+    : options_(std::move(options)), project_(project) {
+  const std::vector<recipe::Build>& builds = project_.builds();
+  // These come first, since everything that is written down from here on is masked.
+  for (const recipe::Build& build : builds) {
+    for (const auto& [name, value] : environment::passed_variables(build.environment.secrets))
+      add_secret(Secret(value));
+  }
+
+  const tools::PinSources pins = choose_pins(project);
+  run_ = {.id = active_.folder().filename(),
+          .project = project_.name(),
+          .command = options_.command,
+          .folder = active_.folder(),
+          .recipe_folder = project_.recipe().folder,
+          .started = engine::seconds_now(),
+          .settings = options_.settings,
+          .graph = plan_project(project_, Step::test)};
+  run_.settings.most_slurm_jobs = parse_number(builds.at(0).slurm.max_jobs).value_or(0);
+  add_inputs(run_.graph, project_, pins, project.for_wheels);
+  run_.outcomes.resize(run_.graph.jobs.size());
+
+  for (std::size_t i = 0; i < builds.size(); ++i) {
+    RunBuild& build = run_.builds.emplace_back(RunBuild::of(builds[i]));
+    // For a loose wheel the current folder may be anything, and is read only if a test needs it.
+    if (project.for_wheels) continue;
+    const SourceState& state = project_.state(builds[i].source);
+    build.origin = {state.snapshot->commit(), state.branch, state.url, state.dirty,
+                    state.files_key};
+    if (options_.locking) only_fetch(i);
+  }
+}
+
+tools::PinSources Driver::choose_pins(const ProjectOptions& project) const {
+  if (project.refresh && project.offline)
+    throw Error("--refresh needs the network, and --offline forbids it", "", ExitCode::usage);
+  const bool locked = fs::exists(project_.lock_file()) && !(options_.locking && project.refresh);
+  if (project.refresh && locked) {
+    warn(fmt::format("{} pins the versions; `felloe lock --refresh` chooses again",
+                     project_.lock_file()));
+  }
+  const fs::path choices = cache_entry("choices", store::short_key(project_.name()));
+  if (project.refresh) remove_tree(choices);
+  return {locked ? project_.lock_file() : "", choices, options_.locking, project.offline,
+          project.refresh};
+}
+
+void Driver::only_fetch(std::size_t build) {
+  run_.graph.jobs[*run_.graph.find(build, Step::environment)].always = true;
+  engine::Job& compile = run_.graph.jobs[*run_.graph.find(build, Step::compile)];
+  compile.always = true;
+  compile.after.clear();
+  auto placement = compile.placement.get<jobs::Placement>();
+  placement.only_fetch = true;
+  placement.test_runtime = project_.builds()[build].test.runtime;
+  compile.placement = placement;
+}
+
+void Driver::prepare(std::size_t job, Json& placement) {
+  auto typed = placement.get<jobs::Placement>();
+  const recipe::Build& build = project_.builds()[run_.graph.owners[job]];
+  if (typed.source) typed.source->tree = project_.state(build.source).saved_tree();
+  typed.keep_folder = options_.keep_folders;
+  placement = typed;
+}
+
+void Driver::prepare_all() {
+  for (std::size_t job = 0; job < run_.graph.jobs.size(); ++job)
+    prepare(job, run_.graph.jobs[job].placement);
+}
+
+void Driver::execute(Execution execution) {
+  execution.prepare = [this](std::size_t job, Json& placement) { prepare(job, placement); };
+  run_here(run_, execution);
+}
+
+}  // namespace felloe::run

@@ -1,0 +1,18 @@
+// Taking a job to another machine. On the way, its placement names stored trees and no path.
+#pragma once
+
+#include "engine/job.hpp"
+
+namespace felloe::run {
+
+// Stores the files that the job reads from this machine, in the cache.
+void make_portable(engine::Job& job);
+
+// The trees that a portable job needs.
+Strings trees_of(const engine::Job& job);
+
+// Gives a portable job a placement on this machine, once its trees are in the cache. The files
+// beside its recipe go under `run_folder`.
+void place_here(engine::Job& job, const fs::path& run_folder, bool offline);
+
+}  // namespace felloe::run

@@ -1,0 +1,190 @@
+#include "run/records.hpp"
+
+#include <algorithm>
+
+#include "base/embedded.hpp"
+#include "base/encoding.hpp"
+#include "jobs/job_types.hpp"
+#include "store/tree.hpp"
+
+namespace felloe::run {
+
+namespace {
+
+// A conda pin is "NAME==VERSION=BUILD[sha256=HASH]", and a Python one "NAME==VERSION --hash=...".
+PackageRecord package_of(const std::string& pin, bool is_conda) {
+  const auto parts = split_once(pin, "==");
+  if (!parts) return {pin};
+  const Strings fields = split_lists({std::string(parts->second)}, "=[]");
+  PackageRecord package{std::string(parts->first), fields.empty() ? "" : fields[0]};
+  if (is_conda && fields.size() == 4) {
+    package.build = fields[1];
+    package.sha256 = fields[3];
+  }
+  return package;
+}
+
+std::vector<PackageRecord> packages_of(const Run& run, std::size_t build, bool from_conda) {
+  std::set<std::string> pins;
+  for (const Step step : {Step::dependencies, Step::compile}) {
+    const engine::Outcome* outcome = run.used_outcome(build, step);
+    if (outcome == nullptr) continue;
+    const jobs::Facts facts = facts_of(*outcome);
+    for (const auto& [request, chosen] : facts.pins) {
+      if (tools::is_conda_request(request) == from_conda) pins.insert(chosen.begin(), chosen.end());
+    }
+  }
+  std::vector<PackageRecord> packages;
+  for (const std::string& pin : pins) packages.push_back(package_of(pin, from_conda));
+  return packages;
+}
+
+// Those of every build that has these very bytes, as the Pythons of an abi3 wheel do.
+std::vector<TestRecord> tests_of(const Run& run, const Reports& reports, std::size_t build) {
+  std::vector<TestRecord> tests;
+  for (std::size_t other = 0; other < reports.size(); ++other) {
+    const engine::Outcome* test = run.outcome(other, Step::test);
+    if (test != nullptr && test->succeeded() && reports[other].sha256 == reports[build].sha256)
+      tests.push_back(test_record(run, other));
+  }
+  return tests;
+}
+
+// The folders of the symbol store that belong to the wheel: "buildid/ID", or "NAME.pdb/KEY".
+std::set<std::string> symbol_folders(const std::string& tree) {
+  std::set<std::string> folders;
+  if (tree.empty()) return folders;
+  for (const auto& [path, entry] : store::load_tree(tree)) {
+    const Strings parts = split(path, "/");
+    if (parts.size() > 2) folders.insert(parts[0] + "/" + parts[1]);
+  }
+  return folders;
+}
+
+JobResult result_of(engine::State state) {
+  switch (state) {
+    case engine::State::waiting:
+      return JobResult::waiting;
+    case engine::State::running:
+      return JobResult::running;
+    case engine::State::done:
+      return JobResult::ran;
+    case engine::State::cached:
+      return JobResult::cached;
+    case engine::State::failed:
+      return JobResult::failed;
+    case engine::State::blocked:
+      return JobResult::skipped;
+    case engine::State::cancelled:
+      break;
+  }
+  return JobResult::cancelled;
+}
+
+JobEntry job_entry(const Run& run, std::size_t index) {
+  const engine::Outcome& outcome = run.outcomes[index];
+  const engine::Job& job = run.graph.jobs[index];
+  return {.name = job.name,
+          .step = job.step,
+          .result = result_of(outcome.state),
+          .reasons = outcome.reasons,
+          .start = std::max(0.0, outcome.started - run.started),
+          .seconds = std::max(0.0, outcome.seconds()),
+          .cores = outcome.cores,
+          .log = outcome.attempts > 0 ? engine::log_of(run.folder, job).string() : "",
+          .ccache = ccache_use(outcome)};
+}
+
+BuildEntry build_entry(const Run& run, const BuildReport& report, std::size_t build) {
+  const BuildId& id = run.builds[build].id;
+  BuildEntry entry{.id = id.text(),
+                   .python = id.python,
+                   .variant = id.variant.name(),
+                   .result = report.verdict,
+                   .seconds = seconds_of(run, build),
+                   .runtime = runtime_of(run, build),
+                   .warnings = warnings_of(run, build),
+                   .record = report.record.generic_string(),
+                   .reason = report.reason};
+  if (!report.wheel.empty())
+    entry.wheel = {report.wheel.generic_string(), report.sha256, report.size, report.tag};
+  if (const auto scanned = run.output<jobs::ScanJob>(build)) entry.findings = scanned->findings;
+  return entry;
+}
+
+}  // namespace
+
+std::optional<CacheUse> ccache_use(const engine::Outcome& outcome) {
+  if (outcome.state != engine::State::done) return std::nullopt;
+  return facts_of(outcome).ccache;
+}
+
+double seconds_of(const Run& run, std::size_t build) {
+  double seconds = 0;
+  for (const std::size_t job : run.graph.jobs_of[build])
+    seconds += std::max(0.0, run.outcomes[job].seconds());
+  return seconds;
+}
+
+Strings warnings_of(const Run& run, std::size_t build) {
+  Strings warnings;
+  for (const std::size_t job : run.graph.jobs_of[build]) {
+    if (run.wanted(job)) extend(warnings, run.outcomes[job].result.warnings);
+  }
+  return warnings;
+}
+
+std::optional<RuntimeFacts> runtime_of(const Run& run, std::size_t build) {
+  const auto test = run.output<jobs::TestJob>(build);
+  return test ? test->runtime : std::nullopt;
+}
+
+TestRecord test_record(const Run& run, std::size_t build) {
+  const auto test = run.output<jobs::TestJob>(build).value_or(jobs::TestJob::Output{});
+  const bool succeeded = run.outcome(build, Step::test)->succeeded();
+  return {run.builds[build].id.text(), succeeded ? test.verdict : Verdict::failed, test.runner,
+          test.runtime};
+}
+
+BuildRecord build_record(const Run& run, const Reports& reports, std::size_t build) {
+  const BuildReport& report = reports[build];
+  const BuildId& id = run.builds[build].id;
+  const auto finished = run.output<jobs::FinishJob>(build).value_or(jobs::FinishJob::Output{});
+  const auto scanned = run.output<jobs::ScanJob>(build).value_or(jobs::ScanJob::Output{});
+  return {.build = id.text(),
+          .variant = id.variant.name(),
+          .channel = id.variant.default_channel(),
+          .run = run.id,
+          .felloe = std::string(felloe_version()),
+          .wheel = {report.wheel.filename().string(), report.sha256, report.size},
+          .source = run.builds[build].origin,
+          .axes = id.axes(),
+          .settings = run.builds[build].settings,
+          .toolchain = packages_of(run, build, true),
+          .requirements = packages_of(run, build, false),
+          .bundled = finished.bundled,
+          .gpu_targets = finished.gpu_targets,
+          .symbols = symbol_folders(finished.symbols),
+          .scanned = scanned.verdict == Verdict::passed,
+          .findings = scanned.findings,
+          .tests = tests_of(run, reports, build),
+          .warnings = warnings_of(run, build),
+          .image = run.output<jobs::EnvironmentJob>(build).value().image};
+}
+
+RunRecord run_record(const Run& run, const Reports& reports) {
+  RunRecord record{.run = run.id,
+                   .felloe = std::string(felloe_version()),
+                   .project = run.project,
+                   .recipe_folder = run.recipe_folder,
+                   .started = utc_text(static_cast<std::time_t>(run.started))};
+  for (std::size_t build = 0; build < reports.size(); ++build)
+    record.builds.push_back(build_entry(run, reports[build], build));
+  for (std::size_t job = 0; job < run.outcomes.size(); ++job) {
+    if (run.wanted(job)) record.jobs.push_back(job_entry(run, job));
+    record.seconds = std::max(record.seconds, run.outcomes[job].ended - run.started);
+  }
+  return record;
+}
+
+}  // namespace felloe::run

@@ -1,0 +1,96 @@
+#include "run/run_parts.hpp"
+
+#include <algorithm>
+
+#include "jobs/scan_job.hpp"
+#include "jobs/test_job.hpp"
+
+namespace felloe::run {
+
+namespace {
+
+void renumber(engine::Job& job, const std::function<std::size_t(std::size_t)>& new_index) {
+  for (std::size_t& need : job.needs) need = new_index(need);
+  for (std::size_t& gate : job.gates) gate = new_index(gate);
+}
+
+}  // namespace
+
+Run part_of(const Run& run, std::size_t build) {
+  Run part{.id = run.id,
+           .project = run.project,
+           .command = run.command,
+           .folder = run.folder,
+           .recipe_folder = run.recipe_folder,
+           .started = run.started,
+           .builds = {run.builds[build]}};
+  part.builds[0].sign = {};
+  part.builds[0].symbols = {};
+  part.builds[0].settings.erase("symbols.store");
+
+  Graph& graph = part.graph;
+  graph.jobs_of.emplace_back();
+  for (const std::size_t index : run.graph.jobs_of[build]) {
+    engine::Job job = run.graph.jobs[index];
+    job.name = fmt::format("{} {}", job.step, part.builds[0].id.text());
+    job.after.clear();
+    renumber(job, [&](std::size_t old) { return *graph.find(0, run.graph.jobs[old].step); });
+
+    engine::Outcome outcome = run.outcomes[index];
+    if (const engine::Outcome* used = run.used_outcome(build, job.step))
+      outcome.result = used->result;
+    // What follows a failure will never run.
+    const bool follows_failure =
+        !part.outcomes.empty() && part.outcomes.back().over() && !part.outcomes.back().succeeded();
+    if (follows_failure && !outcome.over()) outcome.state = engine::State::blocked;
+
+    graph.jobs_of[0].push_back(graph.jobs.size());
+    graph.jobs.push_back(std::move(job));
+    graph.owners.push_back(0);
+    part.outcomes.push_back(std::move(outcome));
+  }
+  return part;
+}
+
+void append_part(Run& run, Run part) {
+  const std::size_t offset = run.graph.jobs.size();
+  std::vector<std::size_t>& own = run.graph.jobs_of.emplace_back();
+  for (engine::Job& job : part.graph.jobs) {
+    renumber(job, [&](std::size_t old) { return old + offset; });
+    own.push_back(run.graph.jobs.size());
+    run.graph.jobs.push_back(std::move(job));
+    run.graph.owners.push_back(run.builds.size());
+  }
+  run.builds.push_back(part.builds.at(0));
+  run.outcomes.insert(run.outcomes.end(), part.outcomes.begin(), part.outcomes.end());
+  run.started = std::min(run.started, part.started);
+}
+
+void apply_later_outcome(Run& run, const LaterOutcome& later) {
+  for (std::size_t build = 0; build < run.builds.size(); ++build) {
+    if (run.builds[build].id.text() != later.build) continue;
+    const auto finished = run.output<jobs::FinishJob>(build);
+    const auto job = run.graph.find(build, later.step);
+    if (!job || !finished || finished->wheel.sha256 != later.wheel) continue;
+
+    engine::Outcome& known = run.outcomes[*job];
+    const Verdict verdict = verdict_of(known, later.step);
+    const bool is_decided = verdict == Verdict::passed || verdict == Verdict::failed;
+    if (!is_decided || later.outcome.ended > known.ended) known = later.outcome;
+  }
+}
+
+void mark_unchecked_as_pending(Run& run) {
+  const auto mark = [&](std::size_t build, Step step, const Json& output) {
+    const auto job = run.graph.find(build, step);
+    if (job && !run.outcomes[*job].over())
+      run.outcomes[*job] = {.state = engine::State::cached, .result = {.output = output}};
+  };
+  for (std::size_t build = 0; build < run.builds.size(); ++build) {
+    if (!run.outcome(build, Step::finish)->succeeded()) continue;
+    mark(build, Step::scan, jobs::ScanJob::Output{});
+    mark(build, Step::test, jobs::TestJob::Output{.reason = "it has not been tested"});
+  }
+}
+
+}  // namespace felloe::run

@@ -1,0 +1,76 @@
+#include "jobs/finish_job.hpp"
+#include "run/deferred_tests.hpp"
+#include "run/portable_job.hpp"
+#include "run/shared_store.hpp"
+
+namespace felloe::run {
+
+namespace {
+
+using engine::State;
+
+bool has_passed(const Run& run, std::size_t build, Step step) {
+  return verdict_of(*run.outcome(build, step), step) == Verdict::passed;
+}
+
+// An environment job is due with the test that needs it.
+bool is_due(const Run& run, std::size_t job, bool again) {
+  if (run.graph.jobs[job].spec.is_null()) return false;
+  const std::size_t build = run.graph.owners[job];
+  if (run.graph.jobs[job].step == Step::scan) return !has_passed(run, build, Step::scan);
+  return again || !has_passed(run, build, Step::test);
+}
+
+void fetch_inputs(const SharedStore& shared, const Run& run, std::size_t index) {
+  const engine::Job& job = run.graph.jobs[index];
+  const auto finished = run.output<jobs::FinishJob>(run.graph.owners[index]).value();
+  Strings trees = trees_of(job);
+  extend(trees, {finished.wheel.tree, finished.extras, finished.stubs});
+  if (job.step == Step::scan) trees.push_back(finished.symbols);  // they may be large
+  for (const std::string& tree : trees) {
+    if (!tree.empty()) shared.fetch_tree(tree);
+  }
+}
+
+}  // namespace
+
+Run test_shared_run(const store::ActiveRun& active, const SharedRunTest& request,
+                    const ProjectOptions& options, const Execution& execution) {
+  const SharedStore shared(request.store);
+  Run run = shared.load(request.id,
+                        [&](const std::string& build) { return options.selection.allows(build); });
+  run.folder = active.folder();
+  run.command =
+      fmt::format("felloe test --store {} --run {}", shell_quote(request.store), request.id);
+
+  std::vector<std::size_t> unrecorded;
+  for (std::size_t index = 0; index < run.graph.jobs.size(); ++index) {
+    engine::Job& job = run.graph.jobs[index];
+    engine::Outcome& outcome = run.outcomes[index];
+    if (outcome.state == State::done) outcome.state = State::cached;  // it does not run here
+    if (!outcome.over()) outcome.state = State::cancelled;            // it is still being built
+    if (!is_due(run, index, request.again)) continue;
+
+    fetch_inputs(shared, run, index);
+    place_here(job, run.folder, options.offline);
+    job.always = true;
+    outcome = {};
+    if (job.step != Step::environment) unrecorded.push_back(index);
+  }
+
+  // Each verdict goes to the store at once, so that a run that is cut short keeps what it found.
+  Execution recording = execution;
+  recording.changed = [&] {
+    for (const std::size_t index : unrecorded) {
+      const Step step = run.graph.jobs[index].step;
+      const Verdict verdict = verdict_of(run.outcomes[index], step);
+      if (verdict == Verdict::passed || verdict == Verdict::failed)
+        shared.put_outcome(run, run.graph.owners[index], step);
+    }
+    std::erase_if(unrecorded, [&](std::size_t index) { return run.outcomes[index].over(); });
+  };
+  run_here(run, recording);
+  return run;
+}
+
+}  // namespace felloe::run

@@ -1,0 +1,24 @@
+// A new GCC that links against an old C++ runtime.
+//
+// What the policy's libstdc++ has is taken from a stub of it, so every library in a process shares
+// one copy; what it lacks is linked in privately from the compiler's archive. Linking all of it
+// statically was rejected, as exceptions then abort between libraries, and so was bundling a
+// renamed copy, whose unique symbols clash with the system's.
+#pragma once
+
+#include "linkage/elf/policy.hpp"
+#include "tools/provisioner.hpp"
+
+namespace felloe::toolchain {
+
+struct CxxRuntime {
+  fs::path specs;             // GCC's built-in specs, which add no RPATH
+  fs::path link_folder;       // the stubs and the archive; the linker must search it first
+  fs::path shared_libraries;  // the compiler's own, such as libgomp
+};
+
+// `tools` is the path of the compiler's programs up to their names: ".../x86_64-conda-linux-gnu-".
+CxxRuntime make_cxx_runtime(tools::Provisioner& provisioner, const std::string& tools,
+                            const linkage::Policy& policy);
+
+}  // namespace felloe::toolchain
