@@ -54,8 +54,10 @@ struct Result {
   std::vector<Observation> observed;
   Json facts;  // about how the job went; they are in no key
   Strings warnings;
+  // Why the result holds for this run alone, such as an input that changed under the job.
+  Strings not_reusable;
 };
-FELLOE_FIELDS(Result, output, trees, observed, facts, warnings)
+FELLOE_FIELDS(Result, output, trees, observed, facts, warnings, not_reusable)
 
 enum class State { waiting, running, done, cached, failed, blocked, cancelled };
 constexpr auto names_of(State) {

@@ -32,6 +32,7 @@ std::optional<Result> find_result(const std::string& key, const Observe& observe
     const auto parts = split_once(content, "\n");
     if (!parts || parts->first != sha256(parts->second).hex()) fail("its kept result is damaged");
     const auto result = parse_json(parts->second, file.string()).at("result").get<Result>();
+    extend(reasons, result.not_reusable);
     for (const Observation& observation : result.observed) {
       if (observe(observation) != observation.digest)
         reasons.push_back(describe_change(observation));

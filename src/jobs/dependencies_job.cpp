@@ -107,6 +107,7 @@ DependenciesJob::Output DependenciesJob::run(const Spec& spec, const Needs& /*ne
     log_line("another run has just built them");
     journal.observed.insert(other->result.observed.begin(), other->result.observed.end());
     journal.warnings = other->result.warnings;
+    journal.not_reusable = other->result.not_reusable;
     journal.facts.pins = other->result.facts.get<Facts>().pins;
     return other->result.output.get<Output>();
   }
@@ -117,7 +118,8 @@ DependenciesJob::Output DependenciesJob::run(const Spec& spec, const Needs& /*ne
                         {.result = {.output = output,
                                     .observed = {journal.observed.begin(), journal.observed.end()},
                                     .facts = Facts{.pins = resources.provisioner.pins().used()},
-                                    .warnings = journal.warnings}});
+                                    .warnings = journal.warnings,
+                                    .not_reusable = journal.not_reusable}});
   return output;
 }
 

@@ -39,6 +39,11 @@ void Observer::watch(const fs::path& path) const {
     resources_.journal.observed.insert({engine::Observation::Kind::path, watched->string()});
 }
 
+void Observer::cannot_be_reused(const std::string& reason) const {
+  Strings& reasons = resources_.journal.not_reusable;
+  if (!has(reasons, reason)) reasons.push_back(mask_secrets(reason));
+}
+
 std::vector<fs::path> Observer::watch_compilers(const environment::Environment& environment) const {
   for (const char* name : {"CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH", "LIBRARY_PATH"}) {
     for (const fs::path& searched : environment::folders_in(environment.variables(), name))

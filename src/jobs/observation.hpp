@@ -12,7 +12,10 @@ class Observer {
 
   // Makes a file or folder of this machine an input of the job.
   void watch(const fs::path& path) const;
-  // Likewise for all that the compilers were told to use. Returns the folders of libraries.
+  // For an input that cannot be watched. The job then runs every time, and `--explain` shows
+  // `reason`, such as "it installs from a branch, which may have moved".
+  void cannot_be_reused(const std::string& reason) const;
+  // Watches all that the compilers were told to use. Returns the folders of libraries.
   std::vector<fs::path> watch_compilers(const environment::Environment& environment) const;
 
  private:

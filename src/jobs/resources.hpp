@@ -17,6 +17,7 @@ struct Journal {
   Facts facts;
   // Files and folders of this machine that turned out to be inputs.
   std::set<engine::Observation> observed;
+  Strings not_reusable;  // as in engine::Result
 };
 
 struct Resources {

@@ -79,6 +79,7 @@ engine::Outcome run_in_process(const engine::Task& task, const Placement& placem
   outcome.result.observed = {journal.observed.begin(), journal.observed.end()};
   outcome.result.facts = journal.facts;
   outcome.result.warnings = journal.warnings;
+  outcome.result.not_reusable = journal.not_reusable;
   return outcome;
 }
 
