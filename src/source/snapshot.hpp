@@ -9,13 +9,11 @@
 
 #include "base/system.hpp"
 #include "base/text.hpp"
+#include "source/output_folder.hpp"
 #include "store/file_hashes.hpp"
 #include "store/tree.hpp"
 
 namespace felloe::source {
-
-// Marks an output folder's records, so that wheels are never taken for source.
-constexpr const char* output_mark = "records/.felloe";
 
 struct SnapshotOptions {
   Strings include;  // globs, relative to the project, of files to take although git ignores them

@@ -1,0 +1,15 @@
+// Tells what felloe delivered into an output folder from the user's files, which may lie among it.
+#pragma once
+
+#include "base/format.hpp"
+
+namespace felloe::source {
+
+// Marks an output folder, so that what is delivered there is never taken for source.
+constexpr const char* output_mark = "records/.felloe";
+
+// Whether `path` is a wheel, record, symbol file or extra that felloe delivered into a marked
+// folder, or a folder that holds nothing else. What cannot be read is not.
+bool is_felloe_output(const fs::path& path);
+
+}  // namespace felloe::source
