@@ -16,7 +16,8 @@ using linkage::Format;
 using linkage::WheelLinkage;
 
 // A wheel that is tagged "any" becomes one of the platform that is asked for.
-const Format& format_to_repair(wheel::WheelName name, const std::string& platform) {
+const Format& format_to_repair(const wheel::Wheel& wheel, const std::string& platform) {
+  wheel::WheelName name = wheel.name();
   name.platform_tags.push_back(platform);
   return linkage::format_of_wheel(name);
 }
@@ -107,7 +108,7 @@ RepairResult strip_and_repair(wheel::Wheel& wheel, const Format& format,
 
 RepairResult repair(wheel::Wheel& wheel, const RepairOptions& options) {
   return within(wheel.path().filename().string(), [&] {
-    const Format& format = format_to_repair(wheel.name(), options.platform);
+    const Format& format = format_to_repair(wheel, options.platform);
     if (options.strip) return strip_and_repair(wheel, format, options);
     return repair_links(wheel, format, open_options(options), options);
   });

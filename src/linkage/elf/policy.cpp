@@ -154,7 +154,7 @@ std::map<std::string, Strings> Policy::forbidden_symbols() const {
   return forbidden;
 }
 
-const std::vector<Policy>& policies_for(const Target& target) {
+const std::vector<Policy>& policies_for(Target target) {
   static std::mutex mutex;
   static std::map<Target, PolicyTable> tables;
   const std::lock_guard lock(mutex);

@@ -38,7 +38,7 @@ class Policy {
 };
 
 // Those of a Linux target's architecture and C library, oldest first. There may be none.
-const std::vector<Policy>& policies_for(const Target& target);
+const std::vector<Policy>& policies_for(Target target);
 
 // By tag or alias, with its architecture.
 std::optional<Policy> find_policy(std::string_view tag);
