@@ -27,6 +27,8 @@ MAY_CHOOSE = {
     "src/base/os.hpp": "it declares on_windows",
     "src/base/path.hpp": "it picks the type of a path",
     "src/model/target.?pp": "it defines the systems, and how their tags are spelled",
+    "src/recipe/build.hpp": "it gives the default kind, and spells environment.python's choice",
+    "src/recipe/matrix.cpp": "a match may name a Windows tag that this release does not know",
 }
 
 FORMAT_NAMESPACE = re.compile(r"\b(?:elf|pe)::")
@@ -35,6 +37,11 @@ FORMAT_WORDS = {"elf", "pe"}
 MAY_NAME_FORMAT = {
     "src/binary/*": "it parses and edits the formats",
     "src/*/choose.cpp": "it picks the implementation for a format",
+    "src/authenticode/authenticode.cpp": "Authenticode is a part of the PE format",
+    "src/symbols/pdbs.cpp": "PDBs belong to PE files, and only symbols/pe.cpp files them",
+    "src/symbols/splitter.cpp": "it splits DWARF off ELF files, for symbols/elf.cpp",
+    "src/runner/old_runtime.cpp": "it points an ELF interpreter at an old glibc",
+    "src/toolchain/stubs.cpp": "it copies the symbols of an ELF library",
 }
 
 JSON_LIBRARY = re.compile(r'#include [<"]nlohmann/')

@@ -22,19 +22,22 @@ struct Job {
   double timeout = 0;       // seconds; 0 for none
   bool parallel = false;    // it can use many cores
   bool always = false;      // it looks at the machine, so its result is never kept
+  std::string must_run;     // if set, why no kept result may serve this time
   Strings batch_arguments;  // what it asks of Slurm
 
   // The needs, then the gates.
   std::vector<std::size_t> prerequisites() const;
 };
 FELLOE_FIELDS(Job, name, step, spec, placement, needs, gates, after, exclusive, timeout, parallel,
-              always, batch_arguments)
+              always, must_run, batch_arguments)
 
 // An input that showed only while the job ran. Its result holds while the digest stays the same.
 struct Observation {
   enum class Kind {
-    path,  // the subject is a file or folder of this machine
-    pins,  // the subject is a request for package versions
+    path,           // the subject is a file or folder of this machine
+    pins,           // the subject is a request for package versions
+    recipe_folder,  // the subject is that folder, whose content counts
+    checkout,       // the subject is the recipe's folder, whose location counts
   };
 
   Kind kind = Kind::path;
@@ -44,7 +47,7 @@ struct Observation {
   auto operator<=>(const Observation&) const = default;
 };
 constexpr auto names_of(Observation::Kind) {
-  return enum_names("path", "pins");
+  return enum_names("path", "pins", "recipe_folder", "checkout");
 }
 FELLOE_FIELDS(Observation, kind, subject, digest)
 

@@ -16,6 +16,11 @@ std::string describe_change(const Observation& observation) {
       return fmt::format("path {} changed", observation.subject);
     case Observation::Kind::pins:
       return fmt::format("the choice of {} changed", observation.subject);
+    case Observation::Kind::recipe_folder:
+      return fmt::format("a file under {} changed, and the job can read it through {{recipe}}",
+                         observation.subject);
+    case Observation::Kind::checkout:
+      return fmt::format("its last result was made from the files of {}", observation.subject);
   }
   return observation.subject;
 }
@@ -34,8 +39,10 @@ std::optional<Result> find_result(const std::string& key, const Observe& observe
     const auto result = parse_json(parts->second, file.string()).at("result").get<Result>();
     extend(reasons, result.not_reusable);
     for (const Observation& observation : result.observed) {
-      if (observe(observation) != observation.digest)
-        reasons.push_back(describe_change(observation));
+      if (observe(observation) == observation.digest) continue;
+      reasons.push_back(describe_change(observation));
+      // The paths that follow are another checkout's, and say nothing of this one.
+      if (observation.kind == Observation::Kind::checkout) break;
     }
     if (!reasons.empty()) return std::nullopt;
     for (const std::string& tree : result.trees) {

@@ -126,8 +126,11 @@ class Scheduler {
   bool reuse_kept_result(std::size_t index) {
     const Job& job = jobs_[index];
     Outcome& outcome = outcomes_[index];
-    if (job.always || options_.rebuild) {
-      outcome.reasons = {job.always ? "it checks the machine on every run" : "--rebuild"};
+    std::string must_run = job.must_run;
+    if (options_.rebuild) must_run = "--rebuild";
+    if (job.always) must_run = "it checks the machine on every run";
+    if (!must_run.empty()) {
+      outcome.reasons = {must_run};
       return false;
     }
     if (auto kept = find_result(outcome.key, hooks_.observe, outcome.reasons)) {

@@ -11,7 +11,7 @@
 #include "environment/shell.hpp"
 #include "jobs/backend.hpp"
 #include "jobs/observation.hpp"
-#include "jobs/stale_outputs.hpp"
+#include "jobs/used_folder.hpp"
 #include "recipe/resolve.hpp"
 #include "runner/runner.hpp"
 #include "store/tree.hpp"
@@ -97,9 +97,7 @@ Strings pinned_requirements(const tools::PinTable& used) {
 CompileJob::Output keep_results(const CompileJob::Spec& spec, const fs::path& file,
                                 const Environment& environment, const Resources& resources) {
   const Workspace& workspace = resources.workspace;
-  const Observer observer(spec.setup, resources);
-  const std::vector<fs::path> linked = observer.watch_compilers(environment);
-  for (const std::string& input : spec.build.inputs) observer.watch(environment.path(input));
+  const auto linked = Observer(spec.setup, resources).watch_compilers(environment);
 
   const Os os = spec.setup.settings.target.os;
   const repair::BuildFolders folders{workspace.folder(), workspace.source(), workspace.project()};
@@ -196,7 +194,12 @@ void CompileJob::choose_workspace(const Spec& spec, const Needs& needs, const Pl
 CompileJob::Output CompileJob::run(const Spec& spec, const Needs& needs,
                                    const Resources& resources) {
   const Workspace& workspace = resources.workspace;
+  const LastingFolderGuard guard(resources);
   check_out_source(spec.setup.source, resources);
+  if (workspace.is_in_place()) {
+    Observer(spec.setup, resources)
+        .cannot_be_reused("it builds in place, where it can read files that are not source");
+  }
   if (workspace.is_lasting() || workspace.is_in_place())
     remove_stale_outputs(workspace, *spec.setup.settings.python);
 
@@ -225,7 +228,16 @@ CompileJob::Output CompileJob::run(const Spec& spec, const Needs& needs,
     return {};
   }
 
-  const fs::path wheel = build_wheel(spec.build, backend, *environment, workspace);
+  const Observer observer(spec.setup, resources);
+  for (const std::string& input : spec.build.inputs) observer.watch(environment->path(input));
+  fs::path wheel;
+  try {
+    wheel = build_wheel(spec.build, backend, *environment, workspace);
+  } catch (const Error&) {
+    // A lasting folder keeps the objects of a failed build, so what they came from counts too.
+    if (workspace.is_lasting()) observer.watch_compilers(*environment);
+    throw;
+  }
   check_name(spec, wheel.filename());
   return keep_results(spec, wheel, *environment, resources);
 }

@@ -149,7 +149,10 @@ repair::RepairOptions prepare_repair(const FinishJob::Spec& spec, const FinishJo
   options.strip_program = environment.find("strip").value_or("strip");
 
   options.library_path = {built.folder};
-  add_folders(options.library_path, expanded_paths(spec.repair.library_path, environment));
+  for (const fs::path& folder : expanded_paths(spec.repair.library_path, environment)) {
+    options.library_path.push_back(folder);
+    Observer(spec.setup, resources).watch(folder);  // a new library there may hide another
+  }
   add_folders(options.library_path, linked_folders(needs));
   add_folders(options.library_path, search.folders);
   // A toolkit's stubs of the driver's libraries must never be taken for the real ones.

@@ -1,8 +1,6 @@
 #include "jobs/observation.hpp"
 
-#include "base/hash.hpp"
 #include "store/cache.hpp"
-#include "store/signature.hpp"
 
 namespace felloe::jobs {
 
@@ -72,18 +70,6 @@ std::vector<fs::path> outside_folders(std::vector<fs::path> folders, const Works
     return workspace.holds(folder) || is_inside(folder, cache_root());
   });
   return folders;
-}
-
-std::string current_digest(const engine::Observation& observation, const tools::Pins& pins) {
-  switch (observation.kind) {
-    case engine::Observation::Kind::path:
-      return store::signature_of(observation.subject);
-    case engine::Observation::Kind::pins:
-      if (const auto chosen = pins.find(observation.subject))
-        return sha256(join(*chosen, "\n")).hex();
-      break;
-  }
-  return "";
 }
 
 }  // namespace felloe::jobs

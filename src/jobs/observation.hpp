@@ -26,7 +26,4 @@ class Observer {
 // Of `folders`, those that outlast the job and belong to the machine.
 std::vector<fs::path> outside_folders(std::vector<fs::path> folders, const Workspace& workspace);
 
-// The digest that the observed thing has now.
-std::string current_digest(const engine::Observation& observation, const tools::Pins& pins);
-
 }  // namespace felloe::jobs

@@ -18,6 +18,7 @@ FELLOE_FIELDS(SourceLocation, root, project_name, git_objects, tree)
 // Where things lie on this machine, and what is asked of the job this time.
 struct Placement {
   fs::path recipe_folder;
+  fs::path recipe_file;  // empty where there is none
   tools::PinSources pins;
   std::optional<SourceLocation> source;  // none for a job that does not see the source
   std::string scratch;                   // environment.scratch
@@ -34,13 +35,13 @@ struct Placement {
   std::string prepared_tree;  // the snapshot with the recipe's downloads and patches
   fs::path outer_lock;        // inside a container, a lock that the process outside holds
 
-  // In a shared store, the stored files beside the recipe. They take the place of `recipe_folder`.
+  // The stored files beside the recipe, which take the place of `recipe_folder` on another machine.
   std::string recipe_tree;
 
   bool in_container() const { return !outer_lock.empty(); }
 };
-FELLOE_FIELDS(Placement, recipe_folder, pins, source, scratch, secrets, keep_folder, only_fetch,
-              shell, test_runtime, prepared_tree, outer_lock, recipe_tree)
+FELLOE_FIELDS(Placement, recipe_folder, recipe_file, pins, source, scratch, secrets, keep_folder,
+              only_fetch, shell, test_runtime, prepared_tree, outer_lock, recipe_tree)
 
 struct Facts {
   tools::PinTable pins;  // that it used

@@ -9,6 +9,20 @@
 
 namespace felloe::jobs {
 
+namespace {
+
+fs::path source_mark(const Workspace& workspace) {
+  return workspace.folder() / "source-tree";
+}
+
+}  // namespace
+
+std::optional<store::Tree> source_in(const Workspace& workspace) {
+  const fs::path mark = source_mark(workspace);
+  if (!fs::exists(mark) || !store::has_blob(read_file(mark))) return std::nullopt;
+  return store::load_tree(read_file(mark));
+}
+
 environment::Request environment_request(const Setup& setup, const Resources& resources,
                                          const fs::path& prefix) {
   return {.settings = setup.settings,
@@ -32,15 +46,11 @@ void check_out_source(const SourceInput& source, const Resources& resources) {
                                : selected_files(prepared, resources.placement.source->tree, source);
 
   // A lasting folder notes which tree it holds, so that unchanged files keep their times.
-  const fs::path mark = workspace.folder() / "source-tree";
-  store::Tree previous;
-  if (fs::exists(mark) && store::has_blob(read_file(mark))) {
-    previous = store::load_tree(read_file(mark));
-  } else {
-    remove_tree(workspace.source());
-  }
+  const std::optional<store::Tree> previous = source_in(workspace);
+  if (!previous) remove_tree(workspace.source());
+  const fs::path mark = source_mark(workspace);
   remove_tree(mark);
-  source::restore(tree, workspace.source(), previous);
+  source::restore(tree, workspace.source(), previous.value_or(store::Tree{}));
   fs::create_directories(workspace.project());
   if (workspace.is_lasting()) write_file(mark, prepared);
 }

@@ -8,6 +8,7 @@
 #include "jobs/placement.hpp"
 #include "jobs/setup.hpp"
 #include "jobs/workspace.hpp"
+#include "store/tree.hpp"
 
 namespace felloe::jobs {
 
@@ -34,6 +35,9 @@ environment::Request environment_request(const Setup& setup, const Resources& re
 
 // Copies as much of the source into the workspace as `source` selects.
 void check_out_source(const SourceInput& source, const Resources& resources);
+
+// What an earlier job copied into a lasting workspace.
+std::optional<store::Tree> source_in(const Workspace& workspace);
 
 // A file that the recipe names: the project's, else the one beside the recipe.
 fs::path find_named_file(const std::string& expanded_name, const Resources& resources);

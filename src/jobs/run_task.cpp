@@ -3,9 +3,10 @@
 #include "base/child.hpp"
 #include "base/parallel.hpp"
 #include "jobs/container_task.hpp"
+#include "jobs/freshness.hpp"
 #include "jobs/job_types.hpp"
-#include "jobs/observation.hpp"
 #include "jobs/prepared_source.hpp"
+#include "jobs/resources.hpp"
 #include "recipe/placeholders.hpp"
 
 namespace felloe::jobs {
@@ -130,11 +131,12 @@ engine::Outcome run_task(const engine::Task& task) {
     return outcome;
   }
 
+  const std::int64_t began = moment_before_now();
   engine::Outcome outcome = run_outside(task, placement, provisioner);
   add_pins(outcome.result, provisioner.pins());
   // Paths inside a container are those of its image, so digests are only taken out here.
-  for (engine::Observation& observation : outcome.result.observed)
-    observation.digest = current_digest(observation, provisioner.pins());
+  if (outcome.succeeded())
+    seal_observations(outcome.result, task.spec, began, placement, provisioner.pins());
   return outcome;
 }
 

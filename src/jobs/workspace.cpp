@@ -44,6 +44,11 @@ void Workspace::make_own_folder() {
   fs::permissions(folder_, fs::perms::owner_all);
 }
 
+void Workspace::clear() const {
+  remove_tree(folder_);
+  fs::create_directories(folder_);
+}
+
 fs::path Workspace::source() const {
   return is_in_place() ? options_.in_place : folder_ / "source";
 }

@@ -31,6 +31,9 @@ class Workspace {
   // Whether `path` lies in the folder or in the source.
   bool holds(const fs::path& path) const;
 
+  // Removes all that is in the folder.
+  void clear() const;
+
   // Puts a stored tree at `name` in the folder. An empty digest gives an empty folder.
   fs::path check_out(const std::string& tree, const std::string& name) const;
   // Stores `name` of the folder, and gives its digest; an empty one where there is nothing.

@@ -81,6 +81,7 @@ Json to_json(const BuildRecord& record) {
             {"scanned", record.scanned},
             {"findings", record.findings},
             {"tests", record.tests},
+            {"own_tests", record.own_tests},
             {"warnings", record.warnings}};
   if (!record.image.empty()) json["image"] = record.image;
   return json;
@@ -105,6 +106,7 @@ void from_json(const Json& json, BuildRecord& record) {
   read_optional(json, "scanned", record.scanned);
   read_required(json, "findings", record.findings.elements());
   read_required(json, "tests", record.tests);
+  read_optional(json, "own_tests", record.own_tests);
   read_optional(json, "warnings", record.warnings);
   read_optional(json, "image", record.image);
   complete_record_of_first_release(record);

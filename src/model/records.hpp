@@ -81,6 +81,8 @@ struct BuildRecord {
   bool scanned = false;
   Json findings = Json::array();  // as `felloe scan --json` gives them
   std::vector<TestRecord> tests;  // of every build that has these bytes
+  // By build, a digest of the test that the wheel was built with. No other test can pass it.
+  std::map<std::string, std::string> own_tests;
   Strings warnings;
   std::string image;  // empty unless it was built in a container
 };

@@ -68,7 +68,7 @@ using Expander = std::function<std::string(const std::string&)>;
 Strings built_data_sources(Os os, const Strings& include);
 
 struct KeepRequest {
-  Os os = Os::linux;
+  Os os{};
   BuildFolders folders;
   std::vector<fs::path> linker_folders;  // those outside the build are passed over
   Strings data_sources;                  // from built_data_sources
@@ -79,7 +79,7 @@ struct KeepRequest {
 BuiltLibraries keep_built_libraries(const wheel::Wheel& wheel, const KeepRequest& request);
 
 struct RestoreRequest {
-  Os os = Os::linux;
+  Os os{};
   BuildFolders folders;  // of the finishing job, as `expand` spells them; they need not exist
   fs::path recipe_folder;
   Strings library_path;  // unexpanded

@@ -16,7 +16,7 @@ struct ExpectedCompiler {
 };
 
 struct Expectations {
-  Os os = Os::linux;
+  Os os{};
   Accelerator accelerator;
   std::optional<ExpectedCompiler> compiler;
   std::optional<bool> cxx11_abi;

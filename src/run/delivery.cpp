@@ -7,6 +7,7 @@
 #include "jobs/finish_job.hpp"
 #include "provenance/signing.hpp"
 #include "recipe/placeholders.hpp"
+#include "run/own_tests.hpp"
 #include "run/records.hpp"
 #include "run/verdicts.hpp"
 #include "source/snapshot.hpp"
@@ -35,13 +36,17 @@ void write_blob(const std::string& digest, const fs::path& file) {
   hashes.save();
 }
 
-// The variant that an earlier run delivered a wheel for; nothing where its record is lost.
-std::optional<std::string> recorded_variant(const fs::path& record) {
+// Nothing where it is lost or damaged.
+std::optional<BuildRecord> earlier_record(const fs::path& file) {
   try {
-    return read_build_record(record).variant;
+    return read_build_record(file);
   } catch (const Error&) {
     return std::nullopt;
   }
+}
+
+fs::path provenance_of(fs::path record) {
+  return record.replace_extension(".intoto.jsonl");
 }
 
 // The finished wheel, or the compiled one where the run stops before finishing.
@@ -92,11 +97,44 @@ void Delivery::update() {
                            report.verdict == Verdict::pending ||
                            report.verdict == Verdict::untested;
     try {
+      if (report.verdict != Verdict::passed) withdraw_earlier_pass(build);
       if (has_wheel) deliver(build);
     } catch (const std::exception& error) {
       report = {interrupted() ? Verdict::cancelled : Verdict::failed, error.what(), hint_of(error)};
     }
   }
+}
+
+// The wheels at the top of the folder are those that passed. One of an earlier run must go where
+// its very bytes have now failed, or where the test that it passed has since changed.
+void Delivery::withdraw_earlier_pass(std::size_t build) const {
+  const auto finished = run_.output<jobs::FinishJob>(build);
+  if (output_.empty() || !finished) return;
+  const RunBuild& current = run_.builds[build];
+  const Verdict verdict = reports_[build].verdict;
+  for (const std::string& folder : {current.folder, current.id.variant.name()}) {
+    const fs::path wheel = fs::path(folder) / finished->wheel.name;
+    const auto earlier = earlier_record(output_ / record_of(wheel));
+    if (!earlier || earlier->wheel.sha256 != finished->wheel.sha256) continue;
+    const bool has_failed = verdict == Verdict::failed || verdict == Verdict::withheld;
+    if (!has_failed && is_own_test(*earlier, current)) continue;
+    remove_wheel(wheel);
+  }
+}
+
+void Delivery::remove_wheel(const fs::path& wheel) const {
+  remove_tree(output_ / wheel);
+  remove_tree(provenance_of(output_ / record_of(wheel)));
+  remove_tree(output_ / record_of(wheel));
+}
+
+// Where earlier runs may have put the build's wheel, by their verdicts.
+std::vector<fs::path> Delivery::same_wheel_elsewhere(std::size_t build) const {
+  const BuildReport& report = reports_[build];
+  const fs::path own_folder = folder_for(report.verdict);
+  const fs::path name =
+      own_folder.empty() ? report.wheel : report.wheel.lexically_relative(own_folder);
+  return {name, folder_for(Verdict::pending) / name, folder_for(Verdict::untested) / name};
 }
 
 fs::path Delivery::choose_destination(std::size_t build, const std::string& name) const {
@@ -106,8 +144,8 @@ fs::path Delivery::choose_destination(std::size_t build, const std::string& name
 
   // An earlier run may have put another variant's wheel of this name there, which must stay.
   if (!output_.empty() && fs::exists(output_ / destination)) {
-    const auto earlier = recorded_variant(output_ / record_of(destination));
-    if (earlier && *earlier != variant &&
+    const auto earlier = earlier_record(output_ / record_of(destination));
+    if (earlier && earlier->variant != variant &&
         sha256_of_file(output_ / destination).hex() != report.sha256)
       destination = folder_for(report.verdict) / variant / name;
   }
@@ -142,10 +180,8 @@ void Delivery::deliver(std::size_t build) {
   }
 
   if (report.verdict != Verdict::passed) return;
-  for (const Verdict earlier : {Verdict::pending, Verdict::untested}) {
-    remove_tree(output_ / folder_for(earlier) / report.wheel);
-    remove_tree(output_ / record_of(folder_for(earlier) / report.wheel));
-  }
+  for (const Verdict earlier : {Verdict::pending, Verdict::untested})
+    remove_wheel(folder_for(earlier) / report.wheel);
 }
 
 // Files of an earlier run that this one did not make are removed.
@@ -179,8 +215,13 @@ void Delivery::write_record(std::size_t build) {
   BuildReport& report = reports_[build];
   report.record = record_of(report.wheel);
   const fs::path record = output_ / report.record;
-  write_file(record, pretty_json(build_record(run_, reports_, build)));
-  remove_tree(fs::path(record).replace_extension(".intoto.jsonl"));
+  BuildRecord content = build_record(run_, reports_, build);
+  for (const fs::path& wheel : same_wheel_elsewhere(build)) {
+    if (const auto earlier = earlier_record(output_ / record_of(wheel)))
+      carry_failures_over(*earlier, content);
+  }
+  remove_tree(provenance_of(record));
+  write_file(record, pretty_json(content));
   if (signers_[build] && report.verdict == Verdict::passed)
     signers_[build]->attest(output_ / report.wheel, record, record.parent_path());
 }
@@ -189,6 +230,20 @@ void Delivery::close() const {
   const Uninterrupted to_the_end;
   if (!output_.empty())
     write_file(run_record_path(output_), pretty_json(run_record(run_, reports_)));
+}
+
+std::set<std::string> builds_with_failed_tests(const fs::path& output) {
+  std::set<std::string> builds;
+  if (!fs::is_directory(output / "records")) return builds;
+  for (const fs::directory_entry& entry : fs::recursive_directory_iterator(output / "records")) {
+    if (!entry.path().filename().string().ends_with(".whl.json")) continue;
+    const auto record = earlier_record(entry.path());
+    if (!record) continue;
+    for (const TestRecord& test : record->tests) {
+      if (test.result == Verdict::failed) builds.insert(test.build);
+    }
+  }
+  return builds;
 }
 
 Reports reports_of(const Run& run) {

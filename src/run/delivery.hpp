@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <set>
 
 #include "run/run.hpp"
 
@@ -27,6 +28,9 @@ class Delivery {
  private:
   void read_signing_keys();
   void deliver(std::size_t build);
+  void withdraw_earlier_pass(std::size_t build) const;
+  void remove_wheel(const fs::path& wheel) const;
+  std::vector<fs::path> same_wheel_elsewhere(std::size_t build) const;
   fs::path choose_destination(std::size_t build, const std::string& name) const;
   void deliver_extras(std::size_t build, const std::string& tree) const;
   void deliver_symbols(std::size_t build, const std::string& tree) const;
@@ -37,6 +41,9 @@ class Delivery {
   Reports reports_;
   std::vector<std::shared_ptr<provenance::Signer>> signers_;  // by build; null for an unsigned one
 };
+
+// The ids of the builds that have a failed test in any record of an output folder.
+std::set<std::string> builds_with_failed_tests(const fs::path& output);
 
 // The reports of a run, with nothing written.
 Reports reports_of(const Run& run);

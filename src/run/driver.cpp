@@ -3,8 +3,12 @@
 #include "base/console.hpp"
 #include "base/error.hpp"
 #include "environment/environment.hpp"
+#include "jobs/freshness.hpp"
 #include "jobs/options.hpp"
+#include "run/delivery.hpp"
 #include "run/inputs.hpp"
+#include "run/portable_job.hpp"
+#include "run/recipe_files.hpp"
 #include "store/cache.hpp"
 
 namespace felloe::run {
@@ -39,6 +43,9 @@ Driver::Driver(const ProjectOptions& project, DriverOptions options)
 
   for (std::size_t i = 0; i < builds.size(); ++i) {
     RunBuild& build = run_.builds.emplace_back(RunBuild::of(builds[i]));
+    build.test_digest =
+        test_digest(run_.graph.jobs[*run_.graph.find(i, Step::test)], builds[i], project_);
+    build.attempt = active_.folder().filename();
     // For a loose wheel the current folder may be anything, and is read only if a test needs it.
     if (project.for_wheels) continue;
     const SourceState& state = project_.state(builds[i].source);
@@ -46,6 +53,7 @@ Driver::Driver(const ProjectOptions& project, DriverOptions options)
                     state.files_key};
     if (options_.locking) only_fetch(i);
   }
+  if (!run_.settings.output.empty()) repeat_failed_tests();
 }
 
 tools::PinSources Driver::choose_pins(const ProjectOptions& project) const {
@@ -82,8 +90,26 @@ void Driver::prepare(std::size_t job, Json& placement) {
 }
 
 void Driver::prepare_all() {
-  for (std::size_t job = 0; job < run_.graph.jobs.size(); ++job)
-    prepare(job, run_.graph.jobs[job].placement);
+  for (std::size_t index = 0; index < run_.graph.jobs.size(); ++index) {
+    engine::Job& job = run_.graph.jobs[index];
+    prepare(index, job.placement);
+    if (run_.settings.store.empty() || !may_run_elsewhere(job) ||
+        !jobs::reaches_recipe_folder(job.spec))
+      continue;
+    auto placement = job.placement.get<jobs::Placement>();
+    placement.recipe_tree =
+        RecipeFiles(project_, project_.builds()[run_.graph.owners[index]]).save();
+    job.placement = placement;
+  }
+}
+
+void Driver::repeat_failed_tests() {
+  const std::set<std::string> failed = builds_with_failed_tests(run_.settings.output);
+  for (std::size_t build = 0; build < run_.builds.size(); ++build) {
+    if (failed.contains(run_.builds[build].id.text()))
+      run_.graph.jobs[*run_.graph.find(build, Step::test)].must_run =
+          "its wheel has since failed a test";
+  }
 }
 
 void Driver::execute(Execution execution) {

@@ -35,6 +35,8 @@ class Driver {
  private:
   tools::PinSources choose_pins(const ProjectOptions& project) const;
   void only_fetch(std::size_t build);
+  // A kept pass must not replace the failure that `felloe test` has recorded since.
+  void repeat_failed_tests();
 
   DriverOptions options_;
   store::ActiveRun active_;

@@ -1,10 +1,11 @@
 #include "run/inputs.hpp"
 
 #include "base/hash.hpp"
+#include "jobs/freshness.hpp"
 #include "jobs/job_types.hpp"
 #include "jobs/options.hpp"
 #include "jobs/placement.hpp"
-#include "recipe/placeholders.hpp"
+#include "run/recipe_files.hpp"
 #include "store/signature.hpp"
 
 namespace felloe::run {
@@ -12,16 +13,6 @@ namespace felloe::run {
 namespace {
 
 using recipe::Build;
-
-// Every text value of a spec. Any of them may hold placeholders.
-void collect_texts(const Json& value, Strings& texts) {
-  if (value.is_string()) texts.push_back(value.text());
-  if (value.is_array()) {
-    for (const Json& item : value) collect_texts(item, texts);
-  } else if (value.is_object()) {
-    for (const auto& [name, member] : value.items()) collect_texts(member, texts);
-  }
-}
 
 // The words of shell text that could be paths.
 Strings path_words(const Strings& texts) {
@@ -31,11 +22,8 @@ Strings path_words(const Strings& texts) {
 // Completes the spec of one job.
 class InputReader {
  public:
-  InputReader(const engine::Job& job, const Build& build, Project& project,
-              jobs::Placement& placement)
-      : build_(build), project_(project), placement_(placement) {
-    collect_texts(job.spec, texts_);
-  }
+  InputReader(const Build& build, Project& project, jobs::Placement& placement)
+      : build_(build), project_(project), placement_(placement) {}
 
   void complete(jobs::EnvironmentJob::Spec& spec) {
     add_common(spec.setup);
@@ -74,7 +62,6 @@ class InputReader {
   }
 
   void complete(jobs::ScanJob::Spec& spec) {
-    add_named_files(spec.files);
     if (!spec.scan.baseline.empty()) add_required_file(spec.scan.baseline, spec.files);
   }
 
@@ -95,14 +82,12 @@ class InputReader {
     for (const auto& [name, value] : environment::passed_variables(settings.pass)) {
       if (!glob_match_any(settings.secrets, name)) setup.variables[name] = sha256(value).hex();
     }
-    add_named_files(setup.files);
     for (const std::string& patch : setup.source.changes.patches)
       add_required_file(patch, setup.files);
   }
 
   fs::path beside_recipe(const std::string& name) const {
-    return project_.recipe().folder /
-           replace_all(replace_all(name, "{recipe}/", ""), "{project}/", "");
+    return jobs::file_beside_recipe(project_.recipe().folder, name);
   }
 
   void add_file(const std::string& name, Variables& files) const {
@@ -115,14 +100,6 @@ class InputReader {
                   ExitCode::usage);
     }
     add_file(name, files);
-  }
-
-  // Those that the spec names as `{recipe}/NAME`.
-  void add_named_files(Variables& files) const {
-    for (const std::string& word : path_words(texts_)) {
-      const auto parts = split_once(word, "{recipe}/");
-      if (parts && !parts->second.starts_with('{')) add_file(std::string(parts->second), files);
-    }
   }
 
   void add_requirement_files(const Strings& requirements, Variables& files) const {
@@ -154,7 +131,8 @@ class InputReader {
     source.date = state.date;
   }
 
-  // `dependencies.inputs`, and the scripts that its command names.
+  // `dependencies.inputs`, and as a convenience the scripts that its command names. The job's copy
+  // of the source holds these files alone, so one that is missed makes it fail, and never go stale.
   Strings dependency_patterns() const {
     const source::Snapshot& snapshot = *project_.state(build_.source).snapshot;
     Strings patterns = build_.dependencies.inputs;
@@ -178,10 +156,7 @@ class InputReader {
 
   bool test_sees_whole_source(const jobs::TestJob::Spec& spec) const {
     if (!spec.setup.settings.environment.setup.empty()) return true;
-    for (const std::string& text : texts_) {
-      const Strings used = recipe::placeholders_in(text);
-      if (has(used, "project") || has(used, "source")) return true;
-    }
+    if (jobs::uses_placeholder(spec, {"project", "source"})) return true;
     for (const std::string& requirement : spec.test.required) {
       if (jobs::requirements_file(requirement) || requirement.starts_with('.')) return true;
     }
@@ -191,7 +166,6 @@ class InputReader {
   const Build& build_;
   Project& project_;
   jobs::Placement& placement_;
-  Strings texts_;
 };
 
 }  // namespace
@@ -201,11 +175,12 @@ void add_inputs(Graph& graph, Project& project, const tools::PinSources& pins, b
     engine::Job& job = graph.jobs[index];
     const Build& build = project.builds()[graph.owners[index]];
     jobs::Placement placement{.recipe_folder = project.recipe().folder,
+                              .recipe_file = project.recipe().file,
                               .pins = pins,
                               .scratch = build.scratch,
                               .secrets = build.environment.secrets};
     if (!tests_alone || job.step == Step::test || job.step == Step::environment) {
-      InputReader reader(job, build, project, placement);
+      InputReader reader(build, project, placement);
       jobs::with_job_type(job.step, [&]<typename Job>(Job) {
         auto spec = job.spec.get<typename Job::Spec>();
         reader.complete(spec);
@@ -214,6 +189,15 @@ void add_inputs(Graph& graph, Project& project, const tools::PinSources& pins, b
     }
     job.placement = placement;
   }
+}
+
+std::string test_digest(const engine::Job& test, const Build& build, Project& project) {
+  const auto spec = test.spec.get<jobs::TestJob::Spec>();
+  const std::string beside_recipe =
+      jobs::reaches_recipe_folder(test.spec) ? RecipeFiles(project, build).key() : "";
+  return sha256(compact_json(Json::array({spec.test, spec.setup.settings.environment.setup,
+                                          spec.setup.source, spec.setup.files, beside_recipe})))
+      .hex();
 }
 
 void add_machine_inputs(engine::Job& job) {

@@ -1,7 +1,7 @@
 #include "run/local_executor.hpp"
 
 #include "base/hash.hpp"
-#include "jobs/observation.hpp"
+#include "jobs/freshness.hpp"
 #include "report/progress.hpp"
 #include "run/inputs.hpp"
 
@@ -12,25 +12,28 @@ namespace {
 // A large folder is walked once for all the jobs that observed it, until a job has run.
 class CurrentDigests {
  public:
-  explicit CurrentDigests(tools::PinSources pins) : pins_(std::move(pins)) {}
+  explicit CurrentDigests(jobs::Placement placement)
+      : placement_(std::move(placement)), pins_(placement_.pins) {}
 
   std::string of(const engine::Observation& observation) {
     const auto subject = std::pair(observation.kind, observation.subject);
-    if (!known_.contains(subject)) known_[subject] = jobs::current_digest(observation, pins_);
+    if (!known_.contains(subject))
+      known_[subject] = jobs::current_digest(observation, placement_, pins_);
     return known_[subject];
   }
 
   void forget() { known_.clear(); }
 
  private:
+  jobs::Placement placement_;
   tools::Pins pins_;
   std::map<std::pair<engine::Observation::Kind, std::string>, std::string> known_;
 };
 
-// All jobs of a run have the same. In a shared run none may be left that can run here.
-tools::PinSources pin_sources(const Run& run) {
+// All jobs of a run have the same recipe and pins. Those of a stored run may have no placement.
+jobs::Placement common_placement(const Run& run) {
   const auto placement = run.graph.jobs.at(0).placement.get<std::optional<jobs::Placement>>();
-  return placement ? placement->pins : tools::PinSources{};
+  return placement.value_or(jobs::Placement{});
 }
 
 }  // namespace
@@ -42,7 +45,7 @@ void schedule(Run& run, engine::RunOptions options, engine::Hooks hooks) {
   options.rebuild = run.settings.rebuild;
   if (!options.wanted) options.wanted = [&](std::size_t job) { return run.wanted(job); };
 
-  CurrentDigests digests(pin_sources(run));
+  CurrentDigests digests(common_placement(run));
   hooks.observe = [&](const engine::Observation& observation) { return digests.of(observation); };
   hooks.name_input = name_input;
   hooks.substitute = [&](std::size_t job) {

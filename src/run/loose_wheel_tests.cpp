@@ -1,3 +1,4 @@
+#include "base/console.hpp"
 #include "jobs/job_types.hpp"
 #include "linkage/elf/policy.hpp"
 #include "provenance/signing.hpp"
@@ -5,6 +6,7 @@
 #include "run/deferred_tests.hpp"
 #include "run/delivery.hpp"
 #include "run/driver.hpp"
+#include "run/own_tests.hpp"
 #include "run/records.hpp"
 #include "wheel/wheel.hpp"
 
@@ -99,9 +101,11 @@ void add_to_record(const Run& run, const fs::path& wheel, const std::string& dig
   for (std::size_t build = 0; build < reports.size(); ++build) {
     const Verdict verdict = reports[build].verdict;
     if (verdict != Verdict::passed && verdict != Verdict::failed) continue;
-    const TestRecord test = test_record(run, build);
-    std::erase_if(record.tests, [&](const TestRecord& old) { return old.build == test.build; });
-    record.tests.push_back(test);
+    if (add_later_test(record, run.builds[build], test_record(run, build))) continue;
+    warn(fmt::format("{} was built with another test than this one, so its record stays as it is",
+                     wheel.filename()));
+    say("hint: run `felloe test` in the source that it was built from, or name that with "
+        "--source\n");
   }
   write_file(*file, pretty_json(record));
 }

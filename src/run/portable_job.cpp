@@ -1,5 +1,6 @@
 #include "run/portable_job.hpp"
 
+#include "jobs/freshness.hpp"
 #include "jobs/job_types.hpp"
 #include "jobs/prepared_source.hpp"
 #include "jobs/test_folder.hpp"
@@ -13,12 +14,11 @@ namespace {
 // The lock file travels among the files beside the recipe, under this name.
 constexpr const char* lock_name = ".felloe.lock";
 
-// The files beside the recipe that the job names.
+// The files beside the recipe that the job's keys name. They travel even where git ignores them.
 Strings named_files(const engine::Job& job) {
   Strings names;
   const auto setup = jobs::setup_of(job.spec);
-  const Variables files = setup ? setup->files : job.spec.get<jobs::ScanJob::Spec>().files;
-  for (const auto& [name, digest] : files) names.push_back(name);
+  for (const auto& [name, digest] : jobs::keyed_files(job.spec)) names.push_back(name);
   if (!setup) return names;
 
   const recipe::Environment& environment = setup->settings.environment;
@@ -34,6 +34,7 @@ Strings named_files(const engine::Job& job) {
 std::string save_recipe_files(const engine::Job& job, const jobs::Placement& placement) {
   const fs::path& folder = placement.recipe_folder;
   store::Tree tree;
+  if (!placement.recipe_tree.empty()) tree = store::load_tree(placement.recipe_tree);
   for (const std::string& name : named_files(job)) {
     fs::path path = (folder / replace_all(name, "{recipe}/", "")).lexically_normal();
     std::error_code too_long;
@@ -61,6 +62,12 @@ void find_test_data_here(engine::Job& job) {
 }
 
 }  // namespace
+
+// A test in a container needs the environment job too, which pulls or builds the image.
+bool may_run_elsewhere(const engine::Job& job) {
+  if (job.step != Step::environment) return job.step >= Step::scan;
+  return environment::describe(jobs::setup_of(job.spec)->settings).in_container;
+}
 
 void make_portable(engine::Job& job) {
   const auto here = job.placement.get<jobs::Placement>();

@@ -5,6 +5,9 @@
 
 namespace felloe::run {
 
+// Whether another machine may have to run this job of a shared run.
+bool may_run_elsewhere(const engine::Job& job);
+
 // Stores the files that the job reads from this machine, in the cache.
 void make_portable(engine::Job& job);
 

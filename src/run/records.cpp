@@ -50,6 +50,16 @@ std::vector<TestRecord> tests_of(const Run& run, const Reports& reports, std::si
   return tests;
 }
 
+Variables own_tests_of(const Run& run, const Reports& reports, std::size_t build) {
+  Variables digests;
+  for (std::size_t other = 0; other < reports.size(); ++other) {
+    // A run that release 0.1.0 stored has none.
+    if (reports[other].sha256 == reports[build].sha256 && !run.builds[other].test_digest.empty())
+      digests[run.builds[other].id.text()] = run.builds[other].test_digest;
+  }
+  return digests;
+}
+
 // The folders of the symbol store that belong to the wheel: "buildid/ID", or "NAME.pdb/KEY".
 std::set<std::string> symbol_folders(const std::string& tree) {
   std::set<std::string> folders;
@@ -168,6 +178,7 @@ BuildRecord build_record(const Run& run, const Reports& reports, std::size_t bui
           .scanned = scanned.verdict == Verdict::passed,
           .findings = scanned.findings,
           .tests = tests_of(run, reports, build),
+          .own_tests = own_tests_of(run, reports, build),
           .warnings = warnings_of(run, build),
           .image = run.output<jobs::EnvironmentJob>(build).value().image};
 }

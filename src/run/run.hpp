@@ -14,10 +14,12 @@ struct RunBuild {
   recipe::Sign sign;
   recipe::SymbolDelivery symbols;
   Origin origin;
+  std::string test_digest;  // see inputs.hpp
+  std::string attempt;      // tells apart the runs that were given the same id
 
   static RunBuild of(const recipe::Build& build);
 };
-FELLOE_FIELDS(RunBuild, id, folder, settings, sign, symbols, origin)
+FELLOE_FIELDS(RunBuild, id, folder, settings, sign, symbols, origin, test_digest, attempt)
 
 struct BuildReport {
   Verdict verdict = Verdict::running;

@@ -14,6 +14,24 @@ void renumber(engine::Job& job, const std::function<std::size_t(std::size_t)>& n
   for (std::size_t& gate : job.gates) gate = new_index(gate);
 }
 
+bool is_about(const LaterOutcome& later, const Run& run, std::size_t index) {
+  const RunBuild& build = run.builds[index];
+  if (build.id.text() != later.build || !run.graph.find(index, later.step)) return false;
+  const auto finished = run.output<jobs::FinishJob>(index);
+  if (!finished || finished->wheel.sha256 != later.wheel) return false;
+  if (later.attempt == build.attempt) return true;
+  return later.step == Step::test && later.outcome.state == engine::State::failed &&
+         later.test_digest == build.test_digest;
+}
+
+bool outranks(const LaterOutcome& later, const engine::Outcome& known) {
+  const Verdict verdict = verdict_of(known, later.step);
+  if (verdict != Verdict::passed && verdict != Verdict::failed) return true;
+  // A pass from the cache bears the time when it was looked up, and may be much older.
+  const bool is_from_cache = known.state == engine::State::cached;
+  return is_from_cache || later.outcome.ended > known.ended;
+}
+
 }  // namespace
 
 Run part_of(const Run& run, std::size_t build) {
@@ -66,17 +84,15 @@ void append_part(Run& run, Run part) {
   run.started = std::min(run.started, part.started);
 }
 
-void apply_later_outcome(Run& run, const LaterOutcome& later) {
-  for (std::size_t build = 0; build < run.builds.size(); ++build) {
-    if (run.builds[build].id.text() != later.build) continue;
-    const auto finished = run.output<jobs::FinishJob>(build);
-    const auto job = run.graph.find(build, later.step);
-    if (!job || !finished || finished->wheel.sha256 != later.wheel) continue;
-
-    engine::Outcome& known = run.outcomes[*job];
-    const Verdict verdict = verdict_of(known, later.step);
-    const bool is_decided = verdict == Verdict::passed || verdict == Verdict::failed;
-    if (!is_decided || later.outcome.ended > known.ended) known = later.outcome;
+void apply_later_outcomes(Run& run, std::vector<LaterOutcome> outcomes) {
+  std::ranges::stable_sort(outcomes, {},
+                           [](const LaterOutcome& each) { return each.outcome.ended; });
+  for (const LaterOutcome& later : outcomes) {
+    for (std::size_t build = 0; build < run.builds.size(); ++build) {
+      if (!is_about(later, run, build)) continue;
+      engine::Outcome& known = run.outcomes[*run.graph.find(build, later.step)];
+      if (outranks(later, known)) known = later.outcome;
+    }
   }
 }
 

@@ -15,11 +15,13 @@ struct LaterOutcome {
   std::string wheel;  // its SHA-256
   Step step = Step::test;
   engine::Outcome outcome;
+  std::string attempt, test_digest;  // of the build, as it was stored then
 };
-FELLOE_FIELDS(LaterOutcome, build, wheel, step, outcome)
+FELLOE_FIELDS(LaterOutcome, build, wheel, step, outcome, attempt, test_digest)
 
-// It counts only for the very bytes that it was about, and the newest verdict holds.
-void apply_later_outcome(Run& run, const LaterOutcome& later);
+// Each counts only for the very bytes and the test that it was about, and the newest verdict holds.
+// Where the build has been stored anew under the same id, only the failures of before still count.
+void apply_later_outcomes(Run& run, std::vector<LaterOutcome> outcomes);
 
 // A finished wheel whose run stopped early waits for its scan and test, as one that needs a GPU
 // does.

@@ -22,12 +22,6 @@ using store::Bucket;
 // that is missing keeps its default; any other change needs a new format and a migration.
 constexpr int store_format = 2;
 
-// A test in a container needs the environment job too, which pulls or builds the image.
-bool may_run_elsewhere(const engine::Job& job) {
-  if (job.step != Step::environment) return job.step >= Step::scan;
-  return environment::describe(jobs::setup_of(job.spec)->settings).in_container;
-}
-
 Run read_part(int format, const Json& content) {
   return format == 1 ? run_from_format_1(content) : content.get<Run>();
 }
@@ -130,7 +124,8 @@ void SharedStore::put_build(const Run& run, std::size_t build) const {
 void SharedStore::put_outcome(const Run& run, std::size_t build, Step step) const {
   const std::string wheel = run.output<jobs::FinishJob>(build).value().wheel.sha256;
   put_document(fmt::format("runs/{}/results/{}/{}-{}.json", run.id, wheel, step, unique_name()),
-               LaterOutcome{run.builds[build].id.text(), wheel, step, *run.outcome(build, step)});
+               LaterOutcome{run.builds[build].id.text(), wheel, step, *run.outcome(build, step),
+                            run.builds[build].attempt, run.builds[build].test_digest});
 }
 
 Run SharedStore::load(const std::string& id,
@@ -163,7 +158,7 @@ Run SharedStore::load(const std::string& id,
 
   Run run = std::move(parts.front());
   for (std::size_t i = 1; i < parts.size(); ++i) append_part(run, std::move(parts[i]));
-  for (const LaterOutcome& later : later_outcomes) apply_later_outcome(run, later);
+  apply_later_outcomes(run, later_outcomes);
   mark_unchecked_as_pending(run);
   return run;
 }

@@ -249,6 +249,15 @@ TEST_F(SchedulerTest, AChangeInWhatAJobObservedRunsItAgain) {
   EXPECT_EQ(outcomes[0].reasons, Strings{"path /opt/sdk changed"});
 }
 
+TEST_F(SchedulerTest, AResultThatIsNotReusableSaysWhy) {
+  add("a");
+  launcher.scripts["a"].result.not_reusable = {"it read the network"};
+  run();
+  run();
+  EXPECT_EQ(launcher.names(), Strings{"a"});
+  EXPECT_EQ(outcomes[0].reasons, Strings{"it read the network"});
+}
+
 TEST_F(SchedulerTest, AResultWhoseFilesAreGoneIsNotUsed) {
   add("a");
   launcher.scripts["a"].result.trees = {std::string(64, 'a')};

@@ -1,8 +1,9 @@
 #include <gtest/gtest.h>
 
 #include "jobs/compile_job.hpp"
-#include "jobs/stale_outputs.hpp"
+#include "jobs/freshness.hpp"
 #include "jobs/test_folder.hpp"
+#include "jobs/used_folder.hpp"
 #include "store/tree.hpp"
 #include "temporary_cache.hpp"
 
@@ -66,6 +67,27 @@ TEST(StaleOutputs, BuildLibGoesOnlyWhereSetuptoolsMadeIt) {
   fs::create_directories(workspace.project() / "build/bdist.linux");
   remove_stale_outputs(workspace, {.version = {3, 12}});
   EXPECT_FALSE(fs::exists(workspace.project() / "build/lib"));
+}
+
+TEST(NewFiles, AHeaderMayHideAnother) {
+  EXPECT_EQ(find_new_header({"main.c"}, {"main.c", "inc/config.h"}), "inc/config.h");
+  EXPECT_EQ(find_new_header({"main.c"}, {"main.c", "inc/vector"}), "inc/vector");
+}
+
+TEST(NewFiles, ASourceFileOnlyWhereAnotherHasItsName) {
+  EXPECT_EQ(find_new_header({"a/part.c"}, {"a/part.c", "b/more.c", "new.py"}), std::nullopt);
+  EXPECT_EQ(find_new_header({"a/part.c"}, {"a/part.c", "b/part.c"}), "b/part.c");
+}
+
+TEST(Reach, AnyUseOfTheRecipePlaceholderCounts) {
+  EXPECT_TRUE(reaches_recipe_folder({{"test", {{"command", Json::array({"cd {recipe}; ./go"})}}}}));
+  EXPECT_FALSE(reaches_recipe_folder({{"test", {{"command", "echo {{recipe}} ${recipe}"}}}}));
+}
+
+TEST(Reach, APatchBesideTheRecipeDoesNot) {
+  jobs::Setup setup;
+  setup.source.changes.patches = {"{recipe}/fix.patch"};
+  EXPECT_FALSE(reaches_recipe_folder({{"setup", setup}}));
 }
 
 DependenciesJob::Output stored_prefix(const TemporaryCache& cache, std::string_view header) {

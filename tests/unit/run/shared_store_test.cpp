@@ -64,14 +64,33 @@ TEST(LaterOutcomes, OneReplacesAPendingTestThoughItsClockIsBehind) {
   FinishedRun made;
   made.give_verdict(0, Verdict::pending);
   made.outcome(0, Step::test).ended = 100;
-  apply_later_outcome(made.run, later_test(made, Verdict::passed, 50));
+  apply_later_outcomes(made.run, {later_test(made, Verdict::passed, 50)});
   EXPECT_EQ(reports_of(made.run)[0].verdict, Verdict::passed);
 }
 
 TEST(LaterOutcomes, TheNewestVerdictHolds) {
   FinishedRun made;
-  apply_later_outcome(made.run, later_test(made, Verdict::failed, 20));
-  apply_later_outcome(made.run, later_test(made, Verdict::passed, 10));
+  apply_later_outcomes(made.run, {later_test(made, Verdict::failed, 20)});
+  apply_later_outcomes(made.run, {later_test(made, Verdict::passed, 10)});
+  EXPECT_EQ(reports_of(made.run)[0].verdict, Verdict::failed);
+}
+
+TEST(LaterOutcomes, APassOfAnEarlierRunUnderTheSameIdDoesNotCount) {
+  FinishedRun made;
+  made.give_verdict(0, Verdict::pending);
+  const LaterOutcome later = later_test(made, Verdict::passed, 10);
+  made.run.builds[0].attempt = "second";
+  apply_later_outcomes(made.run, {later});
+  EXPECT_EQ(reports_of(made.run)[0].verdict, Verdict::pending);
+}
+
+TEST(LaterOutcomes, AFailureOfAnEarlierRunOutranksAPassFromTheCache) {
+  FinishedRun made;
+  const LaterOutcome later = later_test(made, Verdict::failed, 10);
+  made.run.builds[0].attempt = "second";
+  made.outcome(0, Step::test).state = engine::State::cached;
+  made.outcome(0, Step::test).ended = 20;
+  apply_later_outcomes(made.run, {later});
   EXPECT_EQ(reports_of(made.run)[0].verdict, Verdict::failed);
 }
 
@@ -80,7 +99,7 @@ TEST(LaterOutcomes, OneForOtherBytesDoesNotCount) {
   made.give_verdict(0, Verdict::pending);
   LaterOutcome later = later_test(made, Verdict::passed, 10);
   later.wheel = std::string(64, '0');
-  apply_later_outcome(made.run, later);
+  apply_later_outcomes(made.run, {later});
   EXPECT_EQ(reports_of(made.run)[0].verdict, Verdict::pending);
 }
 
