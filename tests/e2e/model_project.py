@@ -133,9 +133,12 @@ def build_wheel(folder, config_settings=None, metadata_directory=None):
 """
 
 TEXT_MACRO = "#define QUOTE(x) #x\n#define TEXT(x) QUOTE(x)\n"
+# It also compiles without the recipe's flags, as it must when a test requires the project.
 HEADERS = """
+#if __has_include(<inside.h>)
 #include <inside.h>
 #include <outside.h>
+#endif
 #if __has_include(<third_party.h>)
 #include <third_party.h>
 #endif
@@ -290,7 +293,7 @@ class Checkout:
             ]
         if now["sdk-route"] == "on":
             keys["build.inputs"] = ["../sdk"]
-            keys["build.before"] = "cp -p {recipe}/../sdk/sdk.txt ."
+            keys["build.before"] = "cd {recipe} && cp -p ../sdk/sdk.txt {project}"
         if now["local-version"] != "none":
             keys["wheel.local-version"] = "v" + now["local-version"]
         if now["scan"] == "bad":

@@ -81,6 +81,7 @@ def command(chance, checkout):
 
 def rounds(chance, model):
     """Few edits lie between two commands, as one that felloe sees hides another that it misses."""
+    yield "build store"
     while True:
         for _ in range(chance.choice([0, 1, 1, 1, 1, 2])):
             yield edit(chance, model.here)
