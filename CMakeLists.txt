@@ -20,7 +20,7 @@ include(cmake/Layers.cmake)
 
 # A layer may include only the layers before it; `scripts/lint` holds that.
 felloe_layers(
-  base model store tools zip source binary wheel
+  base wrapper model store tools zip source binary wheel
   linkage audit repair scan symbols authenticode identity sbom provenance diff
   recipe toolchain environment runner
   engine report jobs run publish ci cli)

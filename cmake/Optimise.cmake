@@ -4,8 +4,8 @@
 # These loop over the bytes and symbols of large binaries.
 set(hot_layers base zip binary wheel linkage)
 set(hot_sources src/scan/secrets.cpp)
-# These loop over the files of a project or the members of a wheel.
-set(warm_layers store source audit repair scan diff)
+# These loop over the files of a project or the members of a wheel, or run for each compile.
+set(warm_layers wrapper store source audit repair scan diff)
 # The fuzz targets reach these.
 set(fuzzed_layers base model zip binary wheel recipe)
 

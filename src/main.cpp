@@ -3,12 +3,17 @@
 #include "base/interrupt.hpp"
 #include "base/os.hpp"
 #include "cli/command.hpp"
+#include "wrapper/run.hpp"
+#include "wrapper/settings.hpp"
 
 int main(int argc, char** argv) {
   using namespace felloe;
   try {
-    catch_interrupts();
     const Strings arguments = own_arguments(argc, argv);
+    // A build starts a wrapper for each of its files, so nothing is set up before this.
+    if (arguments.size() > 1 && arguments[1] == wrapper::command_name)
+      wrapper::run({arguments.begin() + 2, arguments.end()});
+    catch_interrupts();
     std::vector<const char*> pointers;
     for (const std::string& argument : arguments) pointers.push_back(argument.c_str());
     return static_cast<int>(cli::parse_and_run(static_cast<int>(pointers.size()), pointers.data()));

@@ -7,6 +7,7 @@
 #include "environment/environment.hpp"
 #include "environment/image.hpp"
 #include "store/cache.hpp"
+#include "store/own_program.hpp"
 #include "tools/network.hpp"
 
 namespace felloe::environment {
@@ -51,7 +52,7 @@ Variables inner_variables(const recipe::Environment& wanted) {
 
 Strings mount_arguments(const recipe::Environment& wanted, const ContainerRun& run,
                         const Variables& variables) {
-  std::map<fs::path, bool> mounts{{own_executable(), false}};  // true: writable
+  std::map<fs::path, bool> mounts{{store::own_program().file, false}};  // true: writable
   for (const fs::path& path : run.readable) mounts.emplace(path, false);
   for (const auto& [name, value] : variables) {
     if (!glob_match_any(
@@ -105,11 +106,12 @@ Exit run_in_container(const Settings& settings, const ContainerRun& run) {
   const recipe::Environment& wanted = settings.environment;
   const ContainerEngine engine = find_engine(wanted);
   const std::string name = "felloe-" + unique_name();
-  Command command{{name_of(engine), "run", "--rm", "--name=" + name, "--user=" + inner_user(engine),
-                   "--security-opt=label=disable", "--entrypoint=" + own_executable().string(),
-                   "--env=FELLOE_CACHE_DIR=" + cache_root().string(),
-                   "--env=XDG_CACHE_HOME=" + cache_entry("downloads", "container").string()},
-                  current_variables()};
+  Command command{
+      {name_of(engine), "run", "--rm", "--name=" + name, "--user=" + inner_user(engine),
+       "--security-opt=label=disable", "--entrypoint=" + store::own_program().file.string(),
+       "--env=FELLOE_CACHE_DIR=" + cache_root().string(),
+       "--env=XDG_CACHE_HOME=" + cache_entry("downloads", "container").string()},
+      current_variables()};
   const Variables variables = inner_variables(wanted);
   for (const auto& [variable_name, value] : variables) {
     command.arguments.push_back("--env=" + variable_name);  // the client passes the value on

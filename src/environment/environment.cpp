@@ -11,6 +11,7 @@
 #include "sbom/sbom.hpp"
 #include "toolchain/build_systems.hpp"
 #include "tools/network.hpp"
+#include "wrapper/ccache.hpp"
 
 namespace felloe::environment {
 
@@ -61,6 +62,8 @@ void Environment::open() {
   if (compiles) {
     add_compile_variables(request_, variables());
     if (!ccache.empty()) add_ccache_variables(request_, variables());
+    // A project may put ccache in front of the wrappers itself.
+    wrapper::make_ccache_exact(variables());
     toolchains_.configure(request_, variables());
   } else {
     variables().merge(passed_variables({"*_VISIBLE_DEVICES"}));

@@ -2,6 +2,7 @@
 #include "base/log.hpp"
 #include "base/process.hpp"
 #include "environment/shell.hpp"
+#include "store/own_program.hpp"
 
 namespace felloe::environment {
 namespace {
@@ -39,7 +40,7 @@ Variables source_script(const std::string& script, const Variables& variables,
   const std::string wrapped = fmt::format(
       "exec 9>&1 1>&2\n{{\n{}\n}} 9>&-\nfelloe_status=$?\n"
       "[ $felloe_status = 0 ] || exit $felloe_status\nexec {} print-variables >&9",
-      script, shell_quote(own_executable().string()));
+      script, shell_quote(store::own_program().file.string()));
   const auto [exit, listing, diagnostics] =
       run_captured({{find_shell(variables), "-c", wrapped},
                     variables,

@@ -5,6 +5,7 @@
 #include "base/os.hpp"
 #include "base/process.hpp"
 #include "environment/shell.hpp"
+#include "store/own_program.hpp"
 
 namespace felloe::environment {
 namespace {
@@ -12,7 +13,7 @@ namespace {
 Variables source_line(std::string_view line, const Variables& variables, const fs::path& folder,
                       std::string_view what) {
   const std::string script = fmt::format("{}&if not errorlevel 1 {} print-variables", line,
-                                         native_quote(own_executable().string()));
+                                         native_quote(store::own_program().file.string()));
   auto [exit, output, diagnostics] = run_captured({shell_arguments(script), variables, folder});
   // The list starts with a NUL, and what the script says has none.
   const Strings parts = split(output, {"\0", 1});

@@ -47,7 +47,12 @@ void add_ccache_variables(const Request& request, Variables& variables) {
   variables["CCACHE_BASEDIR"] = is_inside(request.work, cache_root()) ? cache_root() : request.work;
   variables["CCACHE_STATSLOG"] = request.work / "ccache.log";
   variables["CCACHE_TEMPDIR"] = request.work / "tmp";
-  if (request.recache) variables["CCACHE_RECACHE"] = "1";
+  const bool has_remote_storage = variable("CCACHE_REMOTE_STORAGE").has_value();
+  if (request.recache || (request.afresh && !has_remote_storage)) {
+    variables["CCACHE_RECACHE"] = "1";
+  } else if (request.afresh) {
+    variables["CCACHE_REMOTE_ONLY"] = "1";
+  }
 }
 
 bool selects(const Strings& patterns, const std::string& name) {

@@ -14,6 +14,7 @@
 #include "jobs/used_folder.hpp"
 #include "recipe/resolve.hpp"
 #include "runner/runner.hpp"
+#include "store/own_program.hpp"
 #include "store/tree.hpp"
 #include "wheel/wheel.hpp"
 
@@ -187,8 +188,9 @@ void CompileJob::choose_workspace(const Spec& spec, const Needs& needs, const Pl
   Spec lasting = spec.without_python();
   lasting.setup.source = {.project = spec.setup.source.project};
   lasting.setup.files.clear();
-  options.lasting_name =
-      store::short_key(compact_json(Json::array({placement.source->project_name, lasting, needs})));
+  // A build system remembers the paths of the wrappers, which belong to one felloe.
+  options.lasting_name = store::short_key(compact_json(
+      Json::array({placement.source->project_name, lasting, needs, store::own_program().digest})));
 }
 
 CompileJob::Output CompileJob::run(const Spec& spec, const Needs& needs,

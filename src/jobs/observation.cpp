@@ -1,6 +1,7 @@
 #include "jobs/observation.hpp"
 
 #include "store/cache.hpp"
+#include "wrapper/used_paths.hpp"
 
 namespace felloe::jobs {
 
@@ -48,19 +49,14 @@ std::vector<fs::path> Observer::watch_compilers(const environment::Environment& 
       watch(searched);
   }
 
-  // The compilers' wrappers write a line for each path: a letter, a space and the path. The letter
-  // is I for a folder of headers, L for one of libraries, and F for a library's file.
-  const fs::path list = resources_.workspace.folder() / "used";
-  if (!fs::exists(list)) return {};
+  using wrapper::Use;
   std::vector<fs::path> library_folders;
   std::set<fs::path> seen;
-  for (const std::string& line : split_lines(read_file(list))) {
-    if (line.size() < 3 || line[2] != '/') continue;
-    const fs::path path = fs::path(line.substr(2)).lexically_normal();
-    watch(path);
-    const fs::path folder = line[0] == 'F' ? path.parent_path() : path;
-    if (line[0] != 'I' && !is_system_path(folder) && seen.insert(folder).second)
-      library_folders.push_back(folder);
+  for (const auto& [use, path] : wrapper::read_used_paths(resources_.workspace.folder())) {
+    if (use != Use::made_library) watch(path);
+    if (use == Use::input) continue;
+    const fs::path folder = use == Use::library_folder ? path : path.parent_path();
+    if (!is_system_path(folder) && seen.insert(folder).second) library_folders.push_back(folder);
   }
   return library_folders;
 }

@@ -34,7 +34,8 @@ environment::Request environment_request(const Setup& setup, const Resources& re
           .prefix = prefix,
           .cores = resources.attempt.cores,
           .source_date = setup.source.date,
-          .recache = resources.attempt.retry};
+          .recache = resources.attempt.retry,
+          .afresh = resources.attempt.afresh};
 }
 
 void check_out_source(const SourceInput& source, const Resources& resources) {
@@ -68,7 +69,7 @@ std::optional<CacheUse> read_ccache_log(const Workspace& workspace) {
   CacheUse use;
   for (const std::string& line : split_lines(read_file(log))) {
     if (line == "direct_cache_hit" || line == "preprocessed_cache_hit") ++use.hits;
-    if (line == "cache_miss") ++use.misses;
+    if (line == "cache_miss" || line == "recache") ++use.misses;
   }
   return use;
 }

@@ -1,9 +1,9 @@
 #include "run/local_executor.hpp"
 
-#include "base/hash.hpp"
 #include "jobs/freshness.hpp"
 #include "report/progress.hpp"
 #include "run/inputs.hpp"
+#include "store/own_program.hpp"
 
 namespace felloe::run {
 
@@ -40,7 +40,7 @@ jobs::Placement common_placement(const Run& run) {
 
 void schedule(Run& run, engine::RunOptions options, engine::Hooks hooks) {
   options.project = run.project;
-  options.program = sha256_of_file(own_executable()).hex();
+  options.program = store::own_program().digest;
   options.retries = run.settings.retries;
   options.rebuild = run.settings.rebuild;
   if (!options.wanted) options.wanted = [&](std::size_t job) { return run.wanted(job); };
@@ -56,7 +56,8 @@ void schedule(Run& run, engine::RunOptions options, engine::Hooks hooks) {
     if (changed) changed(job);
   };
 
-  const auto launcher = engine::process_launcher({own_executable(), "run-job"}, run.folder);
+  const auto launcher =
+      engine::process_launcher({store::own_program().file, "run-job"}, run.folder);
   engine::run_graph(run.graph.jobs, run.outcomes, options, hooks, *launcher);
 }
 

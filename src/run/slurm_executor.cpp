@@ -11,6 +11,7 @@
 #include "run/inputs.hpp"
 #include "run/shared_store.hpp"
 #include "store/cache.hpp"
+#include "store/own_program.hpp"
 
 namespace felloe::run {
 
@@ -101,7 +102,7 @@ void prepare_for_slurm(Run& run) {
     return run.wanted(job) && !depends_on_hardware(run.graph.jobs[job]);
   };
   schedule(run, {.wanted = wanted, .only_find_kept = true});
-  copy_file_atomically(own_executable(), run.folder / "felloe", 0755);
+  copy_file_atomically(store::own_program().file, run.folder / "felloe", 0755);
   save_state(run);
 }
 

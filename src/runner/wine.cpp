@@ -45,6 +45,21 @@ void make_test_prefix(const fs::path& shared, const fs::path& prefix) {
   fs::create_directory_symlink("/", prefix / "dosdevices/z:");
 }
 
+// micromamba puts pip in `lib`, as for Linux. Under wine that folder hides `Lib` from Python 3.9
+// and 3.10. Other jobs use the prefix, so tests get a copy without that folder.
+fs::path python_for_wine(tools::Provisioner& provisioner, const Interpreter& python) {
+  const fs::path prefix = toolchain::windows_python(provisioner, python);
+  const fs::path entry = cache_entry("prefixes", "wine-" + prefix.filename().string());
+  return provisioner.leases().ensure(entry, [&](const fs::path& copy) {
+    fs::create_directories(copy);
+    for (const fs::directory_entry& child : fs::directory_iterator(prefix)) {
+      const std::string name = child.path().filename().string();
+      if (name != "lib" && !name.starts_with('.'))
+        fs::copy(child.path(), copy / name, fs::copy_options::recursive);
+    }
+  });
+}
+
 }  // namespace
 
 std::optional<fs::path> find_wine() {
@@ -55,11 +70,8 @@ std::optional<fs::path> find_wine() {
 WineRunner::WineRunner(const environment::Environment& environment)
     : environment_(environment),
       wine_(find_wine().value_or("wine")),
-      windows_python_(toolchain::windows_python(environment.request().provisioner,
-                                                python_of(environment.settings()))) {
-  // micromamba puts pip in `lib`, as for Linux. Under wine that folder hides `Lib` from Python 3.9
-  // and 3.10.
-  remove_tree(windows_python_ / "lib");
+      windows_python_(
+          python_for_wine(environment.request().provisioner, python_of(environment.settings()))) {
   const std::string version = capture({{wine_.string(), "--version"}});
   shared_prefix_ = environment.request().provisioner.leases().ensure(
       cache_entry("prefixes", "wine-" + store::short_key(wine_.string() + version)),

@@ -11,11 +11,11 @@
 #include "repair/built_libraries.hpp"
 #include "repair/repair.hpp"
 #include "symbols/source_index.hpp"
+#include "wrapper/settings.hpp"
 
 namespace felloe::symbols {
 
-// What the compilers' wrappers put in place of a build's work folder (data/toolchain/compiler.sh).
-constexpr const char* recorded_work_folder = "/usr/src/felloe";
+using wrapper::recorded_work_folder;
 
 struct CompiledBuild {
   repair::BuildFolders folders;

@@ -21,8 +21,8 @@ void add_build_tools(tools::Provisioner& provisioner, const fs::path& ccache,
 
 }  // namespace
 
-WrapperSettings CondaCompilers::wrapper_settings(const Request& request,
-                                                 const Installation& installation) {
+wrapper::Settings CondaCompilers::wrapper_settings(const Request& request,
+                                                   const Installation& installation) {
   return {.ccache = installation.ccache,
           .hermetic = true,
           .keep_symbols = request.settings.code.debug_info != recipe::DebugInfo::none};
@@ -53,11 +53,9 @@ void CondaCompilers::install(const Request& request, Installation& installation,
                     {"LDCXXSHARED", "g++ -shared"}});
 }
 
-void CondaCompilers::configure(const Request& request, const Installation& installation,
+void CondaCompilers::configure(const Request& request, const Installation&,
                                Variables& variables) const {
   add_make_variables(request, variables);
-  // The same compiler has another modification time in each cache that it is installed in.
-  if (!installation.ccache.empty()) variables["CCACHE_COMPILERCHECK"] = "content";
 }
 
 std::string CondaCompilers::cmake_lines(const Request& request,

@@ -29,7 +29,8 @@ class CondaCompilers : public Compilers {
     std::optional<Cross> cross;
   };
 
-  static WrapperSettings wrapper_settings(const Request& request, const Installation& installation);
+  static wrapper::Settings wrapper_settings(const Request& request,
+                                            const Installation& installation);
 
  private:
   // Installs the compilers and the recipe's packages.

@@ -67,7 +67,7 @@ Strings debug_flags(const recipe::CodeOptions& code) {
 }
 
 std::string cache_map_flag() {
-  return fmt::format("-ffile-prefix-map={}={}/cache", cache_root(), recorded_work_folder);
+  return fmt::format("-ffile-prefix-map={}={}/cache", cache_root(), wrapper::recorded_work_folder);
 }
 
 }  // namespace felloe::toolchain

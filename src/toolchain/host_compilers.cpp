@@ -89,7 +89,7 @@ std::string HostCompilers::cmake_lines(const Request& request, const Installatio
 void HostCompilers::activate(const Request& request, Installation& installation,
                              JobVariables& variables) {
   const Settings& settings = request.settings;
-  const WrapperSettings wrapper{
+  const wrapper::Settings wrapping{
       .ccache = installation.ccache,
       .keep_symbols = settings.code.debug_info != recipe::DebugInfo::none};
   Variables& values = variables.values();
@@ -102,12 +102,12 @@ void HostCompilers::activate(const Request& request, Installation& installation,
     if (role.language == Language::cxx) installation.cxx_flags = flags.first;
     for (const std::string& name : role.names) {
       if (const auto found = find_compiler(name, values))
-        content.files["bin/" + name] = compiler_wrapper(*found, flags, wrapper);
+        content.files["bin/" + name] = compiler_wrapper(*found, flags, wrapping);
     }
     const fs::path named = variables.value_or(role.variable, "");
     if (const auto found = find_named_compiler(named, values)) {
       const std::string name = named.filename();
-      content.files["bin/" + name] = compiler_wrapper(*found, flags, wrapper);
+      content.files["bin/" + name] = compiler_wrapper(*found, flags, wrapping);
       values[role.variable] = name;  // with no folder, so that PATH leads to the wrapper
     }
   }

@@ -99,17 +99,10 @@ void add_folders(const Request& request, const Installation& installation, Flags
 
 // On Windows a module must link to Python. One for a single version takes all from that version's
 // DLL. Any other may be for the stable ABI, so python3.dll comes first.
-std::string python_linking_script(const std::optional<Interpreter>& python,
-                                  const std::string& name) {
-  const std::string exact = python ? "-l" + python_library(*python) : "";
-  const bool has_stable_abi = python && !python->free_threaded;
-  return fmt::format(
-      "#!/bin/sh\ncase \" $* \" in\n"
-      "  *' -c '* | *' -E '*) ;;\n"
-      "  *'.cp3'*'-win_amd64.pyd '*) set -- \"$@\" {0} ;;\n"
-      "  *' -shared '*) set -- \"$@\" {1} {0} ;;\n"
-      "esac\nexec \"${{0%/*}}/../inner/{2}\" \"$@\"\n",
-      exact, has_stable_abi ? "-lpython3" : "", name);
+void add_python_libraries(const Interpreter& python, Flags& flags) {
+  flags.exact_python = {"-l" + python_library(python)};
+  if (!python.free_threaded) flags.any_python = {"-lpython3"};
+  extend(flags.any_python, flags.exact_python);
 }
 
 }  // namespace
@@ -168,9 +161,9 @@ Mingw::Wrappers Mingw::install_compilers(const Request& request, Installation& i
     Flags flags = mingw_flags(request.settings.code, compiler.family);
     if (clang) add_clang_target(gcc, language, flags);
     add_folders(request, installation, flags);
-    content.files["inner/" + name] = compiler_wrapper(clang.value_or(path_start + name), flags,
-                                                      wrapper_settings(request, installation));
-    content.files["bin/" + name] = python_linking_script(request.settings.python, name);
+    if (request.settings.python) add_python_libraries(*request.settings.python, flags);
+    content.files["bin/" + name] = compiler_wrapper(clang.value_or(path_start + name), flags,
+                                                    wrapper_settings(request, installation));
     content.links["bin/" + alias] = name;
     content.links[fmt::format("bin/{}-{}", triple, name)] = name;
   };

@@ -42,6 +42,7 @@ struct Request {
   std::string source_date;
   bool builds_wheel = false;  // so the project's backend decides whether CFLAGS are set
   bool recache = false;       // ccache must not trust its entries
+  bool afresh = false;        // ccache may use only what a clean machine would find
 };
 
 }  // namespace felloe::toolchain

@@ -53,8 +53,9 @@ fs::path Rocm::wrap(const fs::path& toolkit, const Request& request,
   for (const std::string& target : request.settings.code.gpu_targets)
     targets.push_back("--offload-arch=" + target);
   FolderContent content;
-  content.files["bin/hipcc"] = gpu_compiler_wrapper(toolkit / "bin/hipcc", "", "",
-                                                    hipcc_flags(installation.cxx_flags), targets);
+  content.files["bin/hipcc"] = compiler_wrapper(
+      toolkit / "bin/hipcc", {.first = hipcc_flags(installation.cxx_flags), .gpu_targets = targets},
+      {.driver = wrapper::Driver::hipcc});
   const fs::path wrappers = make_tool_folder(request.provisioner, "rocm", content);
   for (const char* name : {"ROCM_PATH", "ROCM_HOME"}) variables.offer(name, toolkit);
   if (toolkit != "/usr") add_prefix(variables.values(), toolkit);

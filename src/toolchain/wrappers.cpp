@@ -1,21 +1,11 @@
 #include "toolchain/wrappers.hpp"
 
-#include "base/embedded.hpp"
 #include "base/file.hpp"
 #include "base/hash.hpp"
 #include "store/cache.hpp"
+#include "store/own_program.hpp"
 
 namespace felloe::toolchain {
-namespace {
-
-std::string script(const Variables& settings, std::string_view body) {
-  std::string text = "#!/bin/sh\n";
-  for (const auto& [name, value] : settings)
-    text += fmt::format("{}={}\n", name, shell_quote(value));
-  return text += embedded_file(body);
-}
-
-}  // namespace
 
 std::string quote_words(const Strings& words) {
   Strings quoted;
@@ -40,30 +30,14 @@ fs::path make_tool_folder(tools::Provisioner& provisioner, std::string_view purp
 }
 
 std::string compiler_wrapper(const fs::path& compiler, const Flags& flags,
-                             const WrapperSettings& settings) {
-  return script({{"compiler", compiler},
-                 {"ccache", settings.ccache},
-                 {"cache", cache_root()},
-                 {"hermetic", settings.hermetic ? "yes" : ""},
-                 {"keep_symbols", settings.keep_symbols ? "yes" : ""},
-                 {"first", quote_words(flags.first)},
-                 {"last", quote_words(flags.last)},
-                 {"link_first", quote_words(flags.link_first)},
-                 {"link_last", quote_words(flags.link_last)},
-                 {"library_first", quote_words(flags.library_first)},
-                 {"program_last", quote_words(flags.program_last)}},
-                "toolchain/compiler.sh");
-}
-
-std::string gpu_compiler_wrapper(const fs::path& compiler, const fs::path& ccache,
-                                 const fs::path& host, const Strings& first,
-                                 const Strings& targets) {
-  return script({{"compiler", compiler},
-                 {"ccache", ccache},
-                 {"host", host},
-                 {"first", quote_words(first)},
-                 {"targets", quote_words(targets)}},
-                "toolchain/gpu_compiler.sh");
+                             wrapper::Settings settings) {
+  settings.compiler = compiler;
+  settings.flags = flags;
+  settings.cache = cache_root();
+  // A #! line could name felloe itself, but it allows neither a long path nor a space in it.
+  return fmt::format("#!/bin/sh\nexec {} {} {} \"$@\"\n",
+                     shell_quote(store::own_program().file.string()), wrapper::command_name,
+                     quote_words(wrapper::settings_words(settings)));
 }
 
 }  // namespace felloe::toolchain

@@ -4,6 +4,7 @@
 #include "base/error.hpp"
 #include "base/log.hpp"
 #include "store/cache.hpp"
+#include "store/own_program.hpp"
 #include "tools/network.hpp"
 
 namespace felloe::tools {
@@ -17,7 +18,7 @@ bool succeeds(const Strings& arguments) {
 std::pair<std::string, Strings> find_installer(const fs::path& scratch) {
   const auto uv = find_program("uv");
   // The first is there when pip installed felloe into a virtual environment.
-  for (const std::string& name : {(own_executable().parent_path() / "python3").string(),
+  for (const std::string& name : {(store::installed_folder() / "python3").string(),
                                   std::string("python3"), std::string("/usr/bin/python3")}) {
     const auto found = find_program(name);
     if (!found || !succeeds({*found, "-c", "import sys; sys.exit(sys.version_info < (3, 8))"}))

@@ -11,7 +11,7 @@ import zipfile
 from pathlib import Path
 
 from conftest import ROOT, Felloe
-from released import NO_GPU, ONE_AT_A_TIME, RELEASES, RUN, Release, commit, make_keys
+from released import NO_GPU, RELEASES, RUN, Release, commit, make_keys
 from rigs import run
 from surface import SURVEYS
 
@@ -118,7 +118,7 @@ def write_files(felloe, folder):
     felloe("lock", **options)
     commit(project)
     store = ["--store", "../store", "--run-id", RUN]
-    felloe("build", "-o", "../output", *store, ONE_AT_A_TIME, **options)
+    felloe("build", "-o", "../output", *store, **options)
     felloe("publish", "../output", "--skip", "*-gpu", **options)
     felloe("build", "-o", "../raw", "--only", "*-plain", "--until", "compile", **options)
 

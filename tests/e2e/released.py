@@ -13,8 +13,6 @@ RUN = "recorded"
 NO_GPU = {"CUDA_VISIBLE_DEVICES": "", "HIP_VISIBLE_DEVICES": "", "ROCR_VISIBLE_DEVICES": ""}
 # felloe believes Slurm when it says that it has granted a GPU.
 GPU = {"SLURM_JOB_GPUS": "0"}
-# felloe 0.1.0 can reinstall Windows' Python for one test while another test is using it.
-ONE_AT_A_TIME = "--jobs=1"
 # The platform in each system's build ids.
 PLATFORMS = {"linux": "manylinux_2_28_x86_64", "windows": "win_amd64"}
 

@@ -15,7 +15,7 @@ import zipfile
 
 from archives import make_wheel
 from binaries import function, offload_bundle
-from released import GPU, ONE_AT_A_TIME, PLATFORMS, RUN, read_json
+from released import GPU, PLATFORMS, RUN, read_json
 from rigs import run
 from rigs.indexes import file_server
 from rigs.servers import wait_for
@@ -337,7 +337,7 @@ def survey_build(system, release):
     ask = functools.partial(answer, release, code=0)
     release.prepare_to_build()
     out = release.folder / "built"
-    only = ["--only", f"*{PLATFORMS[system]}*", ONE_AT_A_TIME]
+    only = ["--only", f"*{PLATFORMS[system]}*"]
     store = ["--store", release.folder / "new-store"]
     found = {"build": ask("build", "--json", "-o", out, *only, *store, "--run-id", "new")}
     found["run record"] = files(out, "records/run.json")

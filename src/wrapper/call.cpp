@@ -1,0 +1,298 @@
+#include "wrapper/call.hpp"
+
+#include "base/error.hpp"
+#include "wrapper/command_line.hpp"
+
+namespace felloe::wrapper {
+namespace {
+
+enum class Product { program, library, other_link };
+
+bool is_library(const std::string& file_name) {
+  return file_name.ends_with(".so") || file_name.ends_with(".a") ||
+         (contains(file_name, ".so.") && glob_match("*.so.[0-9]*", file_name));
+}
+
+// The language that a compiler takes from a file's name. It is empty for a file of the linker.
+std::string language_by_name(const fs::path& file) {
+  static const Strings headers = split_words(".h .hh .H .hp .hxx .hpp .HPP .h++ .tcc");
+  static const Strings sources = split_words(
+      ".c .i .ii .cc .cp .cxx .cpp .CPP .c++ .C .cppm .ixx .m .mm .cu .hip .f .for .ftn .fpp .f90 "
+      ".f95 .f03 .f08 .F .FOR .FTN .FPP .F90 .F95 .F03 .F08");
+  const std::string extension = file.extension().string();
+  if (extension == ".s" || extension == ".S" || extension == ".sx") return "assembler";
+  if (has(headers, extension)) return "c-header";
+  return has(sources, extension) ? "source" : "";
+}
+
+// Checks of the configuration run in folders with random names, and would never hit.
+bool is_configuration_check(const fs::path& folder) {
+  const std::string text = folder.string();
+  return contains(text, "/CMakeScratch/") || contains(text, "/CMakeFiles/") ||
+         contains(text, "/meson-private");
+}
+
+Strings expand_nvcc_files(const Strings& words, const ReadFile& read, int depth = 0) {
+  constexpr int deepest_nesting = 16;
+  Strings expanded;
+  for (const Option& option : read_options(words, Grammar::nvcc)) {
+    if (option.meaning != Meaning::options_file) {
+      for (std::size_t i = 0; i < option.count; ++i) expanded.push_back(words[option.first + i]);
+      continue;
+    }
+    for (const std::string& file : split(option.value, ",")) {
+      const auto text = read(file);
+      if (!text) fail("cannot read the options file {}", file);
+      if (depth == deepest_nesting) fail("the options file {} includes itself", file);
+      extend(expanded, expand_nvcc_files(split_response_file(*text), read, depth + 1));
+    }
+  }
+  return expanded;
+}
+
+class Planner {
+ public:
+  Planner(const Settings& settings, const Surroundings& surroundings)
+      : settings_(settings), surroundings_(surroundings), paths_(settings, surroundings) {}
+
+  Call plan(const Strings& arguments) {
+    const ReadFile read = [&](const std::string& name) {
+      auto text = surroundings_.read(name);
+      if (text) paths_.note(Use::input, name);
+      return text;
+    };
+    const bool is_nvcc = settings_.driver == Driver::nvcc;
+    const Strings expanded =
+        is_nvcc ? expand_nvcc_files(arguments, read) : expand_response_files(arguments, read);
+    bool reads_further_files = false;
+    const Strings edited = edit_command_line(
+        expanded, is_nvcc ? Grammar::nvcc : Grammar::compiler,
+        [&](const std::string& name) {
+          reads_further_files = true;
+          return read(name);
+        },
+        [&](const Option& option) { return edit(option); });
+
+    call_.arguments = edited == expanded ? arguments : edited;
+    call_.has_expanded_files = edited != expanded && (expanded != arguments || reads_further_files);
+    if (settings_.driver == Driver::gcc) {
+      add_compiler_flags();
+    } else if (!asks_version_) {
+      add_gpu_flags();
+    }
+    call_.used = paths_.used();
+    call_.is_cacheable = (is_nvcc || !links()) && !call_.sources.empty() && !has_unseen_input_ &&
+                         !reads_further_files &&
+                         !is_configuration_check(surroundings_.current_folder);
+    return call_;
+  }
+
+ private:
+  using Edited = std::optional<std::string>;
+
+  static Edited keep_if(bool keep, const Option& option) {
+    return keep ? Edited(option.value) : std::nullopt;
+  }
+
+  Edited edit(const Option& option) {
+    const std::string& value = option.value;
+    switch (option.meaning) {
+      case Meaning::input:
+        return edit_input(value);
+      case Meaning::strip:
+        return keep_if(!settings_.keep_symbols, option);
+      case Meaning::static_runtime:
+        // A private C++ runtime breaks exceptions between libraries; the hybrid does its job.
+        return keep_if(!settings_.hermetic, option);
+      case Meaning::header_folder:
+        return edit_folders(Use::input, value);
+      case Meaning::library_folder:
+        return edit_folders(Use::library_folder, value);
+      case Meaning::needed_library_folders:
+        return edit_folder_list(Use::input, value, ":");
+      case Meaning::prefixed_header_folder:
+        return keep_if(
+            header_prefix_.empty() || paths_.allow_folder(Use::input, header_prefix_ + value),
+            option);
+      case Meaning::program_folder:
+        if (!paths_.allow_folder(Use::input, value)) return std::nullopt;
+        call_.program_folders.push_back(value);
+        return value;
+      case Meaning::system_root:
+        return keep_if(
+            !paths_.is_kept_out(value + "/usr/include") && paths_.allow_folder(Use::input, value),
+            option);
+      case Meaning::gpu_target:
+        // The build machine's own GPU, if it has one, is not what the wheel is for.
+        if (value == "native" && !settings_.flags.gpu_targets.empty()) return std::nullopt;
+        names_gpu_target_ = true;
+        return value;
+      case Meaning::standard:
+        // nvcc cannot read GCC 14's standard headers as C++11.
+        return value == "c++11" && !settings_.host_compiler.empty() ? "c++14" : value;
+      default:
+        observe(option);
+        return value;
+    }
+  }
+
+  // For the options that always stay as they are.
+  void observe(const Option& option) {
+    const std::string& value = option.value;
+    switch (option.meaning) {
+      case Meaning::output:
+        output_ = value;
+        if (is_library(fs::path(value).filename().string())) paths_.note(Use::made_library, value);
+        break;
+      case Meaning::language:
+        language_ = value == "none" ? "" : value;
+        break;
+      case Meaning::library:
+      case Meaning::linker_list:
+      case Meaning::linker_word:
+        has_linker_input_ = true;
+        break;
+      case Meaning::incomplete:
+        is_incomplete_ = true;
+        break;
+      case Meaning::no_link:
+        stops_before_link_ = true;
+        break;
+      case Meaning::shared:
+        product_ = Product::library;
+        break;
+      case Meaning::no_dynamic_link:
+        product_ = Product::other_link;
+        break;
+      case Meaning::header_prefix:
+        header_prefix_ = value;
+        break;
+      case Meaning::header:
+        for (const std::string& header : items_of(value)) {
+          paths_.require_allowed(header);
+          paths_.note_source(header);
+        }
+        break;
+      case Meaning::linker_file:
+        paths_.require_allowed(value);
+        paths_.note(Use::input, value);
+        break;
+      case Meaning::unseen_input:
+        paths_.note(Use::input, value);
+        has_unseen_input_ = true;
+        break;
+      case Meaning::uncacheable:
+        has_unseen_input_ = true;
+        break;
+      case Meaning::cpu:
+        if (value.starts_with("native")) has_unseen_input_ = true;
+        break;
+      case Meaning::host_compiler:
+        names_host_compiler_ = true;
+        break;
+      case Meaning::version:
+        asks_version_ = true;
+        break;
+      default:
+        break;
+    }
+  }
+
+  Strings items_of(const std::string& value) const {
+    return settings_.driver == Driver::nvcc ? split(value, ",") : Strings{value};
+  }
+
+  Edited edit_folders(Use use, const std::string& value) {
+    if (settings_.driver == Driver::nvcc) return edit_folder_list(use, value, ",");
+    return paths_.allow_folder(use, value) ? Edited(value) : std::nullopt;
+  }
+
+  Edited edit_folder_list(Use use, const std::string& value, std::string_view separator) {
+    Strings kept;
+    for (const std::string& folder : split(value, separator)) {
+      if (paths_.allow_folder(use, folder)) kept.push_back(folder);
+    }
+    return kept.empty() && !value.empty() ? std::nullopt : Edited(join(kept, separator));
+  }
+
+  std::string edit_input(const std::string& name) {
+    const std::string file_name = fs::path(name).filename().string();
+    const std::string language = language_.empty() ? language_by_name(file_name) : language_;
+    if (language.empty() || is_library(file_name)) return edit_linker_input(name, file_name);
+
+    // A header is only precompiled.
+    if (!language.ends_with("-header")) has_linker_input_ = true;
+    // The assembler reads the files of `.include` and `.incbin` after the preprocessor has run.
+    if (language.starts_with("assembler")) has_unseen_input_ = true;
+    has_source_ = true;
+    if (name == "-") return name;
+    call_.sources.push_back(name);
+    paths_.note_source(name);
+    return name;
+  }
+
+  std::string edit_linker_input(const std::string& name, const std::string& file_name) {
+    has_linker_input_ = true;
+    if (name == "-") return name;
+    if (settings_.hermetic && name != file_name) {
+      if (has({"libstdc++.so", "libstdc++.so.6"}, file_name)) return "-lstdc++";
+      if (has({"libgcc_s.so", "libgcc_s.so.1"}, file_name)) return "-lgcc_s";
+    }
+    paths_.require_allowed(name);
+    paths_.note(is_library(file_name) ? Use::library : Use::input, name);
+    return name;
+  }
+
+  bool links() const { return has_linker_input_ && !stops_before_link_; }
+
+  void add_compiler_flags() {
+    const Flags& flags = settings_.flags;
+    // A question, such as --version, gets only the first flags. So does a command whose last option
+    // would take the next flag as its value.
+    const bool works = (has_source_ || has_linker_input_) && !is_incomplete_;
+    const bool is_link = works && links();
+    call_.before = flags.first;
+    if (is_link) extend(call_.before, flags.link_first);
+    if (is_link && product_ == Product::library) extend(call_.before, flags.library_first);
+    if (!surroundings_.work_folder.empty()) {
+      call_.before.push_back(fmt::format("-ffile-prefix-map={}={}",
+                                         surroundings_.work_folder.string(), recorded_work_folder));
+    }
+
+    if (is_link && glob_match("*.cp3*-win_amd64.pyd", output_)) {
+      call_.after = flags.exact_python;
+    } else if (is_link && product_ == Product::library) {
+      call_.after = flags.any_python;
+    }
+    if (works) extend(call_.after, flags.last);
+    if (is_link && product_ != Product::other_link) extend(call_.after, flags.link_last);
+    if (is_link && product_ == Product::program) extend(call_.after, flags.program_last);
+  }
+
+  void add_gpu_flags() {
+    call_.before = settings_.flags.first;
+    if (!names_gpu_target_) extend(call_.before, settings_.flags.gpu_targets);
+    if (!names_host_compiler_ && !settings_.host_compiler.empty())
+      extend(call_.before, {"-ccbin", settings_.host_compiler.string()});
+  }
+
+  const Settings& settings_;
+  const Surroundings& surroundings_;
+  Paths paths_;
+  Call call_;
+
+  Product product_ = Product::program;
+  std::string output_, language_, header_prefix_;
+  bool has_source_ = false, has_linker_input_ = false, has_unseen_input_ = false;
+  bool stops_before_link_ = false, is_incomplete_ = false, asks_version_ = false;
+  bool names_gpu_target_ = false, names_host_compiler_ = false;
+};
+
+}  // namespace
+
+Call plan_call(const Settings& settings, const Strings& arguments,
+               const Surroundings& surroundings) {
+  return Planner(settings, surroundings).plan(arguments);
+}
+
+}  // namespace felloe::wrapper

@@ -1,0 +1,24 @@
+// Decides how a wrapper calls its compiler. Nothing here touches the machine.
+#pragma once
+
+#include "wrapper/paths.hpp"
+
+namespace felloe::wrapper {
+
+struct Call {
+  Strings before, after;            // the wrapper's own flags
+  Strings arguments;                // the caller's, exactly as given unless one had to change
+  bool has_expanded_files = false;  // whether the words of response files are now among them
+  std::vector<UsedPath> used;
+
+  // Whether it compiles, and ccache can see all that decides the result.
+  bool is_cacheable = false;
+  Strings sources;
+  Strings program_folders;  // where the compiler looks first for its own programs
+};
+
+// Throws where a hermetic build names a header or library of the host.
+Call plan_call(const Settings& settings, const Strings& arguments,
+               const Surroundings& surroundings);
+
+}  // namespace felloe::wrapper

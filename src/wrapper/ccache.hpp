@@ -1,0 +1,23 @@
+// The settings under which ccache gives only what the compiler would.
+//
+// ccache's direct mode remembers the headers that a compile read, but not those that it looked for
+// in vain. It therefore misses a new header that shadows another or answers __has_include. No list
+// of folders closes that gap, since an include may name any path and builds generate headers as
+// they go. So every compile is preprocessed, and that output is the key.
+#pragma once
+
+#include "base/system.hpp"
+#include "wrapper/call.hpp"
+
+namespace felloe::wrapper {
+
+// Overrides those of the user's ccache settings that could give a wrong object. Variables also
+// take precedence over ccache's configuration files.
+void make_ccache_exact(Variables& variables);
+
+// The variables with which ccache runs one call. They add the compiler's own programs to the key,
+// and the source as it is written, whose columns are in the debug information.
+Variables ccache_variables(const Settings& settings, const Call& call, const fs::path& work_folder,
+                           Variables variables);
+
+}  // namespace felloe::wrapper

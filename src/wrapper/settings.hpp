@@ -1,0 +1,45 @@
+// What a compiler's wrapper is told. The wrapper's file passes all of it as arguments, since some
+// build systems clear the variables.
+#pragma once
+
+#include "base/format.hpp"
+#include "base/text.hpp"
+
+namespace felloe::wrapper {
+
+// The first argument with which felloe acts as a wrapper.
+constexpr std::string_view command_name = "wrap-compiler";
+
+// What the wrappers make compilers record in place of a job's folder.
+constexpr const char* recorded_work_folder = "/usr/src/felloe";
+
+enum class Driver { gcc, nvcc, hipcc };  // Clang and gfortran read arguments as GCC does
+
+struct Flags {
+  Strings first, last;            // around the caller's arguments
+  Strings link_first, link_last;  // the same, for links alone
+  Strings library_first;          // for linking a shared library
+  Strings program_last;           // for linking a program
+  Strings gpu_targets;            // for a call that names no GPU target itself
+  // On Windows a module must link to Python. The first list is for a module whose name says that
+  // it is for one version, and the second for any other shared library.
+  Strings exact_python, any_python;
+};
+
+struct Settings {
+  Driver driver = Driver::gcc;
+  fs::path compiler;
+  fs::path host_compiler;     // the wrapper of the C++ compiler, for nvcc
+  fs::path ccache;            // empty where it is off
+  fs::path cache;             // felloe's cache folder
+  bool hermetic = false;      // the host's headers and libraries are kept out
+  bool keep_symbols = false;  // options that strip are dropped
+  Flags flags;
+};
+
+// The settings as words, of which the last is "--".
+Strings settings_words(Settings settings);
+// Removes those words from the front of `words`.
+Settings take_settings(Strings& words);
+
+}  // namespace felloe::wrapper
