@@ -16,6 +16,7 @@ struct FileStatus {
   std::uint64_t links = 0;
   std::int64_t modified = 0;
   std::int64_t changed = 0;  // moves with every write; no program can set it back
+  std::uint64_t owner = 0;   // 0 where the system has no user numbers
 
   // A fingerprint of the status, which differs after any write to the file. It is not
   // cryptographic.
@@ -26,6 +27,9 @@ struct FileStatus {
 std::optional<FileStatus> file_status(const fs::path& path);
 bool set_modified(const fs::path& path, std::int64_t time);
 std::int64_t time_now();
+
+// False on a file system that is mounted noexec.
+bool can_run_programs_in(const fs::path& folder);
 
 constexpr std::int64_t one_second = 1'000'000'000;
 

@@ -5,7 +5,7 @@
 #define OPENSSL_SUPPRESS_DEPRECATED
 #include <openssl/sha.h>
 
-#include "base/file.hpp"
+#include "base/file_pieces.hpp"
 
 namespace felloe {
 namespace {
@@ -49,7 +49,9 @@ Digest sha256(std::string_view text) {
 }
 
 Digest sha256_of_file(const fs::path& path) {
-  return sha256(MappedFile(path).view());
+  Sha256 hash;
+  read_in_pieces(path, [&](std::string_view piece) { hash.update(ByteView(piece)); });
+  return hash.finish();
 }
 
 Bytes sha384(ByteView bytes) {

@@ -4,6 +4,22 @@
 #include "base/error.hpp"
 
 namespace felloe {
+namespace {
+
+// No variable is longer than this, so a secret that starts earlier in the text is complete.
+constexpr std::size_t longest_secret = 128 << 10;
+constexpr std::size_t longest_held_line = 8 * longest_secret;
+
+// Where a line that is too long to hold can be cut without cutting through a secret.
+std::size_t safe_cut(std::string_view line) {
+  const std::string whole = mask_secrets(line);
+  std::size_t cut = line.size() - longest_secret;
+  while (cut > 0 && mask_secrets(line.substr(0, cut)) + mask_secrets(line.substr(cut)) != whole)
+    --cut;
+  return cut;
+}
+
+}  // namespace
 
 void log_stage(std::string_view stage) {
   log_line(fmt::format("{}{}", stage_mark, stage));
@@ -25,6 +41,7 @@ Exit run_logged(const Command& command, std::string* copy) {
     pending += text;
     const std::size_t end = text.find_last_of("\r\n");
     if (end != std::string_view::npos) pass_on(pending.size() - text.size() + end + 1);
+    if (pending.size() > longest_held_line) pass_on(safe_cut(pending));
   });
   if (!pending.empty()) pending += '\n';
   pass_on(pending.size());

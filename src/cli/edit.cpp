@@ -2,6 +2,7 @@
 
 #include "base/console.hpp"
 #include "cli/command.hpp"
+#include "cli/finishing.hpp"
 #include "identity/identity.hpp"
 #include "wheel/wheel.hpp"
 
@@ -51,7 +52,8 @@ class EditCommand : public Subcommand {
       }
       edited.push_back(std::move(wheel));
     }
-    for (const wheel::Wheel& wheel : edited) print(fmt::format("{}\n", wheel.write(folder_)));
+    for (const wheel::Wheel& wheel : edited)
+      print(fmt::format("{}\n", write_wheel(wheel, folder_)));
     return ExitCode::success;
   }
 

@@ -2,6 +2,7 @@
 
 #include "base/system.hpp"
 #include "linkage/format.hpp"
+#include "provenance/signing.hpp"
 #include "wheel/wheel.hpp"
 
 namespace felloe::cli {
@@ -80,6 +81,13 @@ sbom::SbomOptions SbomFlags::options() const {
   }
   if (const auto active = variable("CONDA_PREFIX")) options.conda_prefixes.emplace_back(*active);
   return options;
+}
+
+fs::path write_wheel(const wheel::Wheel& wheel, const fs::path& folder,
+                     const wheel::WriteOptions& options) {
+  fs::path written = wheel.write(folder, options);
+  provenance::remove_outdated_statements(written);
+  return written;
 }
 
 void WrittenWheels::claim(const wheel::Wheel& wheel) {

@@ -4,6 +4,7 @@
 #include "cli/command.hpp"
 #include "sbom/sbom.hpp"
 #include "symbols/debug_format.hpp"
+#include "wheel/wheel.hpp"
 
 namespace felloe::cli {
 
@@ -32,6 +33,10 @@ class SbomFlags {
  private:
   Strings declared_, tools_, prefixes_;
 };
+
+// Writes the wheel into `folder`, where the provenance of a wheel that it replaces must not stay.
+fs::path write_wheel(const wheel::Wheel& wheel, const fs::path& folder,
+                     const wheel::WriteOptions& options = {});
 
 // Refuses a second wheel of one file name, which would replace the first.
 class WrittenWheels {

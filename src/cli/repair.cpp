@@ -96,7 +96,7 @@ class Repair : public Subcommand {
       sbom::refresh_sbom(wheel);
     }
     written_.claim(wheel);
-    const fs::path output = wheel.write(folder_, {.level = level_});
+    const fs::path output = write_wheel(wheel, folder_, {.level = level_});
     say(summary);
     print(output.string() + "\n");
   }

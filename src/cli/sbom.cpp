@@ -37,7 +37,7 @@ class Sbom : public Subcommand {
       wheel::Wheel wheel = wheel::Wheel::open(path);
       written.claim(wheel);
       const sbom::SbomResult result = within(path, [&] { return sbom::add_sbom(wheel, options); });
-      const std::string output = folder_ ? wheel.write(*folder_).string() + "\n"
+      const std::string output = folder_ ? write_wheel(wheel, *folder_).string() + "\n"
                                          : std::string(wheel.content(result.member).text());
       say(render(result));
       print(output);

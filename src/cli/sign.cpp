@@ -80,7 +80,7 @@ class Sign : public Subcommand {
       written.claim(wheel);
       const std::string summary = render(authenticode::sign_binaries(wheel, code_));
       sbom::refresh_sbom(wheel);
-      path = wheel.write(wheel_folder_).string();
+      path = write_wheel(wheel, wheel_folder_).string();
       say(summary);
       print(path + "\n");
     }

@@ -9,11 +9,12 @@
 #include "run/slurm_executor.hpp"
 #include "run/summary.hpp"
 #include "store/cache.hpp"
+#include "store/sharing.hpp"
 
 namespace felloe::cli {
 namespace {
 
-// The newest, of all or of those with the id.
+// The newest, of this user's or of those with the id.
 std::optional<fs::path> find_local_run(const std::optional<std::string>& id) {
   std::map<std::int64_t, fs::path, std::greater<>> runs;
   std::error_code missing;
@@ -22,9 +23,12 @@ std::optional<fs::path> find_local_run(const std::optional<std::string>& id) {
       runs[status->modified] = entry.path();
   }
   for (const auto& [time, folder] : runs) {
-    if (!id || folder.filename() == *id ||
-        (fs::exists(folder / "id") && read_file(folder / "id") == *id))
+    if (!id) {
+      if (!store::is_cache_shared() || store::is_own(folder)) return folder;
+    } else if (folder.filename() == *id ||
+               (fs::exists(folder / "id") && read_file(folder / "id") == *id)) {
       return folder;
+    }
   }
   return std::nullopt;
 }

@@ -35,7 +35,7 @@ class Symbols : public Subcommand {
       filer->before_repair(wheel);
       const symbols::FilingReport report = filer->finish(wheel, {});
       sbom::refresh_sbom(wheel);
-      const fs::path output = wheel.write(folder_);
+      const fs::path output = write_wheel(wheel, folder_);
       say(render(report));
       print(output.string() + "\n");
     }

@@ -5,6 +5,7 @@
 #include "base/hash.hpp"
 #include "store/cache.hpp"
 #include "store/leases.hpp"
+#include "store/sharing.hpp"
 
 namespace felloe::engine {
 
@@ -84,7 +85,9 @@ Strings History::changes(const std::string& job, const Inputs& inputs) const {
 void History::note(const std::string& job, const Inputs& inputs) const {
   const std::string text =
       compact_json({{"format", history_format}, {"inputs", named_digests(inputs)}});
-  if (!fs::exists(file_of(job)) || read_file(file_of(job)) != text) write_file(file_of(job), text);
+  if (fs::exists(file_of(job)) && read_file(file_of(job)) == text) return;
+  store::make_shared_folder(folder_);
+  write_file(file_of(job), text);
 }
 
 }  // namespace felloe::engine

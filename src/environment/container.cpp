@@ -8,6 +8,7 @@
 #include "environment/image.hpp"
 #include "store/cache.hpp"
 #include "store/own_program.hpp"
+#include "store/sharing.hpp"
 #include "tools/network.hpp"
 
 namespace felloe::environment {
@@ -110,7 +111,7 @@ Exit run_in_container(const Settings& settings, const ContainerRun& run) {
       {name_of(engine), "run", "--rm", "--name=" + name, "--user=" + inner_user(engine),
        "--security-opt=label=disable", "--entrypoint=" + store::own_program().file.string(),
        "--env=FELLOE_CACHE_DIR=" + cache_root().string(),
-       "--env=XDG_CACHE_HOME=" + cache_entry("downloads", "container").string()},
+       "--env=XDG_CACHE_HOME=" + store::personal_entry("downloads", "container").string()},
       current_variables()};
   const Variables variables = inner_variables(wanted);
   for (const auto& [variable_name, value] : variables) {

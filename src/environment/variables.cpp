@@ -6,6 +6,7 @@
 #include "base/os.hpp"
 #include "environment/environment.hpp"
 #include "store/cache.hpp"
+#include "store/sharing.hpp"
 #include "toolchain/build_systems.hpp"
 #include "tools/network.hpp"
 
@@ -43,6 +44,8 @@ void add_ccache_variables(const Request& request, Variables& variables) {
   request.provisioner.leases().hold(folder);
   variables.merge(passed_variables({"CCACHE_*"}));
   variables.insert({{"CCACHE_DIR", folder}, {"CCACHE_MAXSIZE", "20G"}});
+  // This applies to ccache's own files, and not to the objects that it hands out.
+  if (store::is_cache_shared()) variables.emplace("CCACHE_UMASK", "002");
   // Paths under this folder are made relative, and so are the same for every job and every user.
   variables["CCACHE_BASEDIR"] = is_inside(request.work, cache_root()) ? cache_root() : request.work;
   variables["CCACHE_STATSLOG"] = request.work / "ccache.log";

@@ -4,6 +4,7 @@
 #include "base/log.hpp"
 #include "jobs/observation.hpp"
 #include "store/cache.hpp"
+#include "store/sharing.hpp"
 #include "store/signature.hpp"
 #include "store/tree.hpp"
 
@@ -29,6 +30,7 @@ Mark read_mark(const fs::path& entry) {
 }
 
 void write_mark(const fs::path& entry, const std::string& tree) {
+  store::share_entry(entry);
   write_file(entry / "content", tree + " " + store::signature_of(entry / "prefix"));
 }
 
@@ -61,7 +63,8 @@ FreeEntry find_free_entry(const std::string& name, store::Leases& leases) {
 DependenciesJob::Output build_prefix(const DependenciesJob::Spec& spec, const fs::path& entry,
                                      const Resources& resources) {
   const fs::path prefix = entry / "prefix";
-  remove_tree(entry);
+  store::clear_entry(entry);
+  store::make_shared_folder(entry);
   fs::create_directories(prefix);
   check_out_source(spec.setup.source, resources);
   const auto environment =

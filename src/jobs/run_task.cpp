@@ -8,6 +8,8 @@
 #include "jobs/prepared_source.hpp"
 #include "jobs/resources.hpp"
 #include "recipe/placeholders.hpp"
+#include "store/cache.hpp"
+#include "store/usable_folder.hpp"
 
 namespace felloe::jobs {
 
@@ -51,6 +53,7 @@ void complete_placement(Placement& placement, const std::optional<Setup>& setup)
     const fs::path folder = recipe::recipe_path(placement.recipe_folder, placement.scratch);
     fs::create_directories(folder);
     placement.scratch = fs::canonical(folder).string();
+    store::check_usable(placement.scratch, "environment.scratch");
   }
   if (placement.source && !placement.source->tree.empty()) {
     placement.prepared_tree = prepare_source(placement.source->tree, setup->source,
@@ -133,6 +136,11 @@ engine::Outcome run_task(const engine::Task& task) {
 
   const std::int64_t began = moment_before_now();
   engine::Outcome outcome = run_outside(task, placement, provisioner);
+  if (task.step != Step::scan && outcome.state == engine::State::failed && outcome.hint.empty()) {
+    outcome.hint = store::hint_on_spelling(placement.scratch, "environment.scratch");
+    if (outcome.hint.empty())
+      outcome.hint = store::hint_on_spelling(cache_root(), "FELLOE_CACHE_DIR");
+  }
   add_pins(outcome.result, provisioner.pins());
   // Paths inside a container are those of its image, so digests are only taken out here.
   if (outcome.succeeded())

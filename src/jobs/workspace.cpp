@@ -1,6 +1,7 @@
 #include "jobs/workspace.hpp"
 
 #include "store/cache.hpp"
+#include "store/sharing.hpp"
 #include "store/tree.hpp"
 
 namespace felloe::jobs {
@@ -23,7 +24,7 @@ Workspace::~Workspace() {
 }
 
 void Workspace::open_lasting_folder() {
-  folder_ = cache_entry("kept", options_.lasting_name);
+  folder_ = store::personal_entry("kept", options_.lasting_name);
   leases_.hold(folder_);
   lasting_lock_ = FileLock::acquire(entry_lock_path(folder_) += ".make");
   if (options_.afresh) remove_tree(folder_);

@@ -150,6 +150,36 @@ std::vector<fs::path> find_attestations(const fs::path& wheel) {
   return found;
 }
 
+std::optional<std::string> statements_about(const Subject& wheel, std::string_view text) {
+  std::vector<Envelope> envelopes;
+  try {
+    envelopes = Envelope::parse_all(text);
+  } catch (const Error&) {
+    return std::nullopt;
+  }
+  const std::size_t others = std::erase_if(
+      envelopes, [&](const Envelope& envelope) { return !is_about(envelope.payload, wheel); });
+  if (others == 0) return std::string(text);
+  std::string kept;
+  for (const Envelope& envelope : envelopes) kept += envelope.line();
+  return kept;
+}
+
+void remove_outdated_statements(const fs::path& wheel) {
+  const std::vector<fs::path> files = find_attestations(wheel);
+  if (files.empty()) return;
+  const Subject subject = subject_of(wheel);
+  for (const fs::path& file : files) {
+    const std::string text = read_file(file);
+    const std::string kept = statements_about(subject, text).value_or(text);
+    if (kept.empty()) {
+      remove_tree(file);
+    } else if (kept != text) {
+      write_file(file, kept);
+    }
+  }
+}
+
 Verified verify_wheel(const fs::path& wheel, const std::vector<fs::path>& attestations,
                       const std::vector<SigningKey>& keys) {
   const Subject subject = subject_of(wheel);

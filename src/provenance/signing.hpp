@@ -44,6 +44,12 @@ std::optional<fs::path> find_build_record(const fs::path& wheel);
 // WHEEL.intoto.jsonl, beside the wheel or in records/.
 std::vector<fs::path> find_attestations(const fs::path& wheel);
 
+// The text of an attestation file, less the statements about other files. No signature is checked.
+// Nothing where it is not made of envelopes, so that its subject is unknown.
+std::optional<std::string> statements_about(const Subject& wheel, std::string_view text);
+// For a wheel that may have replaced another: removes the other's statements.
+void remove_outdated_statements(const fs::path& wheel);
+
 struct Verified {
   Subject subject;
   fs::path attestation;

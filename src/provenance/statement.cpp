@@ -135,6 +135,15 @@ std::string make_statement(const Subject& wheel, const std::optional<fs::path>& 
                        {"predicate", predicate}});
 }
 
+bool is_about(std::string_view statement, const Subject& wheel) {
+  try {
+    check_subject(field(parse_json(statement, "the signed statement"), "subject"), wheel);
+    return true;
+  } catch (const Error&) {
+    return false;
+  }
+}
+
 Provenance read_statement(std::string_view statement, const Subject& wheel) {
   const Json value = parse_json(statement, "the signed statement");
   if (text(value, "_type") != statement_type || text(value, "predicateType") != predicate_type) {

@@ -29,6 +29,9 @@ struct Provenance {
   bool dirty = false;
 };
 
+// Whether an in-toto statement of any kind names a file of this name and hash.
+bool is_about(std::string_view statement, const Subject& wheel);
+
 // Throws unless `statement` is SLSA provenance for a file of this name and hash.
 Provenance read_statement(std::string_view statement, const Subject& wheel);
 

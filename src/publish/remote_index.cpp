@@ -137,7 +137,7 @@ bool RemoteIndex::get(const std::string& url, const fs::path& file, bool follow)
   }
   Strings options{"--header", "Accept: text/html, */*"};
   if (follow) options.emplace_back("--location");
-  const std::string status = store::curl(settings, options, file, url);
+  const std::string status = store::curl(settings, options, file, url).out;
   if (status == "200") return true;
   if (status.starts_with('3') || has({"400", "404", "405", "410"}, status)) return false;
   throw Error(fmt::format("cannot see what is published: {} answers {}", mask_secrets(url), status),

@@ -5,6 +5,7 @@
 // of publishers that race, the last to write has seen them all.
 #include <functional>
 
+#include "base/console.hpp"
 #include "base/error.hpp"
 #include "base/file.hpp"
 #include "base/hash.hpp"
@@ -47,9 +48,7 @@ class StaticIndex : public Destination {
         known_.erase(project_of(wheel.name()));
         if (!is_published(wheel)) fail("{}/{} was removed while it was published", place(), name);
       }
-      sent_[wheel.name()] = describe(wheel);
-      for (const fs::path& attestation : provenance::find_attestations(wheel.path))
-        bucket_->put(name + ".intoto.jsonl", attestation, Existing::keep);
+      sent_[wheel.name()] = describe(wheel, present);
       projects.insert(project_of(wheel.name()));
     }
     for (const std::string& project : projects) {
@@ -83,8 +82,30 @@ class StaticIndex : public Destination {
     return HashedFile::of(folder / file_name);
   }
 
-  // Also puts the wheel's metadata file beside it.
-  IndexedFile describe(const HashedFile& file) {
+  // The first statements about these bytes stay. A withdrawn wheel may have left its own.
+  void put_provenance(const HashedFile& wheel, bool was_present) const {
+    const std::string name = stored_name(wheel.name()) + ".intoto.jsonl";
+    const provenance::Subject subject{wheel.name(), wheel.sha256};
+    const std::optional<std::string> found = bucket_->get_text(name);
+    std::string wanted;
+    if (found)
+      wanted = provenance::statements_about(subject, *found).value_or(was_present ? *found : "");
+    for (const fs::path& file : provenance::find_attestations(wheel.path)) {
+      if (!wanted.empty()) break;
+      const std::string text = read_file(file);
+      wanted = provenance::statements_about(subject, text).value_or(text);
+      if (wanted.empty()) warn(fmt::format("{} is about another file, so it is left out", file));
+    }
+    if (wanted.empty()) {
+      if (found) bucket_->remove(name);
+    } else if (wanted != found) {
+      bucket_->put_text(name, wanted, found ? Existing::replace : Existing::keep);
+    }
+  }
+
+  // Also puts the wheel's metadata file and provenance beside it.
+  IndexedFile describe(const HashedFile& file, bool was_present) {
+    put_provenance(file, was_present);
     const auto wheel = wheel::Wheel::open_lazily(file.path);
     const std::string_view metadata = wheel.content(wheel.dist_info() + "/METADATA").text();
     put_if_changed(stored_name(file.name()) + ".metadata", metadata);
@@ -103,7 +124,7 @@ class StaticIndex : public Destination {
       if (!sent_.contains(name) && !known(project).contains(name)) {
         const TempDir scratch;
         sent_[name] = within(place() + "/" + stored_name(name),
-                             [&] { return describe(fetch(name, scratch.path())); });
+                             [&] { return describe(fetch(name, scratch.path()), true); });
       }
       files[name] = sent_.contains(name) ? sent_.at(name) : known(project).at(name);
     }

@@ -1,7 +1,7 @@
 #include "report/ci_log.hpp"
 
 #include "base/system.hpp"
-#include "report/log_excerpt.hpp"
+#include "base/text.hpp"
 
 namespace felloe::report {
 namespace {
@@ -24,12 +24,12 @@ std::string defused(std::string_view line) {
   return replace_all(replace_all(line, "##[", "## ["), "##vso[", "## vso[");
 }
 
-std::string folded(const std::string& title, std::string_view log) {
-  // The services end a line at a carriage return too.
-  const std::string lines =
-      indented(split_lines(replace_all(replace_all(log, "\r\n", "\n"), "\r", "\n")));
-  return in_github() ? fmt::format("::group::{}\n{}::endgroup::\n", title, lines)
-                     : fmt::format("##[group]{}\n{}##[endgroup]\n", title, lines);
+std::string fold_start(const std::string& title) {
+  return (in_github() ? "::group::" : "##[group]") + title + "\n";
+}
+
+std::string fold_end() {
+  return in_github() ? "::endgroup::\n" : "##[endgroup]\n";
 }
 
 std::string annotation(std::string_view level, const std::string& title, std::string_view message) {

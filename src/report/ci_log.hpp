@@ -11,8 +11,9 @@ bool in_ci_service();
 // Without the marks that start a command anywhere in a line.
 std::string defused(std::string_view line);
 
-// No line of `log` is taken for a command of the service.
-std::string folded(const std::string& title, std::string_view log);
+// The lines before and after a fold.
+std::string fold_start(const std::string& title);
+std::string fold_end();
 
 // `level` is "error" or "warning".
 std::string annotation(std::string_view level, const std::string& title, std::string_view message);

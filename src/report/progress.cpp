@@ -61,16 +61,18 @@ std::string Progress::describe(std::size_t index) const {
 }
 
 void Progress::changed(std::size_t index) {
-  std::string text = describe(index);
+  const std::string text = describe(index);
   const fs::path log = engine::log_of(options_.run_folder, jobs_[index]);
-  if ((options_.logs || in_ci_service()) && outcomes_[index].over() && fs::exists(log)) {
-    const std::string lines = read_file(log);
-    if (!lines.empty())
-      text += in_ci_service() ? folded(jobs_[index].name, lines) : indented(split_lines(lines));
-  }
-  if (text.empty()) return;
+  const bool shows_log = (options_.logs || in_ci_service()) && outcomes_[index].over() &&
+                         fs::exists(log) && fs::file_size(log) > 0;
+  if (text.empty() && !shows_log) return;
   clear();
   say(text);
+  if (shows_log) {
+    if (in_ci_service()) say(fold_start(jobs_[index].name));
+    write_indented(log, say);
+    if (in_ci_service()) say(fold_end());
+  }
   last_shown_ = terminal_width() == 0 ? engine::seconds_now() : 0;
 }
 

@@ -10,9 +10,10 @@
 #include "run/own_tests.hpp"
 #include "run/records.hpp"
 #include "run/verdicts.hpp"
-#include "source/snapshot.hpp"
+#include "source/output_folder.hpp"
 #include "store/blobs.hpp"
 #include "store/file_hashes.hpp"
+#include "store/tree.hpp"
 #include "symbols/pdbs.hpp"
 
 namespace felloe::run {
@@ -174,6 +175,7 @@ void Delivery::deliver(std::size_t build) {
   write_blob(report.sha256, output_ / report.wheel);
   try {
     write_record(build);
+    provenance::remove_outdated_statements(output_ / report.wheel);
   } catch (const std::exception&) {
     remove_tree(output_ / report.wheel);  // it may not go out unsigned
     throw;

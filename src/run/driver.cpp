@@ -10,6 +10,7 @@
 #include "run/portable_job.hpp"
 #include "run/recipe_files.hpp"
 #include "store/cache.hpp"
+#include "store/usable_folder.hpp"
 
 namespace felloe::run {
 
@@ -28,6 +29,7 @@ Driver::Driver(const ProjectOptions& project, DriverOptions options)
       add_secret(Secret(value));
   }
 
+  store::check_usable(cache_root(), "FELLOE_CACHE_DIR");
   const tools::PinSources pins = choose_pins(project);
   run_ = {.id = active_.folder().filename(),
           .project = project_.name(),

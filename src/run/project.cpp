@@ -11,6 +11,7 @@
 #include "source/fetch.hpp"
 #include "source/git.hpp"
 #include "store/cache.hpp"
+#include "store/sharing.hpp"
 
 namespace felloe::run {
 namespace {
@@ -126,7 +127,8 @@ Project::Project(const ProjectOptions& options)
 
 fs::path Project::fetch(const std::string& key, const std::function<void(const fs::path&)>& make) {
   if (!options_.read_only) {
-    return leases_.ensure(cache_entry("sources", store::short_key(key)),
+    // git refuses to work in another user's clone.
+    return leases_.ensure(store::personal_entry("sources", store::short_key(key)),
                           [&](const fs::path& entry) { make(entry / "source"); }) /
            "source";
   }
@@ -189,14 +191,15 @@ SourceState& Project::state(const recipe::Source& source) {
                                                    ? recipe::pyproject_without_recipe
                                                    : +nothing);
   options.root = source.git.empty() ? folder_ : clone(source);
+  options.read_only = options_.read_only;
   state.snapshot = std::make_unique<source::Snapshot>(folder, options);
-  if (!options_.read_only) state.snapshot->remember_hashes();
   state.files_key = state.snapshot->files_key();
   state.git_key = state.snapshot->git_key();
   state.date = fixed_date;
   if (!state.snapshot->commit().empty()) {
     const fs::path& top = state.snapshot->root();
-    state.date = source::ask_git(top, {"log", "-1", "--no-show-signature", "--format=%ct"})
+    state.date = source::ask_git(top, {"log", "-1", "--no-show-signature", "--format=%ct",
+                                       state.snapshot->commit(), "--"})
                      .value_or(state.date);
     state.url = mask_secrets(
         source.git.empty() ? source::ask_git(top, {"config", "remote.origin.url"}).value_or("")

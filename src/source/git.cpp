@@ -37,6 +37,22 @@ std::string comparison_settings(const fs::path& top) {
   return text;
 }
 
+// git passes over a folder that it cannot read, and only warns.
+Strings untracked_files(const fs::path& top, const Strings& ignored) {
+  Strings arguments{"ls-files", "-z", "--others", "--exclude-standard"};
+  for (const std::string& pattern : ignored) arguments.push_back("--exclude=" + pattern);
+  const CapturedOutput listed = run_captured(git_command(top, arguments));
+  const std::string complaints = join(split_lines(trim(listed.err)), "\n  ");
+  if (!listed.exit.ok()) fail("git cannot list the files of {}\n  {}", top, complaints);
+  if (!complaints.empty()) {
+    warn(
+        fmt::format("the build sees only what git can read of {}; source.exclude leaves a folder "
+                    "out\n  {}",
+                    top, complaints));
+  }
+  return records(listed.out);
+}
+
 }  // namespace
 
 Command git_command(const fs::path& top, const Strings& arguments) {
@@ -86,7 +102,7 @@ std::string current_branch(const fs::path& top) {
   return variable("CI_COMMIT_BRANCH").value_or("");
 }
 
-Repository read_repository(const fs::path& top) {
+Repository read_repository(const fs::path& top, const Strings& ignored) {
   const auto must_ask = [&](const Strings& arguments) {
     return capture(git_command(top, arguments));
   };
@@ -96,7 +112,7 @@ Repository read_repository(const fs::path& top) {
   repository.objects = common / "objects";
 
   const std::string index = must_ask({"ls-files", "-z", "--stage"});
-  repository.files = records(must_ask({"ls-files", "-z", "--others", "--exclude-standard"}));
+  repository.files = untracked_files(top, ignored);
   for (const std::string& record : records(index)) {
     repository.files.push_back(record.substr(record.find('\t') + 1));
   }

@@ -29,7 +29,8 @@ struct Repository {
   Variables git_files;
 };
 
-Repository read_repository(const fs::path& top);
+// `ignored` adds patterns to those of .gitignore.
+Repository read_repository(const fs::path& top, const Strings& ignored);
 
 // In `git_files`, the list of files whose edits do not count as changes to the work tree.
 constexpr const char* unchanged_list = "felloe-unchanged";

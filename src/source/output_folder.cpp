@@ -20,13 +20,12 @@ bool is_marked(const fs::path& folder) {
 bool is_reserved(std::string_view name) {
   static const Strings records{".felloe",        "run.json",   "report.html",
                                "publications/*", "*.whl.json", "*.whl.intoto.jsonl"};
-  static const Strings symbols{"buildid/*", "*.pdb/*"};
   static const Strings build_ids{"[cp]p3*-*linux_*", "[cp]p3*-win_*"};
   const auto parts = split_once(name, "/");
   if (!parts) return false;
   const auto [folder, rest] = *parts;
   if (folder == "records") return glob_match_any(records, rest);
-  if (folder == "symbols") return glob_match_any(symbols, rest);
+  if (folder == "symbols") return rest.starts_with("buildid/");
   return folder == "extras" && contains(rest, "/") &&
          glob_match_any(build_ids, rest.substr(0, rest.find('/')));
 }

@@ -8,62 +8,45 @@
 #include "base/parallel.hpp"
 #include "source/git.hpp"
 #include "store/blobs.hpp"
-#include "store/cache.hpp"
+#include "store/file_hashes.hpp"
 
 namespace felloe::source {
 namespace {
 
 using Kind = store::TreeEntry::Kind;
-constexpr int max_link_depth = 8;
 constexpr std::string_view alternates = ".git/objects/info/alternates";
 
-std::string child(const std::string& folder, const fs::path& name) {
-  std::string path = (fs::path(folder) / name).lexically_normal().generic_string();
-  if (path.ends_with('/')) path.pop_back();
-  return path == "." ? "" : path;
+// Whether the file that was listed is gone, or something else has taken its place.
+bool has_vanished(const fs::path& file) {
+  std::error_code error;
+  const bool is_file = fs::is_regular_file(file, error);
+  return error ? is_absence(error) : !is_file;
 }
 
-// Objects that an earlier build left could be taken as up to date, and end up in the wheel.
-bool is_leftover(const fs::path& folder) {
-  const std::string name = folder.filename().string();
-  if (has({".git", "__pycache__", ".tox", ".nox"}, name) || folder == cache_root()) return true;
-  if (folder.parent_path().filename() == "build" &&
-      glob_match_any({"lib.linux-*", "temp.linux-*", "lib.win*", "temp.win*", "bdist.*"}, name)) {
+// Nothing where the file has vanished. An editor that saves may take it away for a moment, so only
+// a lasting failure counts.
+std::optional<std::string> read_digest(store::FileHashes& hashes, const fs::path& file,
+                                       bool read_only) {
+  for (int tries_left = 5;; --tries_left) {
+    try {
+      return read_only ? hashes.digest(file) : hashes.store(file);
+    } catch (const Error&) {
+      if (has_vanished(file)) return std::nullopt;
+      if (tries_left == 0) throw;
+    }
+  }
+}
+
+bool is_readable(const fs::path& file) {
+  try {
+    sha256_of_file(file);
     return true;
+  } catch (const Error&) {
+    return false;
   }
-  std::error_code unreadable;
-  return std::ranges::any_of(
-      Strings{"pyvenv.cfg", "CMakeCache.txt", "meson-private", "CACHEDIR.TAG", output_mark},
-      [&](const std::string& mark) { return fs::exists(folder / mark, unreadable); });
-}
-
-// The output folders and the cache, as prefixes of the names in `files`.
-Strings own_folders(const store::Tree& files, const fs::path& root) {
-  Strings folders{child("", cache_root().lexically_relative(root)) + "/"};
-  for (const auto& [name, entry] : files) {
-    if (name.ends_with(output_mark))
-      folders.push_back(name.substr(0, name.size() - std::string_view(output_mark).size()));
-  }
-  return folders;
-}
-
-bool is_own_file(const std::string& name, const Strings& folders, const std::string& project) {
-  return std::ranges::any_of(folders, [&](const std::string& folder) {
-    if (!name.starts_with(folder)) return false;
-    const bool holds_source = (project + "/").starts_with(folder);
-    return !holds_source ||
-           glob_match_any({"*.whl", "records/*", "extras/*"}, name.substr(folder.size()));
-  });
 }
 
 }  // namespace
-
-bool selects(const Strings& patterns, const std::string& project, const std::string& name) {
-  return std::ranges::any_of(patterns, [&](const std::string& pattern) {
-    const std::string full = replace_all(child(project, pattern), "**/", "*");
-    return full.empty() || glob_match(full, name) || glob_match(full + "/*", name);
-  });
-}
 
 Snapshot::Snapshot(const fs::path& project, const SnapshotOptions& options) {
   const fs::path& start =
@@ -71,111 +54,68 @@ Snapshot::Snapshot(const fs::path& project, const SnapshotOptions& options) {
   auto top = find_work_tree(project);
   if (!top && start != project) top = find_work_tree(start);
   root_ = top.value_or(start);
-  project_ = child("", project.lexically_relative(root_));
-  hashes_ = std::make_unique<store::FileHashes>(root_);
-  if (top) {
-    add_repository("", options);
-  } else {
-    add_folder("", 0);
-  }
-  for (const std::string& pattern : options.include) add_included(pattern);
-  const Strings own = own_folders(files_, root_);
-  std::erase_if(files_, [&](const auto& item) {
-    return selects(options.exclude, project_, item.first) ||
-           is_own_file(item.first + (item.second.kind == Kind::folder ? "/" : ""), own, project_);
-  });
+  project_ = tree_name("", project.lexically_relative(root_));
 
+  Listing listing(root_, project_, options.exclude);
+  if (top) {
+    listing.add_repository("");
+  } else {
+    listing.add_folder("");
+  }
+  for (const std::string& pattern : options.include) listing.add_included(pattern);
+  read_files(listing, options);
+
+  keyed_files_ = files_;
+  for (const auto& [path, rest_of] : options.settings_files) {
+    const auto entry = keyed_files_.find(tree_name("", path.lexically_relative(root_)));
+    if (entry == keyed_files_.end() || !entry->second.is_blob()) continue;
+    // It is read once more, and both the tree and the key get these bytes.
+    const std::string text = read_file(path);
+    if (!options.read_only) files_[entry->first].content = store::put_text(text);
+    entry->second.content = rest_of(text);
+    if (entry->second.content.empty()) keyed_files_.erase(entry);
+  }
+  for (const auto& [folder, repository] : listing.repositories)
+    add_git_state(folder, repository, options);
+}
+
+void Snapshot::read_files(const Listing& listing, const SnapshotOptions& options) {
+  files_ = listing.files;
   std::vector<store::Tree::value_type*> blobs;
   for (auto& item : files_) {
     if (item.second.is_blob()) blobs.push_back(&item);
   }
+  store::FileHashes hashes(root_);
   parallel_for(blobs.size(), [&](std::size_t i) {
-    blobs[i]->second.content = hashes_->digest(root_ / blobs[i]->first);
+    auto& [name, entry] = *blobs[i];
+    try {
+      entry.content = read_digest(hashes, root_ / name, options.read_only).value_or("");
+    } catch (const Error& error) {
+      if (is_readable(root_ / name)) throw;  // the fault is the cache's
+      listing.refuse_unreadable(name, error.what());
+    }
   });
-
-  keyed_files_ = files_;
-  for (const auto& [path, rest_of] : options.settings_files) {
-    const auto entry = keyed_files_.find(child("", path.lexically_relative(root_)));
-    if (entry == keyed_files_.end() || !entry->second.is_blob()) continue;
-    entry->second.content = rest_of(read_file(path));
-    if (entry->second.content.empty()) keyed_files_.erase(entry);
-  }
+  std::erase_if(files_, [](const auto& item) {
+    return item.second.is_blob() && item.second.content.empty();
+  });
+  if (!options.read_only) hashes.save();
 }
 
-void Snapshot::add_repository(const std::string& folder, const SnapshotOptions& options) {
+void Snapshot::add_git_state(const std::string& folder, const Repository& repository,
+                             const SnapshotOptions& options) {
   const fs::path top = folder.empty() ? root_ : root_ / folder;
-  Repository repository = read_repository(top);
   if (folder.empty()) commit_ = repository.commit;
-  for (const std::string& listed : repository.files) {
-    const std::string name = child(folder, listed);
-    const bool nested =
-        fs::is_directory(fs::symlink_status(root_ / name)) && fs::exists(root_ / name / ".git");
-    if (is_inside(root_ / name, cache_root()) && !is_inside(root_, cache_root())) continue;
-    if (nested) {
-      add_repository(name, options);
-    } else {
-      add_path(name, 0);
-    }
-  }
+  Variables files = repository.git_files;
   for (const auto& [path, rest_of] : options.settings_files) {
-    const std::string name = child("", path.lexically_relative(top));
+    const std::string name = tree_name("", path.lexically_relative(top));
     if (!has(repository.files, name) || !fs::is_regular_file(path)) continue;
     const auto staged = ask_git(top, {"cat-file", "blob", ":0:" + name});
-    if (staged && rest_of(*staged) == rest_of(read_file(path))) {
-      repository.git_files[unchanged_list] += name + '\0';
-    }
+    if (staged && rest_of(*staged) == rest_of(read_file(path)))
+      files[unchanged_list] += name + '\0';
   }
-  for (const auto& [name, content] : repository.git_files)
-    git_files_[child(folder, ".git/" + name)] = content;
-  git_files_[child(folder, alternates)] = repository.objects.string() + "\n";
+  for (const auto& [name, content] : files) git_files_[tree_name(folder, ".git/" + name)] = content;
+  git_files_[tree_name(folder, alternates)] = repository.objects.string() + "\n";
   git_objects_.push_back(repository.objects);
-}
-
-void Snapshot::add_folder(const std::string& folder, int depth) {
-  for (const fs::directory_entry& entry : fs::directory_iterator(root_ / folder)) {
-    if (entry.path().filename() != ".git") add_path(child(folder, entry.path().filename()), depth);
-  }
-}
-
-void Snapshot::add_path(const std::string& name, int depth) {
-  const fs::path path = root_ / name;
-  if (fs::is_symlink(path)) {
-    // A link that stays inside is kept, as a relative one. One that leaves is followed, so that
-    // its content is in the key and nothing is written through it.
-    std::error_code broken;
-    const fs::path target = fs::canonical(path, broken);
-    const fs::path text = fs::read_symlink(path);
-    if (broken || is_inside(target, root_)) {
-      const bool portable = broken || (depth == 0 && text.is_relative() &&
-                                       is_inside(path.parent_path() / text, root_));
-      files_[name] = {Kind::link, portable ? text : target.lexically_relative(path.parent_path())};
-      return;
-    }
-    if (is_inside(root_, target)) return;  // it would hold itself
-    if (++depth > max_link_depth) fail("{}: symbolic links lead through too many folders", path);
-  }
-  if (fs::is_regular_file(path)) {
-    files_[name] = {store::file_kind(path), ""};
-  } else if (fs::is_directory(path) && !is_leftover(path)) {
-    if (fs::is_empty(path)) files_[name] = {Kind::folder, ""};
-    add_folder(name, depth);
-  }
-}
-
-void Snapshot::add_included(const std::string& pattern) {
-  const std::string full = child(project_, pattern);
-  const std::size_t wildcard = full.find_first_of("*?[");
-  const fs::path start = wildcard == std::string::npos
-                             ? fs::path(full)
-                             : fs::path(full.substr(0, wildcard)).parent_path();
-  if (!is_inside(root_ / start, root_)) fail("source.include: {} is outside {}", pattern, root_);
-  if (!fs::is_directory(root_ / start)) return add_path(full, 0);
-  for (const fs::directory_entry& entry : fs::recursive_directory_iterator(root_ / start)) {
-    const std::string name = child("", entry.path().lexically_relative(root_));
-    const bool real_folder = entry.is_directory() && !entry.is_symlink();
-    if (!real_folder && !has(split(name, "/"), ".git") && selects({pattern}, project_, name))
-      add_path(name, 0);
-  }
 }
 
 std::string Snapshot::files_key(const Strings& patterns) const {
@@ -204,9 +144,11 @@ std::string Snapshot::save() {
   const std::vector<std::pair<std::string, store::TreeEntry>> entries(files_.begin(), files_.end());
   parallel_for(entries.size(), [&](std::size_t i) {
     const auto& [name, entry] = entries[i];
+    // This marks each blob as used. One that was damaged or has just been pruned is stored again.
     if (entry.is_blob() && !store::has_blob(entry.content) &&
         store::put_file(root_ / name) != entry.content) {
-      throw Error(fmt::format("{} changed while it was being read", root_ / name), "run again");
+      throw Error(fmt::format("{} has changed, and the cache has lost its copy", root_ / name),
+                  "run again");
     }
   });
   store::Tree tree = files_;

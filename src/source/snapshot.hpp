@@ -1,16 +1,15 @@
 // The source at one moment. Jobs build in copies of it, so the user's tree is never written, and
-// may be edited while they run.
+// may be edited while they run. Each file is hashed and stored from one reading, so the keys
+// describe the stored tree whatever is written meanwhile.
 #pragma once
 
 #include <functional>
 #include <map>
-#include <memory>
 #include <string>
 
 #include "base/system.hpp"
 #include "base/text.hpp"
-#include "source/output_folder.hpp"
-#include "store/file_hashes.hpp"
+#include "source/listing.hpp"
 #include "store/tree.hpp"
 
 namespace felloe::source {
@@ -21,7 +20,8 @@ struct SnapshotOptions {
   // Files that hold felloe's own settings, each with a function that removes them. Only the rest of
   // the file counts as source, so editing a recipe does not by itself cause a new compile.
   std::map<fs::path, std::function<std::string(std::string_view)>> settings_files;
-  fs::path root;  // outside git, a folder around the project to take in its place
+  fs::path root;           // outside git, a folder around the project to take in its place
+  bool read_only = false;  // only the keys are wanted, and the cache is not written
 };
 
 class Snapshot {
@@ -40,16 +40,13 @@ class Snapshot {
   std::string git_key() const;
   bool has_match(const std::string& pattern) const;
 
-  // Puts the content into the store, and returns the digest of its tree.
+  // Returns the digest of the stored tree.
   std::string save();
-  // Spares the next snapshot from reading files that have not changed.
-  void remember_hashes() const { hashes_->save(); }
 
  private:
-  void add_repository(const std::string& folder, const SnapshotOptions& options);
-  void add_folder(const std::string& folder, int depth);
-  void add_path(const std::string& name, int depth);
-  void add_included(const std::string& pattern);
+  void read_files(const Listing& listing, const SnapshotOptions& options);
+  void add_git_state(const std::string& folder, const Repository& repository,
+                     const SnapshotOptions& options);
 
   fs::path root_;
   std::string project_;
@@ -58,11 +55,7 @@ class Snapshot {
   store::Tree files_;
   store::Tree keyed_files_;
   Variables git_files_;
-  std::unique_ptr<store::FileHashes> hashes_;
 };
-
-// Whether a glob, relative to the project, matches the file `name` of a tree or a folder above it.
-bool selects(const Strings& patterns, const std::string& project, const std::string& name);
 
 // Checks a saved snapshot out, as store::check_out does, with working git repositories.
 void restore(const store::Tree& tree, const fs::path& folder, const store::Tree& previous = {});

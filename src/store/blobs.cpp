@@ -2,6 +2,7 @@
 
 #include "base/encoding.hpp"
 #include "base/error.hpp"
+#include "base/file_pieces.hpp"
 #include "base/file_status.hpp"
 #include "base/hash.hpp"
 #include "store/cache.hpp"
@@ -10,6 +11,7 @@ namespace felloe::store {
 namespace {
 
 constexpr std::int64_t untouched = 1'000'000'000 * one_second;
+constexpr std::size_t most_bytes_held = 4 << 20;
 
 fs::path blob_path(const std::string& digest) {
   if (digest.size() != 64 || !is_lower_hex(digest)) {
@@ -30,7 +32,30 @@ std::string put_text(std::string_view content) {
 }
 
 std::string put_file(const fs::path& file) {
-  return put_text(MappedFile(file).view().text());
+  // A small file is not written at all where the store has it already.
+  std::string held;
+  Sha256 hash;
+  fs::path incoming;
+  std::optional<AtomicFile> copy;
+  read_in_pieces(file, [&](std::string_view piece) {
+    held += piece;
+    if (held.size() < most_bytes_held) return;
+    if (!copy) {
+      incoming = cache_entry("blobs", ".partial-" + unique_name());
+      copy.emplace(incoming);
+    }
+    hash.update(ByteView(held));
+    copy->write(ByteView(held));
+    held.clear();
+  });
+  if (!copy) return put_text(held);
+  std::string digest = hash.update(ByteView(held)).finish().hex();
+  if (has_blob(digest)) return digest;
+  copy->write(ByteView(held));
+  copy->commit();
+  set_modified(incoming, untouched);
+  fs::rename(incoming, blob_path(digest));
+  return digest;
 }
 
 bool has_blob(const std::string& digest) {
@@ -41,7 +66,7 @@ bool has_blob(const std::string& digest) {
     remove_tree(path);
     return false;
   }
-  set_modified(path, untouched);
+  if (!set_modified(path, untouched)) note_use(path);
   return true;
 }
 

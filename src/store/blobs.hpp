@@ -11,6 +11,7 @@
 namespace felloe::store {
 
 std::string put_text(std::string_view content);
+// The digest is that of the bytes that were stored, even if the file is being written.
 std::string put_file(const fs::path& file);
 
 // Also marks the blob as used. A damaged one is removed, and counts as missing.

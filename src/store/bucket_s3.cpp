@@ -83,7 +83,12 @@ class S3 : public Bucket {
                     "content-type: " + content_type(name)};
     if (existing == Existing::keep) extend(options, {"--header", "if-none-match: *"});
     const TempDir scratch;
-    return send(path_of(name), options, scratch.path() / "answer", 412, sha256_of_file(file).hex());
+    const fs::path answer = scratch.path() / "answer";
+    const std::string digest = sha256_of_file(file).hex();
+    const CurlReply reply = request(path_of(name), options, answer, digest);
+    if (is_accepted(reply, answer, 412)) return true;
+    // A try whose answer was lost may itself have taken the name.
+    return reply.repeated && get(name, answer) && sha256_of_file(answer).hex() == digest;
   }
 
   void remove(const std::string& name) const override {
@@ -119,12 +124,22 @@ class S3 : public Bucket {
     return "/" + percent_encoded(prefix_ + checked(name), "/");
   }
 
-  // Returns false if the HTTP status is `refusal`.
-  bool send(const std::string& path, Strings options, const fs::path& answer, unsigned refusal,
-            const std::string& body_digest = sha256(std::string_view()).hex()) const {
+  CurlReply request(const std::string& path, Strings options, const fs::path& answer,
+                    const std::string& body_digest) const {
     extend(options, {"--aws-sigv4", fmt::format("aws:amz:{}:s3", region_), "--header",
                      "x-amz-content-sha256: " + body_digest, "--url", address_ + path});
-    const std::string status = curl(settings_, options, answer, location_);
+    return curl(settings_, options, answer, location_);
+  }
+
+  bool send(const std::string& path, const Strings& options, const fs::path& answer,
+            unsigned refusal) const {
+    return is_accepted(request(path, options, answer, sha256(std::string_view()).hex()), answer,
+                       refusal);
+  }
+
+  // Returns false if the HTTP status is `refusal`, and throws for any other failure.
+  bool is_accepted(const CurlReply& reply, const fs::path& answer, unsigned refusal) const {
+    const std::string& status = reply.out;
     if (status.starts_with('2')) return true;
     const Strings codes = elements(fs::exists(answer) ? read_file(answer) : "", "Code");
     if (parse_number(status) == refusal && !felloe::has(codes, "NoSuchBucket")) return false;

@@ -20,8 +20,21 @@ fs::path cache_entry(std::string_view area, std::string_view name) {
 }
 
 void touch_entry(const fs::path& entry) {
-  std::error_code ignored;
-  fs::last_write_time(entry, fs::file_time_type::clock::now(), ignored);
+  std::error_code error;
+  fs::last_write_time(entry, fs::file_time_type::clock::now(), error);
+  if (error == std::errc::operation_not_permitted) note_use(entry);
+}
+
+fs::path use_note_path(const fs::path& entry) {
+  return entry_lock_path(entry) += ".used";
+}
+
+void note_use(const fs::path& entry) {
+  try {
+    write_file(use_note_path(entry), "");
+  } catch (const std::exception&) {
+    // A cache that is full or read-only can still be read.
+  }
 }
 
 fs::path entry_lock_path(const fs::path& entry) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/format.hpp"
+#include "base/process.hpp"
 #include "base/text.hpp"
 
 namespace felloe::store {
@@ -9,8 +10,16 @@ namespace felloe::store {
 // A line of curl's configuration; none for an empty value.
 std::string curl_setting(std::string_view name, std::string_view value);
 
-// Returns the HTTP status, with the body in `answer`. Throws where `server` cannot be reached.
-std::string curl(const std::string& settings, const Strings& options, const fs::path& answer,
-                 const std::string& server);
+struct CurlReply : CapturedOutput {
+  bool repeated = false;  // so the server may have acted on an earlier try
+};
+
+// Runs a command that ends in curl's arguments, with the body going to `answer`. A request is tried
+// again after a time-out, a busy server's answer, or a connection that fails or breaks.
+CurlReply run_curl(Command command, const fs::path& answer);
+
+// The reply's `out` is the HTTP status. Throws where `server` cannot be reached.
+CurlReply curl(const std::string& settings, const Strings& options, const fs::path& answer,
+               const std::string& server);
 
 }  // namespace felloe::store

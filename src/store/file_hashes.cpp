@@ -4,6 +4,7 @@
 #include "base/file_status.hpp"
 #include "base/hash.hpp"
 #include "base/text.hpp"
+#include "store/blobs.hpp"
 #include "store/cache.hpp"
 
 namespace felloe::store {
@@ -19,7 +20,8 @@ std::string seal(std::string_view lines) {
 }  // namespace
 
 FileHashes::FileHashes(const fs::path& scope)
-    : entry_(cache_entry("hashes", sha256(scope.string()).hex().substr(0, 32))) {
+    : entry_(cache_entry("hashes", sha256(scope.string()).hex().substr(0, 32))),
+      blobs_(cache_root() / "blobs") {
   if (!file_status(entry_)) return;
   const std::string text = read_file(entry_);
   const auto parts = split_once(text, "\n");
@@ -30,11 +32,25 @@ FileHashes::FileHashes(const fs::path& scope)
 }
 
 std::string FileHashes::digest(const fs::path& file) {
+  return find(file, false);
+}
+
+std::string FileHashes::store(const fs::path& file) {
+  return find(file, true);
+}
+
+std::string FileHashes::find(const fs::path& file, bool storing) {
   const auto status = file_status(file);
   if (!status) fail_with_errno("read", file);
   const bool settled = status->changed < time_now() - settling_time;
   const auto known = known_.find(status->signature());
-  std::string digest = known != known_.end() ? known->second : sha256_of_file(file).hex();
+  std::string digest;
+  // The blob is not marked as used, so that a run with nothing to do writes nothing for it.
+  if (known != known_.end() && (!storing || file_status(blobs_ / known->second))) {
+    digest = known->second;
+  } else {
+    digest = storing ? put_file(file) : sha256_of_file(file).hex();
+  }
   const std::lock_guard lock(mutex_);
   if (settled) asked_[status->signature()] = digest;
   return digest;

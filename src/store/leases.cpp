@@ -3,6 +3,7 @@
 #include "base/hash.hpp"
 #include "store/cache.hpp"
 #include "store/manifest.hpp"
+#include "store/sharing.hpp"
 
 namespace felloe::store {
 
@@ -17,11 +18,13 @@ fs::path Leases::ensure(const fs::path& entry, const std::function<void(const fs
   if (matches_manifest(entry, mark)) return entry;
   const FileLock making = FileLock::acquire(entry_lock_path(entry) += ".make");
   if (matches_manifest(entry, mark)) return entry;
-  remove_tree(mark);
-  remove_tree(entry);
+  std::error_code not_own;
+  fs::remove(mark, not_own);
+  clear_entry(entry);
   fs::create_directories(entry.parent_path());
   try {
     make(entry);
+    share_entry(entry);
     write_manifest(entry, mark);
   } catch (...) {
     remove_tree(entry);

@@ -1,7 +1,6 @@
 #include "store/prune.hpp"
 
 #include <algorithm>
-#include <array>
 #include <ctime>
 #include <limits>
 
@@ -10,15 +9,10 @@
 #include "base/file_status.hpp"
 #include "base/interrupt.hpp"
 #include "store/cache.hpp"
+#include "store/sharing.hpp"
 
 namespace felloe::store {
 namespace {
-
-// Nothing else in the folder is ever removed, so a wrong FELLOE_CACHE_DIR cannot delete a user's
-// files.
-constexpr std::array areas{"blobs",     "ccache", "choices", "deflated", "dependencies",
-                           "downloads", "hashes", "history", "kept",     "prefixes",
-                           "results",   "runs",   "sources", "work"};
 
 // This file tells backup programs to skip the folder.
 constexpr std::string_view mark_name = "CACHEDIR.TAG";
@@ -39,7 +33,8 @@ std::vector<fs::path> children(const fs::path& folder) {
 
 std::int64_t last_use(const fs::path& entry) {
   const auto status = file_status(entry);
-  return status ? std::max(status->modified, status->changed) : 0;
+  const std::int64_t noted = file_status(use_note_path(entry)).value_or(FileStatus{}).modified;
+  return status ? std::max({status->modified, status->changed, noted}) : 0;
 }
 
 std::uint64_t size_of(const fs::path& path) {
@@ -75,27 +70,44 @@ bool discard(const fs::path& entry, std::int64_t protected_since, const fs::path
   if (last_use(entry) >= protected_since) return false;
   std::error_code error;
   fs::rename(entry, trash / unique_name(), error);
-  return !error;
+  if (error) return false;
+  fs::remove(use_note_path(entry), error);
+  return true;
 }
 
-std::string new_run_name() {
-  return fmt::format("{}-{}", utc_text(std::time(nullptr), "%Y%m%d-%H%M%S"),
-                     unique_name().substr(0, 6));
+// What another user did not share stays, until that user prunes.
+void empty_trash(const fs::path& trash) {
+  for (const fs::path& path : children(trash)) {
+    try {
+      remove_tree(path);
+    } catch (const Error&) {
+      if (!is_cache_shared()) throw;
+    }
+  }
+  std::error_code not_empty;
+  fs::remove(trash, not_empty);
+}
+
+fs::path new_run_folder() {
+  prepare_cache();
+  return cache_entry("runs", fmt::format("{}-{}", utc_text(std::time(nullptr), "%Y%m%d-%H%M%S"),
+                                         unique_name().substr(0, 6)));
 }
 
 }  // namespace
 
 ActiveRun::ActiveRun()
-    : folder_(cache_entry("runs", new_run_name())),
+    : folder_(new_run_folder()),
       lock_(FileLock::acquire(entry_lock_path(folder_), FileLock::Mode::shared)) {
   const FileLock gate = FileLock::acquire(gate_path(), FileLock::Mode::shared);
   if (!fs::exists(cache_root() / mark_name)) write_file(cache_root() / mark_name, mark_text);
+  make_shared_folder(folder_);
   write_file(folder_ / "started", "");
 }
 
 std::vector<CacheEntry> list_cache() {
   std::vector<CacheEntry> entries;
-  for (const std::string_view area : areas) {
+  for (const std::string_view area : cache_areas) {
     // Other folders may have such names too; `repair` alone leaves no mark.
     if (area != "deflated" && !fs::exists(cache_root() / mark_name)) continue;
     for (const fs::path& path : children(cache_root() / area)) {
@@ -115,7 +127,7 @@ PruneResult prune(const PruneLimits& limits) {
 
   const FileLock alone = FileLock::acquire(cache_root() / "locks/prune");
   const fs::path trash = cache_root() / "felloe-trash";
-  fs::create_directories(trash);
+  make_shared_folder(trash);
   {
     const FileLock gate = FileLock::acquire(gate_path());
     const std::int64_t protected_since = start_of_oldest_active_run();
@@ -134,7 +146,7 @@ PruneResult prune(const PruneLimits& limits) {
       result.kept_bytes -= entry.bytes;
     }
   }
-  remove_tree(trash);
+  empty_trash(trash);
   return result;
 }
 

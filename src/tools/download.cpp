@@ -5,6 +5,7 @@
 #include "base/log.hpp"
 #include "store/blobs.hpp"
 #include "store/cache.hpp"
+#include "store/curl.hpp"
 #include "tools/network.hpp"
 
 namespace felloe::tools {
@@ -24,18 +25,27 @@ void download_to_store(const Strings& addresses, const std::string& digest, bool
     const std::string quoted = replace_all(replace_all(address, "\\", "\\\\"), "\"", "\\\"");
     write_file(scratch.path() / "request",
                fmt::format("url = \"{}\"\n", replace_all(quoted, "\n", "")), 0600);
-    const Exit exit =
-        run_logged({{"curl", "--fail", "--silent", "--show-error", "--location", "--globoff",
-                     "--retry", "3", "--connect-timeout", "30", "--netrc-optional", "--output",
-                     file, "--config", scratch.path() / "request"},
-                    installer_variables()});
-    const std::string found = exit.ok() ? sha256_of_file(file).hex() : "";
-    if (found == digest) {
-      store::put_file(file);
-      return;
+    const Command command{{"curl", "--fail", "--location", "--netrc-optional", "--config",
+                           scratch.path() / "request"},
+                          installer_variables()};
+    // A body of no stated length that is cut short shows only in its hash, so it gets a second try.
+    std::string problem;
+    for (int tries = 0; tries < 2; ++tries) {
+      write_file(file, "");
+      const store::CurlReply reply = store::run_curl(command, file);
+      if (!reply.exit.ok()) {
+        log_line(trim(reply.err));
+        problem = "curl " + reply.exit.describe();
+        break;
+      }
+      const std::string found = sha256_of_file(file).hex();
+      if (found == digest) {
+        store::put_file(file);
+        return;
+      }
+      problem = "its SHA-256 is " + found;
     }
-    problems += fmt::format("\n  {}: {}", address,
-                            exit.ok() ? "its SHA-256 is " + found : "curl " + exit.describe());
+    problems += fmt::format("\n  {}: {}", address, problem);
   }
   fail("no address gives the file with SHA-256 {}{}", digest, problems);
 }

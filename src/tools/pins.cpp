@@ -6,6 +6,7 @@
 #include "base/json.hpp"
 #include "store/cache.hpp"
 #include "store/leases.hpp"
+#include "store/sharing.hpp"
 
 namespace felloe::tools {
 namespace {
@@ -88,8 +89,12 @@ Strings Pins::get(const std::string& request, const std::function<Strings()>& so
   }
   if (!pins) {
     pins = solve();
-    if (shared) write_lock(recent, sealed(request, *pins));
+    if (shared) {
+      store::make_shared_folder(recent.parent_path());
+      write_lock(recent, sealed(request, *pins));
+    }
   }
+  store::make_shared_folder(sources_.choices);
   write_lock(choice_file(request), sealed(request, *pins));
   return used_[request] = *pins;
 }

@@ -7,6 +7,7 @@
 #include "base/log.hpp"
 #include "base/process.hpp"
 #include "store/cache.hpp"
+#include "store/sharing.hpp"
 #include "tools/micromamba.hpp"
 #include "tools/network.hpp"
 
@@ -66,7 +67,7 @@ class Creation {
   }
 
  private:
-  fs::path root_ = cache_entry("downloads", "conda");
+  fs::path root_ = store::personal_entry("downloads", "conda");
   Command command_;
   FileLock lock_;
 };

@@ -4,6 +4,7 @@
 #include "base/log.hpp"
 #include "base/os.hpp"
 #include "store/cache.hpp"
+#include "store/sharing.hpp"
 
 namespace felloe::tools {
 
@@ -13,7 +14,7 @@ void Venv::activate(Variables& variables) const {
 }
 
 Venv Venv::compiling_with(Variables variables, const std::string& toolchain) const {
-  const fs::path cache = cache_entry("downloads", "uv-" + toolchain);
+  const fs::path cache = store::personal_entry("downloads", "uv-" + toolchain);
   provisioner_.leases().hold(cache);
   variables["UV_CACHE_DIR"] = cache;
   variables.erase("HOME");  // keep the user's home, which has the installer's settings

@@ -1,6 +1,7 @@
 #include "base/error.hpp"
 #include "base/log.hpp"
 #include "store/cache.hpp"
+#include "store/sharing.hpp"
 #include "tools/network.hpp"
 #include "tools/venv.hpp"
 
@@ -15,7 +16,7 @@ Venv::Venv(Provisioner& provisioner, fs::path uv, const fs::path& base_python, f
       installer_(std::move(uv)),
       folder_(std::move(folder)),
       variables_(std::move(variables)) {
-  const fs::path cache = cache_entry("downloads", "uv");
+  const fs::path cache = store::personal_entry("downloads", "uv");
   provisioner_.leases().hold(cache);
   if (const auto home = variable("HOME")) variables_["HOME"] = *home;
   variables_.merge(installer_variables());

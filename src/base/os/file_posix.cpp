@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <chrono>
@@ -12,17 +13,41 @@
 
 #include "base/error.hpp"
 #include "base/file.hpp"
+#include "base/file_pieces.hpp"
 #include "base/interrupt.hpp"
 #include "base/os/descriptor_posix.hpp"
 
 namespace felloe {
+namespace {
 
-MappedFile::MappedFile(const fs::path& path) {
-  const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+// The file and its size.
+std::pair<Descriptor, std::size_t> open_regular_file(const fs::path& path) {
+  Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
   struct stat status {};
   if (!file || fstat(file.get(), &status) != 0) fail_with_errno("read", path);
   if (!S_ISREG(status.st_mode)) fail("cannot read {}: it is not a regular file", path);
-  const auto size = static_cast<std::size_t>(status.st_size);
+  return {std::move(file), static_cast<std::size_t>(status.st_size)};
+}
+
+// Whoever may write in a folder may take the locks there, whatever the umask of their maker.
+int open_lock_file(const fs::path& path) {
+  const int made = open(path.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0664);
+  if (made >= 0) {
+    struct stat folder {};
+    if (stat(path.parent_path().c_str(), &folder) == 0 && (folder.st_mode & S_IWGRP) != 0)
+      fchmod(made, 0664);
+    return made;
+  }
+  if (errno != EEXIST) return -1;
+  const int existing = open(path.c_str(), O_RDWR | O_CLOEXEC);
+  // Only NFS needs more than the right to read.
+  return existing < 0 && errno == EACCES ? open(path.c_str(), O_RDONLY | O_CLOEXEC) : existing;
+}
+
+}  // namespace
+
+MappedFile::MappedFile(const fs::path& path) {
+  const auto [file, size] = open_regular_file(path);
   if (size == 0) return;
   void* address = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, file.get(), 0);
   if (address == MAP_FAILED) fail_with_errno("map", path);
@@ -77,7 +102,7 @@ void AtomicFile::commit() {
 
 std::optional<FileLock> FileLock::try_acquire(const fs::path& path, Mode mode) {
   fs::create_directories(path.parent_path());
-  FileLock lock(open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666));
+  FileLock lock(open_lock_file(path));
   if (lock.descriptor_ < 0) fail_with_errno("lock", path);
   if (flock(lock.descriptor_, LOCK_NB | (mode == Mode::shared ? LOCK_SH : LOCK_EX)) == 0) {
     return lock;
@@ -116,6 +141,19 @@ std::string read_file(const fs::path& path) {
     if (count == 0) return content;
     if (count < 0 && errno != EINTR) fail_with_errno("read", path);
     if (count > 0) content.append(buffer.data(), count);
+  }
+}
+
+void read_in_pieces(const fs::path& path, const std::function<void(std::string_view)>& take) {
+  auto [file, left] = open_regular_file(path);
+  std::array<char, 1 << 16> buffer;
+  while (left > 0) {
+    const ssize_t count = read(file.get(), buffer.data(), std::min(left, buffer.size()));
+    if (count == 0) return;
+    if (count < 0 && errno == EINTR) continue;
+    if (count < 0) fail_with_errno("read", path);
+    take({buffer.data(), static_cast<std::size_t>(count)});
+    left -= count;
   }
 }
 

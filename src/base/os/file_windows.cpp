@@ -1,8 +1,10 @@
+#include <algorithm>
 #include <array>
 #include <chrono>
 
 #include "base/error.hpp"
 #include "base/file.hpp"
+#include "base/file_pieces.hpp"
 #include "base/file_status.hpp"
 #include "base/interrupt.hpp"
 #include "base/os/api_windows.hpp"
@@ -166,6 +168,24 @@ bool set_modified(const fs::path& path, std::int64_t time) {
 
 std::int64_t time_now() {
   return std::chrono::nanoseconds(std::chrono::system_clock::now().time_since_epoch()).count();
+}
+
+void read_in_pieces(const fs::path& path, const std::function<void(std::string_view)>& take) {
+  const Handle file = open_file(path, GENERIC_READ, OPEN_EXISTING);
+  LARGE_INTEGER size{};
+  if (!file || GetFileSizeEx(file.get(), &size) == 0) fail_with_last_error("read", path);
+  std::array<char, 1 << 16> buffer;
+  DWORD count = 1;
+  for (std::uint64_t left = size.QuadPart; left > 0 && count != 0; left -= count) {
+    const auto wanted = static_cast<DWORD>(std::min<std::uint64_t>(left, buffer.size()));
+    if (ReadFile(file.get(), buffer.data(), wanted, &count, nullptr) == 0)
+      fail_with_last_error("read", path);
+    take({buffer.data(), count});
+  }
+}
+
+bool can_run_programs_in(const fs::path& /*folder*/) {
+  return true;
 }
 
 }  // namespace felloe

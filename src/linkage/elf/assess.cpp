@@ -151,7 +151,7 @@ class Assessor {
       const auto policy = oldest_policy(demands, target, name_.platform_tags);
       return policy ? policy->tag() : target.tag();
     };
-    result_.demands = find_demands(graph_, target);
+    result_.demands = find_demands(graph_, target, Chains::named);
     std::vector<Demand> versions = result_.demands;
     std::erase_if(versions, [](const Demand& demand) { return demand.version.empty(); });
     result_.symbols_tag = tag_for(versions);

@@ -1,6 +1,7 @@
 #include "linkage/elf/binding.hpp"
 
 #include <algorithm>
+#include <unordered_map>
 #include <unordered_set>
 
 #include "linkage/elf/python_abi.hpp"
@@ -33,20 +34,17 @@ class Binder {
   }
 
   void examine(const Load& load, const Object& object) {
-    std::vector<const ElfBinary*> own;
-    for (const Object& other : load.objects) {
-      if (other.source != Source::system) own.push_back(&elf_of(other));
-    }
-    std::optional<Scope> whole;
+    if (known_.load != &load) start_load(load);
     // By the finding's id and the file that it speaks of.
     std::map<std::pair<std::string, std::string>, Strings> faults;
     for (const elf::Symbol& symbol : symbols_of(elf_of(object))) {
       if (symbol.defined || symbol.binding == elf::Binding::weak || symbol.name.empty()) continue;
       if (!symbol.version_file.empty() && !at_hand(object, symbol.version_file)) continue;
-      if (is_python_symbol(symbol.name) || first_with(own, symbol.name) != nullptr) continue;
-      if (!whole) whole = scope_of(load);
-      const Scope& scope = *whole;
-      if (const ElfBinary* provider = first_with(scope.binaries, symbol.name)) {
+      if (is_python_symbol(symbol.name) || is_linked_directly(load, object, symbol.name)) continue;
+      const auto [is_own, provider] = look_up(symbol.name);
+      if (is_own) continue;
+      const Scope& scope = known_.scope.value();
+      if (provider != nullptr) {
         if (const auto version = too_new(*provider, symbol); !version.empty()) {
           faults[{"unversioned-symbol", version}].emplace_back(symbol.name);
         }
@@ -76,6 +74,46 @@ class Binder {
     bool all = true;      // every library is at hand
     bool all_cxx = true;  // every one that may have C++ symbols is
   };
+
+  struct Provider {
+    bool is_own = false;                // a file that is not the system's has the symbol
+    const ElfBinary* binary = nullptr;  // otherwise, the system's library that has it
+  };
+
+  // What is the same for all files of a load.
+  struct LoadFacts {
+    const Load* load = nullptr;
+    std::vector<const ElfBinary*> own;
+    std::optional<Scope> scope;
+    std::unordered_map<std::string_view, Provider> providers;
+  };
+
+  void start_load(const Load& load) {
+    known_ = {&load};
+    for (const Object& object : load.objects) {
+      if (object.source != Source::system) known_.own.push_back(&elf_of(object));
+    }
+  }
+
+  // This settles most symbols without a search through the whole load.
+  bool is_linked_directly(const Load& load, const Object& object, std::string_view symbol) {
+    return std::ranges::any_of(object.links, [&](const Link& link) {
+      const Object* library = load.target(link);
+      return library != nullptr && library->source != Source::system &&
+             exports(&elf_of(*library)).contains(symbol);
+    });
+  }
+
+  Provider look_up(std::string_view symbol) {
+    const auto [entry, first] = known_.providers.try_emplace(symbol);
+    Provider& provider = entry->second;
+    if (!first) return provider;
+    provider.is_own = first_with(known_.own, symbol) != nullptr;
+    if (provider.is_own) return provider;
+    if (!known_.scope) known_.scope = scope_of(*known_.load);
+    provider.binary = first_with(known_.scope->binaries, symbol);
+    return provider;
+  }
 
   // Where the sysroot lacks a library for the target, this machine's own copy shows its symbols.
   const ElfBinary* system_library(const std::string& name) {
@@ -203,6 +241,7 @@ class Binder {
   Machine& machine_;
   std::optional<Machine> host_;
   std::optional<Policy> claimed_;
+  LoadFacts known_;
   std::vector<const ElfBinary*> shipped_;
   std::map<const ElfBinary*, std::unordered_set<std::string_view>> exports_;
   unsigned searches_left_ = 200;  // each search reads every exported name

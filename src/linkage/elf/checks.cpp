@@ -26,13 +26,17 @@ namespace {
 ChosenTags choose_policy_tags(const Graph& graph, const Target& target, const Strings& claimed,
                               const std::optional<Policy>& asked, const RepairRules& rules,
                               Strings& warnings) {
-  std::vector<Demand> demands = find_demands(graph, target);
-  if (rules.may_edit) demands = left_after_repair(std::move(demands));
+  const auto lasting_demands = [&](Chains chains) {
+    const std::vector<Demand> all = find_demands(graph, target, chains);
+    return rules.may_edit ? left_after_repair(all) : all;
+  };
+  const std::vector<Demand> demands = lasting_demands(Chains::left_empty);
   Strings named = claimed;
   if (asked) named.push_back(asked->tag());
   const auto oldest = oldest_policy(demands, target, named);
   if (!oldest || (asked && asked->rank() < oldest->rank())) {
-    refuse_policy(demands, asked.value_or(policies_for(target).back()), oldest, asked.has_value());
+    refuse_policy(lasting_demands(Chains::named), asked.value_or(policies_for(target).back()),
+                  oldest, asked.has_value());
   }
   const Policy lowest = asked && rules.only_platform ? *asked : *oldest;
   std::set<std::string> tags;

@@ -11,13 +11,14 @@ namespace {
 
 class DemandFinder {
  public:
-  explicit DemandFinder(const Target& target)
-      : target_(target),
+  DemandFinder(const Target& target, Chains chains)
+      : chains_(chains),
+        target_(target),
         policies_(policies_for(target)),
         forbidden_(policies_.front().forbidden_symbols()) {}
 
   void examine(const Load& load, const Object& object) {
-    chain_ = load.chain(object);
+    if (chains_ == Chains::named) chain_ = load.chain(object);
     imports_ = symbols_of(elf_of(object));
     std::erase_if(imports_, [](const elf::Symbol& symbol) {
       // A program's own copy of a library's variable is defined, and still needs its version.
@@ -128,6 +129,7 @@ class DemandFinder {
     }
   }
 
+  Chains chains_;
   const Target& target_;
   const std::vector<Policy>& policies_;
   std::map<std::string, Strings> forbidden_;
@@ -155,8 +157,8 @@ std::optional<std::string> lacking_version(const ElfBinary& asker, const std::st
 
 }  // namespace
 
-std::vector<Demand> find_demands(const Graph& graph, const Target& target) {
-  DemandFinder finder(target);
+std::vector<Demand> find_demands(const Graph& graph, const Target& target, Chains chains) {
+  DemandFinder finder(target, chains);
   graph.for_each_shipped(
       [&](const Load& load, const Object& object) { finder.examine(load, object); });
   return finder.finish();

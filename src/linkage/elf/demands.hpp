@@ -7,8 +7,11 @@
 
 namespace felloe::linkage {
 
+// In a long chain of libraries, naming the chain of each demand costs more than all else.
+enum class Chains { named, left_empty };
+
 // Of the shipped files, as they will be once outside libraries are bundled. Newest first.
-std::vector<Demand> find_demands(const Graph& graph, const Target& target);
+std::vector<Demand> find_demands(const Graph& graph, const Target& target, Chains chains);
 
 std::vector<Demand> left_after_repair(std::vector<Demand> demands);
 

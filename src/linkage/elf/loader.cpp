@@ -1,6 +1,7 @@
 #include "linkage/elf/loader.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "base/error.hpp"
 #include "base/interrupt.hpp"
@@ -89,18 +90,33 @@ Loader::Loader(const Installation& installation, const Policy& policy, SearchOpt
   if (options_.origins) options_.origins = both_spellings(*options_.origins);
 }
 
-// The objects whose search paths serve `asker`, nearest first. In glibc a RUNPATH serves only the
-// file that has it, and cuts that file off from every RPATH; musl treats both as an RPATH.
-std::vector<std::size_t> Loader::path_owners(const Load& load, std::size_t asker) const {
-  const auto has_runpath = [&](std::size_t object) {
-    return policy_.target().libc == Libc::glibc && elf_of(load.objects[object]).linking().runpath;
-  };
-  if (has_runpath(asker)) return {asker};
+// In glibc a RUNPATH serves only the file that has it, and cuts that file off from every RPATH;
+// musl treats both as an RPATH.
+bool Loader::has_runpath(const Object& object) const {
+  return policy_.target().libc == Libc::glibc && elf_of(object).linking().runpath;
+}
+
+// An object hands down its own path, then those that it was handed. One that repeats a nearer one
+// finds nothing new, and is dropped so that a long chain does not make a long list.
+void Loader::note_handed_down(const Load& load, std::size_t index) {
+  const Object& object = load.objects[index];
+  const ElfBinary& binary = elf_of(object);
   std::vector<std::size_t> owners;
-  for (std::size_t object = asker; object != no_object; object = load.objects[object].parent) {
-    if (!has_runpath(object)) owners.push_back(object);
+  if (object.parent != no_object) owners = handed_down_.owners[object.parent];
+  if (!has_runpath(object) && !binary.search_path().empty()) {
+    Strings meaning = binary.search_path();
+    extend(meaning, {object.found_at.parent_path(), binary.installed.parent_path()});
+    const auto [latest, first] = handed_down_.latest_with.try_emplace(meaning, index);
+    if (!first) std::erase(owners, std::exchange(latest->second, index));
+    owners.insert(owners.begin(), index);
   }
-  return owners;
+  handed_down_.owners.push_back(std::move(owners));
+}
+
+// The objects whose search paths serve `asker`, nearest first.
+std::vector<std::size_t> Loader::path_owners(const Load& load, std::size_t asker) const {
+  if (has_runpath(load.objects[asker])) return {asker};
+  return handed_down_.owners[asker];
 }
 
 Loader::Found Loader::find_installed(const Load& load, std::size_t asker,
@@ -126,6 +142,7 @@ Loader::Found Loader::find_installed(const Load& load, std::size_t asker,
 
 // Every place before the system's folders, in the loader's order.
 std::vector<std::pair<fs::path, Via>> Loader::candidates(const Load& load, std::size_t asker,
+                                                         const std::vector<std::size_t>& owners,
                                                          const std::string& name) {
   std::vector<std::pair<fs::path, Via>> paths;
   const auto add_library_path = [&] {
@@ -137,7 +154,7 @@ std::vector<std::pair<fs::path, Via>> Loader::candidates(const Load& load, std::
   const bool library_path_first =
       policy_.target().libc == Libc::musl || elf_of(load.objects[asker]).linking().runpath;
   if (library_path_first) add_library_path();
-  for (const std::size_t owner : path_owners(load, asker)) {
+  for (const std::size_t owner : owners) {
     const Object& object = load.objects[owner];
     for (const std::string& entry : elf_of(object).search_path()) {
       for (const fs::path& folder : machine_.expand(entry, object.found_at.parent_path())) {
@@ -197,7 +214,10 @@ Loader::Found Loader::find_outside(const Load& load, std::size_t asker, const st
     if (found.binary != nullptr || name.starts_with('/')) return found;
     return find_outside(load, asker, std::string(base_name(name)));
   }
-  Found found = try_paths(candidates(load, asker, name));
+  // A file's own path comes before all that it inherits, and mostly settles the search.
+  Found found = try_paths(candidates(load, asker, {asker}, name));
+  if (found.via == Via::own_path) return found;
+  found = try_paths(candidates(load, asker, path_owners(load, asker), name));
   if (found.binary != nullptr) return found;
   const auto flags = elf_of(object).elf.dynamic_value(elf::dt::flags_1).value_or(0);
   if ((flags & elf::df_1::nodeflib) != 0 && !options_.system_path) return found;
@@ -247,7 +267,7 @@ std::string Loader::explain_missing(const Load& load, std::size_t asker, const s
       }
     }
   }
-  for (const auto& [path, via] : candidates(load, asker, name)) {
+  for (const auto& [path, via] : candidates(load, asker, path_owners(load, asker), name)) {
     if (machine_.real_path(path)) {
       return fmt::format("{} is no library for {} with this C library", path,
                          policy_.target().arch);
@@ -319,6 +339,7 @@ std::pair<Source, Loader::Found> Loader::resolve(const Load& load, std::size_t a
 
 Load Loader::load(const ElfBinary& root, const fs::path& found_at) {
   Load load;
+  handed_down_ = {};
   std::map<std::string, std::size_t> by_name;
   std::map<const ElfBinary*, std::size_t> by_file;
   const auto enter = [&](Object object) {
@@ -337,6 +358,7 @@ Load Loader::load(const ElfBinary& root, const fs::path& found_at) {
   enter({&root, root.member.empty() ? Source::outside : Source::wheel, found_at});
   for (std::size_t asker = 0; asker < load.objects.size(); ++asker) {
     check_interrupt();
+    note_handed_down(load, asker);
     for (const std::string& name : elf_of(load.objects[asker]).linking().needed) {
       Link link{name};
       if (const auto known = by_name.find(name); known != by_name.end()) {
@@ -386,7 +408,7 @@ std::vector<fs::path> Loader::locate(const std::string& pattern,
                                      const std::vector<const ElfBinary*>& callers) {
   std::vector<std::pair<fs::path, Via>> places;
   for (const ElfBinary* caller : callers) {
-    std::ranges::copy(candidates(Load{{{caller}}}, 0, pattern), std::back_inserter(places));
+    std::ranges::copy(candidates(Load{{{caller}}}, 0, {0}, pattern), std::back_inserter(places));
   }
   for (const fs::path& folder : options_.library_path) {
     places.emplace_back(folder / pattern, Via::library_path);

@@ -45,9 +45,18 @@ class Loader {
     std::string remark;
   };
 
+  // The search paths that the objects of the current load hand down to those that they need.
+  struct HandedDown {
+    std::vector<std::vector<std::size_t>> owners;  // by object, nearest first
+    std::map<Strings, std::size_t> latest_with;    // by a path and the folders that it counts from
+  };
+
+  bool has_runpath(const Object& object) const;
+  void note_handed_down(const Load& load, std::size_t index);
   std::vector<std::size_t> path_owners(const Load& load, std::size_t asker) const;
   Found find_installed(const Load& load, std::size_t asker, const std::string& name) const;
   std::vector<std::pair<fs::path, Via>> candidates(const Load& load, std::size_t asker,
+                                                   const std::vector<std::size_t>& owners,
                                                    const std::string& name);
   std::vector<std::pair<fs::path, Via>> system_candidates(const std::string& name);
   Found try_paths(const std::vector<std::pair<fs::path, Via>>& paths);
@@ -64,6 +73,7 @@ class Loader {
   Machine machine_;
   SystemLibraries system_libraries_;
   Excludes excludes_;
+  HandedDown handed_down_;
 };
 
 }  // namespace felloe::linkage

@@ -8,6 +8,7 @@
 #include "base/paged.hpp"
 #include "base/parallel.hpp"
 #include "binary/elf/editor.hpp"
+#include "linkage/closure_digests.hpp"
 #include "linkage/elf/system.hpp"
 #include "linkage/format.hpp"
 #include "linkage/python_code.hpp"
@@ -37,14 +38,13 @@ struct Output {
   const ElfBinary& binary() const { return elf_of(object()); }
 };
 
-// The objects that `start` reaches through objects of the given kinds, itself first.
-std::vector<std::size_t> reached(const Load& load, std::size_t start,
-                                 std::initializer_list<Source> through) {
+// The objects that `start` reaches through objects of one kind, itself first.
+std::vector<std::size_t> reached(const Load& load, std::size_t start, Source through) {
   std::vector<std::size_t> found{start};
+  std::set<std::size_t> seen{start};
   for (std::size_t i = 0; i < found.size(); ++i) {
     for (const Link& link : load.objects[found[i]].links) {
-      if (link.object != no_object && std::ranges::count(through, link.source) != 0 &&
-          std::ranges::count(found, link.object) == 0) {
+      if (link.object != no_object && link.source == through && seen.insert(link.object).second) {
         found.push_back(link.object);
       }
     }
@@ -104,20 +104,13 @@ class Relinker {
 
   // One name must not stand for different code in two wheels, as a process keeps the first that it
   // loads. So the hash covers everything that the library will be bound to.
-  std::string hashed_name(const Load& load, std::size_t index) const {
-    const ElfBinary& binary = elf_of(load.objects[index]);
-    Digest digest = prepared_.at(&binary).digest;
-    const std::vector<std::size_t> all = reached(load, index, {Source::outside, Source::wheel});
-    if (all.size() > 1) {
-      Sha256 hash;
-      for (const std::size_t object : all) {
-        const ElfBinary* part = &elf_of(load.objects[object]);
-        hash.update(
-            (part->file.empty() ? wheel_.digest(part->member) : prepared_.at(part).digest).view());
-      }
-      digest = hash.finish();
-    }
-    std::string name = binary.file.filename();
+  std::string hashed_name(const Load& load, std::size_t index) {
+    const auto content = [this](const Object& object) {
+      const ElfBinary& part = elf_of(object);
+      return part.file.empty() ? wheel_.digest(part.member) : prepared_.at(&part).digest;
+    };
+    const Digest digest = closures_.try_emplace(&load, load, content).first->second.of(index);
+    std::string name = elf_of(load.objects[index]).file.filename();
     return name.insert(std::min(name.find('.'), name.size()), "-" + digest.hex().substr(0, 8));
   }
 
@@ -233,7 +226,7 @@ class Relinker {
 
   // What a library that cannot be edited needs, and cannot find alone, is loaded ahead of it.
   void preload_for(Output& output, const Link& link) {
-    for (const std::size_t index : reached(*output.load, link.object, {link.source})) {
+    for (const std::size_t index : reached(*output.load, link.object, link.source)) {
       const Object& object = output.load->objects[index];
       for (const Link& next : object.links) {
         if (next.source != link.source || next.via == Via::own_path || next.via == Via::path)
@@ -359,6 +352,7 @@ class Relinker {
   const Installation& installation_;
   Report& report_;
   std::map<const ElfBinary*, Prepared> prepared_;
+  std::map<const Load*, ClosureDigests> closures_;
   std::deque<Output> outputs_;
   std::set<std::string> bundled_;
 };
