@@ -2,6 +2,7 @@
 
 import hashlib
 import shutil
+from pathlib import Path
 
 import pytest
 
@@ -163,3 +164,13 @@ def test_a_run_outlives_its_program(project, tmp_path, monkeypatch):
         (tmp_path / "go").touch()
         shown = started.communicate()[0]
     assert started.returncode == 0, shown
+
+
+@pytest.mark.needs("wine")
+@pytest.mark.full
+def test_wine_leaves_the_shared_python_alone(project):
+    project.recipe("matrix.platform = 'win_amd64'", expects(42).replace("'", '\\"'))
+    project.build(python="3.10")
+    project.build("--rebuild", python="3.10")
+    (job,) = project.jobs("compile")
+    assert "installing python" not in Path(job["log"]).read_text()
