@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "base/url_login.hpp"
+
 namespace felloe {
 namespace {
 
@@ -13,12 +15,9 @@ Strings& secrets() {
 }
 
 std::string mask_urls(std::string text) {
-  for (std::size_t at = text.find("://"); at != std::string::npos; at = text.find("://", at)) {
-    at += 3;
-    const std::size_t end = text.find_first_of("/ \t\r\n\"'<>", at);
-    const std::size_t user_end = std::string_view(text).substr(at, end - at).rfind('@');
-    if (user_end != std::string_view::npos) text.replace(at, user_end, mask);
-  }
+  const std::vector<UrlLogin> logins = find_logins(text);
+  for (auto url = logins.rbegin(); url != logins.rend(); ++url)
+    text.replace(url->at, url->login.size(), mask);
   return text;
 }
 
@@ -27,7 +26,14 @@ std::string mask_urls(std::string text) {
 void add_secret(const Secret& value) {
   // Output is masked line by line, so each line of a value is a secret of its own.
   for (const std::string& line : split_lines(value.reveal())) {
-    if (trim(line).size() >= 4) secrets().emplace_back(trim(line));
+    const std::string plain(trim(line));
+    if (plain.size() < 4) continue;
+    // Commands are shown with the quoting of a shell, and settings with that of TOML.
+    for (const std::string& spelling :
+         {plain, replace_all(plain, "'", "'\\''"),
+          replace_all(replace_all(plain, "\\", "\\\\"), "\"", "\\\"")}) {
+      if (!has(secrets(), spelling)) secrets().push_back(spelling);
+    }
   }
   std::ranges::sort(secrets(), std::greater{}, &std::string::size);
 }

@@ -4,23 +4,23 @@
 
 namespace felloe {
 
-std::string fill_words(std::string_view line, const std::map<std::string, Strings>& words,
-                       std::string (*quote)(std::string_view)) {
-  std::string filled;
-  for (std::size_t at = 0; at < line.size(); ++at) {
-    const std::size_t end = line[at] == '{' ? line.find('}', at) : line.npos;
-    const auto found =
-        end == line.npos ? words.end() : words.find(std::string(line.substr(at + 1, end - at - 1)));
-    if (found == words.end()) {
-      filled += line[at];
-      continue;
+std::string fill_words(ShellDialect dialect, std::string_view line,
+                       const std::map<std::string, Strings>& words) {
+  std::vector<ShellValue> values;
+  for (std::size_t at = line.find('{'); at != line.npos; at = line.find('{', at + 1)) {
+    if (line.substr(0, at).ends_with('$')) continue;
+    for (const auto& [name, value] : words) {
+      if (line.substr(at).starts_with("{" + name + "}"))
+        values.push_back({at, name.size() + 2, name, value});
     }
-    Strings quoted;
-    for (const std::string& word : found->second) quoted.push_back(quote(word));
-    filled += join(quoted, " ");
-    at = end;
   }
-  return filled;
+  return fill_script(dialect, line, values);
+}
+
+Command with_posix_script(Command shell, const std::string& script) {
+  shell.variables.value()["FELLOE_SCRIPT"] = script;
+  extend(shell.arguments, {"-c", R"(eval "unset FELLOE_SCRIPT; $FELLOE_SCRIPT")"});
+  return shell;
 }
 
 void run_user_command(const Command& command, std::string_view what) {

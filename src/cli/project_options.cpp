@@ -44,7 +44,13 @@ std::string build_command(const run::ProjectOptions& options) {
   if (options.config) add("--config", {*options.config});
   add("--python", options.selection.pythons);
   add("--platform", options.selection.platforms);
-  add("--set", options.settings);
+  // A command that signs or uploads may hold a PIN, and so may a table that is set as a whole.
+  const Strings private_keys = split_words(
+      "sign sign.command authenticode authenticode.command symbols symbols.upload-command");
+  for (const std::string& setting : options.settings) {
+    const std::string key(trim(setting.substr(0, setting.find('='))));
+    add("--set", {has(private_keys, key) ? key + "=***" : setting});
+  }
   return mask_secrets(command.display());
 }
 

@@ -1,5 +1,6 @@
 // The commands that felloe runs itself with.
 #include "base/console.hpp"
+#include "base/named_secrets.hpp"
 #include "cli/command.hpp"
 #include "jobs/run_task.hpp"
 #include "run/slurm_executor.hpp"
@@ -16,6 +17,7 @@ class RunJob : public Subcommand {
     return {{"TASK", &file_, "", "The job's task file", true}};
   }
   ExitCode run() override {
+    receive_secrets();
     const engine::Task task = engine::read_task(file_);
     const engine::Outcome outcome = jobs::run_task(task);
     engine::write_outcome(task.answer, outcome);
@@ -35,7 +37,10 @@ class RunSlurmJob : public Subcommand {
     return {{"RUN", &folder_, "", "The run's folder", true},
             {"JOB", &job_, "", "The job's index", true}};
   }
-  ExitCode run() override { return run::run_slurm_job(folder_, *job_); }
+  ExitCode run() override {
+    receive_secrets();
+    return run::run_slurm_job(folder_, *job_);
+  }
 
  private:
   std::string folder_;

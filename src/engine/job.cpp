@@ -3,6 +3,7 @@
 #include "base/error.hpp"
 #include "base/file.hpp"
 #include "base/file_status.hpp"
+#include "base/named_secrets.hpp"
 
 namespace felloe::engine {
 
@@ -30,7 +31,9 @@ std::vector<std::size_t> Job::prerequisites() const {
 }
 
 void write_task(const fs::path& file, const Task& task) {
-  write_versioned(file, task);
+  Task hidden = task;
+  for (Json* part : {&hidden.spec, &hidden.placement}) *part = hide_secrets_in(*part);
+  write_versioned(file, hidden);
 }
 
 Task read_task(const fs::path& file) {

@@ -104,6 +104,7 @@ struct Task {
 };
 FELLOE_FIELDS(Task, step, spec, placement, needs, attempt, answer)
 
+// The file has references in place of secrets, and so has the task that is read from it.
 void write_task(const fs::path& file, const Task& task);
 Task read_task(const fs::path& file);
 

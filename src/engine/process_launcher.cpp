@@ -2,6 +2,7 @@
 
 #include "base/child.hpp"
 #include "base/file.hpp"
+#include "base/named_secrets.hpp"
 #include "engine/launcher.hpp"
 
 namespace felloe::engine {
@@ -38,7 +39,8 @@ class ProcessLauncher : public Launcher {
     task.answer = folder_ / "tasks" / fmt::format("{}.answer.json", index);
     remove_tree(task.answer);
     write_task(file, task);
-    Command command{command_};
+    Command command{command_, current_variables()};
+    pass_secrets_on(*command.variables);
     command.arguments.push_back(file.string());
     return std::make_unique<JobProcess>(command, log_of(folder_, job), task.answer);
   }

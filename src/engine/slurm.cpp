@@ -6,6 +6,7 @@
 #include "base/child.hpp"
 #include "base/error.hpp"
 #include "base/file.hpp"
+#include "base/named_secrets.hpp"
 #include "base/uninterrupted.hpp"
 #include "store/cache.hpp"
 
@@ -131,6 +132,7 @@ bool SlurmRun::submit(std::size_t index) {
                    "--chdir=" + options_.folder.string(), "--export=ALL", "--nodes=1", "--ntasks=1",
                    "--kill-on-invalid-dep=yes"},
                   submit_variables()};
+  pass_secrets_on(*command.variables);
   if (job.timeout != 0)
     command.arguments.push_back(
         fmt::format("--time={}", std::ceil((job.timeout + spare_seconds) / 60)));

@@ -4,6 +4,7 @@
 #include "base/error.hpp"
 #include "base/file.hpp"
 #include "base/log.hpp"
+#include "base/named_secrets.hpp"
 #include "environment/environment.hpp"
 #include "environment/image.hpp"
 #include "store/cache.hpp"
@@ -48,6 +49,7 @@ Variables inner_variables(const recipe::Environment& wanted) {
   for (const Strings& names : {wanted.pass, wanted.secrets, Strings{"CCACHE_*", "SLURM_*_GPUS"}}) {
     variables.merge(passed_variables(names));
   }
+  pass_secrets_on(variables);
   return variables;
 }
 

@@ -100,11 +100,13 @@ void Environment::source_setup() {
   if (!file && split_words(setup).size() == 1 && !contains(setup, "="))
     fail("environment.setup: there is no file {}", setup);
   const std::string script = file ? sourcing(*file) : variables_.expand_command(setup);
-  variables_.take_from_setup(
-      source_script(script, variables(), request_.project, request_.work, "environment.setup"));
-  for (const auto& [name, value] : variables()) {
-    if (selects(settings().environment.secrets, name)) add_secret(Secret(value));
-  }
+  variables_.take_from_setup(source_script(script, variables(), settings().environment.secrets,
+                                           request_.project, request_.work, "environment.setup"));
+}
+
+void Environment::add(const Variables& env) {
+  variables_.add(env);
+  add_secrets_among(variables(), settings().environment.secrets);
 }
 
 void Environment::run(const Strings& commands, std::string_view what,
@@ -119,7 +121,7 @@ void Environment::run(const Strings& commands, std::string_view what,
     }
     const std::string script = variables_.expand_command(command);
     log_stage(fmt::format("running {}", what));
-    log_line("$ " + script);
+    log_line("$ " + variables_.show_command(command));
     run_script(script, variables(), folder, what);
   }
 }

@@ -34,7 +34,7 @@ class Environment {
   // Sets a variable unless the set-up script has set or unset it.
   void offer(const std::string& name, const std::string& value) { variables_.offer(name, value); }
   // A step's `env`. Values may hold placeholders.
-  void add(const Variables& env) { variables_.add(env); }
+  void add(const Variables& env);
   // Call it once the variables are final: they may name the compilers of a host.
   virtual void wrap_compilers() = 0;
 

@@ -5,6 +5,7 @@
 #include "base/hash.hpp"
 #include "base/log.hpp"
 #include "base/process.hpp"
+#include "environment/variables.hpp"
 #include "linkage/elf/policy.hpp"
 #include "recipe/placeholders.hpp"
 #include "store/cache.hpp"
@@ -89,9 +90,13 @@ std::string build_image(const recipe::Environment& settings, const std::string& 
   hash_copied_files(hash, read_file(file), context);
   for (const auto& [name, value] : settings.build_args) {
     hash.field(name).field(expand(value));
-    extend(command.arguments,
-           {"--build-arg", contains(value, "{env:") ? name : name + "=" + expand(value)});
-    if (contains(value, "{env:")) (*command.variables)[name] = expand(value);  // it may be a secret
+    const std::string text = expand(value);
+    add_secrets_among({{name, text}}, settings.secrets);
+    // Given only a name, the engine takes the value from its own variables.
+    const bool may_be_secret =
+        contains(value, "{env:") || selects(settings.secrets, name) || mask_secrets(text) != text;
+    extend(command.arguments, {"--build-arg", may_be_secret ? name : name + "=" + text});
+    if (may_be_secret) (*command.variables)[name] = text;
   }
   const std::string key = store::short_key(hash.finish().hex());
   const std::string tag = "localhost/felloe:" + key;

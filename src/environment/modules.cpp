@@ -49,7 +49,8 @@ Variables ModulesEnvironment::inherit() const {
   before.merge(passed_variables({"MODULEPATH", "MODULEPATH_ROOT", "MODULERCFILE", "LMOD_*",
                                  "_ModuleTable*", "LOADEDMODULES", "_LMFILES_", "__LMOD_*"}));
   log_stage("loading modules");
-  return source_script(loading_script(*lmod, request()), before, request().work, request().work,
+  return source_script(loading_script(*lmod, request()), before, settings().environment.secrets,
+                       request().work, request().work,
                        "loading " + join(settings().environment.modules, ", "));
 }
 

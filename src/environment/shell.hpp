@@ -17,9 +17,10 @@ Command interactive_shell(const std::string& script, const std::string& name, Va
 std::string sourcing(const fs::path& file);
 
 // The exported variables as they are after `script`. They come back through a pipe, since they
-// may hold secrets. `what` names the script in an error.
+// may hold secrets. Those that `secrets` selects are masked from then on. `what` names the script
+// in an error.
 Variables source_script(const std::string& script, const Variables& variables,
-                        const fs::path& folder, const fs::path& fallback_folder,
-                        std::string_view what);
+                        const Strings& secrets, const fs::path& folder,
+                        const fs::path& fallback_folder, std::string_view what);
 
 }  // namespace felloe::environment

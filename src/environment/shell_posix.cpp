@@ -1,7 +1,9 @@
 #include "base/error.hpp"
 #include "base/log.hpp"
 #include "base/process.hpp"
+#include "base/user_command.hpp"
 #include "environment/shell.hpp"
+#include "environment/variables.hpp"
 #include "store/own_program.hpp"
 
 namespace felloe::environment {
@@ -16,7 +18,7 @@ fs::path find_shell(const Variables& variables) {
 
 void run_script(const std::string& script, const Variables& variables, const fs::path& folder,
                 std::string_view what) {
-  run_checked({{find_shell(variables), "-ec", script}, variables, folder}, what);
+  run_checked(with_posix_script({{find_shell(variables), "-e"}, variables, folder}, script), what);
 }
 
 Command interactive_shell(const std::string& script, const std::string& name, Variables variables,
@@ -25,8 +27,7 @@ Command interactive_shell(const std::string& script, const std::string& name, Va
   const fs::path shell = find_shell(variables);
   Command command{{shell}, variables, folder};
   if (shell.filename() == "bash") extend(command.arguments, {"--noprofile", "--norc"});
-  if (!script.empty()) extend(command.arguments, {"-c", script});
-  return command;
+  return script.empty() ? command : with_posix_script(command, script);
 }
 
 std::string sourcing(const fs::path& file) {
@@ -34,28 +35,31 @@ std::string sourcing(const fs::path& file) {
 }
 
 Variables source_script(const std::string& script, const Variables& variables,
-                        const fs::path& folder, const fs::path& fallback_folder,
-                        std::string_view what) {
+                        const Strings& secrets, const fs::path& folder,
+                        const fs::path& fallback_folder, std::string_view what) {
   // Without -e: scripts that are written to be sourced do not expect it. Their last status counts.
+  // The variables are listed after a failure too, so that its messages can be masked.
+  const std::string list = shell_quote(store::own_program().file.string()) + " print-variables >&9";
   const std::string wrapped = fmt::format(
-      "exec 9>&1 1>&2\n{{\n{}\n}} 9>&-\nfelloe_status=$?\n"
-      "[ $felloe_status = 0 ] || exit $felloe_status\nexec {} print-variables >&9",
-      script, shell_quote(store::own_program().file.string()));
-  const auto [exit, listing, diagnostics] =
-      run_captured({{find_shell(variables), "-c", wrapped},
-                    variables,
-                    fs::exists(folder) ? folder : fallback_folder});
+      "exec 9>&1 1>&2\ntrap {} EXIT\n{{\n{}\n}} 9>&-\nfelloe_status=$?\n"
+      "[ $felloe_status = 0 ] || exit $felloe_status\nexec {}",
+      shell_quote("[ $? = 0 ] || " + list), script, list);
+  const auto [exit, listing, diagnostics] = run_captured(with_posix_script(
+      {{find_shell(variables)}, variables, fs::exists(folder) ? folder : fallback_folder},
+      wrapped));
+  Variables after;
+  for (const std::string& entry : split(listing, {"\0", 1})) {
+    const auto parts = split_once(entry, "=");
+    if (parts && !has({"_", "PWD", "OLDPWD", "SHLVL", "felloe_status"}, parts->first) &&
+        !parts->first.starts_with(value_variable_prefix))
+      after.emplace(parts->first, parts->second);
+  }
+  add_secrets_among(after, secrets);
   if (!trim(diagnostics).empty()) log_line(trim(diagnostics));
   if (!exit.ok()) fail("{} {}", what, exit.describe());
   if (listing.empty())
     throw Error(fmt::format("{} ends the shell", what),
                 "it is sourced, so use `return` and not `exit`");
-  Variables after;
-  for (const std::string& entry : split(listing, {"\0", 1})) {
-    const auto parts = split_once(entry, "=");
-    if (parts && !has({"_", "PWD", "OLDPWD", "SHLVL", "felloe_status"}, parts->first))
-      after.emplace(parts->first, parts->second);
-  }
   return after;
 }
 

@@ -5,18 +5,25 @@
 #include "base/os.hpp"
 #include "base/process.hpp"
 #include "environment/shell.hpp"
+#include "environment/variables.hpp"
 #include "store/own_program.hpp"
 
 namespace felloe::environment {
 namespace {
 
-Variables source_line(std::string_view line, const Variables& variables, const fs::path& folder,
-                      std::string_view what) {
+Variables source_line(std::string_view line, const Variables& variables, const Strings& secrets,
+                      const fs::path& folder, std::string_view what) {
   const std::string script = fmt::format("{}&if not errorlevel 1 {} print-variables", line,
                                          native_quote(store::own_program().file.string()));
   auto [exit, output, diagnostics] = run_captured({shell_arguments(script), variables, folder});
   // The list starts with a NUL, and what the script says has none.
   const Strings parts = split(output, {"\0", 1});
+  Variables after;
+  for (std::size_t i = 1; i < parts.size(); ++i) {
+    const auto entry = split_once(parts[i], "=");
+    if (entry && entry->first != "PROMPT") after.emplace(entry->first, entry->second);
+  }
+  add_secrets_among(after, secrets);
   diagnostics.insert(0, parts.empty() ? "" : parts[0]);
   if (!trim(diagnostics).empty()) log_line(trim(diagnostics));
   if (!exit.ok()) fail("{} {}", what, exit.describe());
@@ -24,11 +31,6 @@ Variables source_line(std::string_view line, const Variables& variables, const f
     throw Error(
         fmt::format("{} fails, or ends the shell", what),
         "a batch file must end with `exit /b` and not `exit`; `if`, `for` and `rem` belong in one");
-  }
-  Variables after;
-  for (std::size_t i = 1; i < parts.size(); ++i) {
-    const auto entry = split_once(parts[i], "=");
-    if (entry && entry->first != "PROMPT") after.emplace(entry->first, entry->second);
   }
   return after;
 }
@@ -55,12 +57,13 @@ std::string sourcing(const fs::path& file) {
 }
 
 Variables source_script(const std::string& script, const Variables& variables,
-                        const fs::path& folder, const fs::path& fallback_folder,
-                        std::string_view what) {
+                        const Strings& secrets, const fs::path& folder,
+                        const fs::path& fallback_folder, std::string_view what) {
   Variables after = variables;
   for (const std::string& line : split_lines(script)) {
     if (!trim(line).empty())
-      after = source_line(trim(line), after, fs::exists(folder) ? folder : fallback_folder, what);
+      after = source_line(trim(line), after, secrets, fs::exists(folder) ? folder : fallback_folder,
+                          what);
   }
   return after;
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/hash.hpp"
+#include "base/named_secrets.hpp"
 #include "base/os.hpp"
 #include "environment/environment.hpp"
 #include "store/cache.hpp"
@@ -62,6 +63,12 @@ bool selects(const Strings& patterns, const std::string& name) {
   return std::ranges::any_of(patterns, [&](const std::string& pattern) {
     return glob_match(variable_name(pattern), name);
   });
+}
+
+void add_secrets_among(const Variables& variables, const Strings& patterns) {
+  for (const auto& [name, value] : variables) {
+    if (selects(patterns, name)) add_named_secret(name, value);
+  }
 }
 
 std::vector<fs::path> library_folders_of(const Variables& variables) {

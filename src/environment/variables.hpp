@@ -16,6 +16,9 @@ void add_ccache_variables(const Request& request, Variables& variables);
 // Whether one of the names or globs matches the variable `name`.
 bool selects(const Strings& patterns, const std::string& name);
 
+// Makes secrets of the variables that `patterns` select.
+void add_secrets_among(const Variables& variables, const Strings& patterns);
+
 // The folders in LD_LIBRARY_PATH and LIBRARY_PATH.
 std::vector<fs::path> library_folders_of(const Variables& variables);
 

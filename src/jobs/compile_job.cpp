@@ -122,6 +122,9 @@ CompileJob::Output keep_results(const CompileJob::Spec& spec, const fs::path& fi
                 .repository = resources.placement.source->root,
                 .paths_are_mapped = environment.maps_work_folder()});
   }
+  output.held_secrets = find_held_secrets(spec.setup, file, {{"extras", output.extras}});
+  if (!spec.setup.settings.environment.setup.empty())
+    output.source_secrets = blobs_with_secrets(spec.setup, resources.placement.prepared_tree);
   resources.journal.facts.ccache = read_ccache_log(workspace);
   return output;
 }

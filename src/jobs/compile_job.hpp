@@ -2,6 +2,7 @@
 #pragma once
 
 #include "jobs/dependencies_job.hpp"
+#include "jobs/held_secrets.hpp"
 #include "jobs/workspace.hpp"
 #include "repair/built_libraries.hpp"
 #include "symbols/debug_format.hpp"
@@ -35,6 +36,9 @@ struct CompileJob {
     std::string extras;                    // the files of `build.outputs`
     std::vector<fs::path> linked_folders;  // the machine's own that the linker was given
     Strings requirements;                  // "NAME==VERSION" for each that it was built with
+    HeldSecrets held_secrets;
+    // The source's blobs that hold a secret of the set-up script's, which no one else knows.
+    Variables source_secrets;
 
     Strings trees() const;
   };
@@ -48,7 +52,7 @@ struct CompileJob {
 FELLOE_FIELDS(CompileJob::Spec, setup, build, version_matches, included_data)
 FELLOE_FIELDS(CompileJob::Needs, environment, dependencies)
 FELLOE_FIELDS(CompileJob::Output, wheel, libraries, debug_files, extras, linked_folders,
-              requirements)
+              requirements, held_secrets, source_secrets)
 
 // Whether that Python can install a wheel of this name.
 bool wheel_suits(const std::string& file_name, const Interpreter& python);

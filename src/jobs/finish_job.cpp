@@ -167,14 +167,18 @@ FinishJob::Output FinishJob::run(const Spec& spec, const Needs& needs, const Res
 
   const fs::path file = wheel.write(workspace.folder() / "finished",
                                     {.timestamp = parse_number(spec.setup.source.date)});
+  const std::string symbol_tree = workspace.save("symbols");
+  HeldSecrets held = find_held_secrets(spec.setup, file, {{"symbols", symbol_tree}});
+  held.insert(held.end(), needs.compile.held_secrets.begin(), needs.compile.held_secrets.end());
   return {.wheel = StoredWheel::of(file),
           .tag = repaired.oldest_policy,
           .needs_libstdcxx = checked.needs_libstdcxx,
           .bundled = bundled_libraries(repaired),
           .gpu_targets = repaired.gpu_targets,
-          .symbols = workspace.save("symbols"),
+          .symbols = symbol_tree,
           .extras = needs.compile.extras,
-          .stubs = workspace.save("stubs")};
+          .stubs = workspace.save("stubs"),
+          .held_secrets = held};
 }
 
 }  // namespace felloe::jobs

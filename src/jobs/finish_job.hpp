@@ -32,8 +32,9 @@ struct FinishJob {
     std::vector<BundledLibrary> bundled;
     Strings gpu_targets;
     std::string symbols, extras;
-    std::string stubs;      // of the GPU driver's libraries, for loading it with no GPU
-    bool is_loose = false;  // it was not built by this run, so there can be no stubs
+    std::string stubs;         // of the GPU driver's libraries, for loading it with no GPU
+    bool is_loose = false;     // it was not built by this run, so there can be no stubs
+    HeldSecrets held_secrets;  // with those that the compile job found
 
     Strings trees() const { return {wheel.tree, symbols, extras, stubs}; }
   };
@@ -45,6 +46,6 @@ FELLOE_FIELDS(FinishJob::Spec, setup, wheel, repair, symbols, sbom, authenticode
               signing_files)
 FELLOE_FIELDS(FinishJob::Needs, dependencies, compile)
 FELLOE_FIELDS(FinishJob::Output, wheel, tag, needs_libstdcxx, bundled, gpu_targets, symbols, extras,
-              stubs, is_loose)
+              stubs, is_loose, held_secrets)
 
 }  // namespace felloe::jobs

@@ -1,6 +1,7 @@
 #include "jobs/run_task.hpp"
 
 #include "base/child.hpp"
+#include "base/named_secrets.hpp"
 #include "base/parallel.hpp"
 #include "jobs/container_task.hpp"
 #include "jobs/freshness.hpp"
@@ -62,8 +63,9 @@ void complete_placement(Placement& placement, const std::optional<Setup>& setup)
 }
 
 engine::Outcome failure(const std::exception& error) {
-  return {
-      .state = engine::State::failed, .error = mask_secrets(error.what()), .hint = hint_of(error)};
+  return {.state = engine::State::failed,
+          .error = mask_secrets(error.what()),
+          .hint = mask_secrets(hint_of(error))};
 }
 
 engine::Outcome run_in_process(const engine::Task& task, const Placement& placement,
@@ -82,7 +84,8 @@ engine::Outcome run_in_process(const engine::Task& task, const Placement& placem
   outcome.result = std::move(progress.result);
   outcome.result.observed = {journal.observed.begin(), journal.observed.end()};
   outcome.result.facts = journal.facts;
-  outcome.result.warnings = journal.warnings;
+  for (const std::string& warning : journal.warnings)
+    outcome.result.warnings.push_back(mask_secrets(warning));
   outcome.result.not_reusable = journal.not_reusable;
   return outcome;
 }
@@ -115,12 +118,9 @@ engine::Outcome run_outside(engine::Task task, Placement placement,
   }
 }
 
-}  // namespace
-
-engine::Outcome run_task(const engine::Task& task) {
+engine::Outcome run_revealed(const engine::Task& task) {
   const auto placement = task.placement.get<Placement>();
-  for (const auto& [name, value] : environment::passed_variables(placement.secrets))
-    add_secret(Secret(value));
+  add_named_secrets(environment::passed_variables(placement.secrets));
   // These two steps are short and finish wheels, so they may use every core for a moment.
   const bool is_short = task.step == Step::finish || task.step == Step::scan;
   set_thread_count(is_short ? task.attempt.all_cores : task.attempt.cores);
@@ -146,6 +146,19 @@ engine::Outcome run_task(const engine::Task& task) {
   if (outcome.succeeded())
     seal_observations(outcome.result, task.spec, began, placement, provisioner.pins());
   return outcome;
+}
+
+}  // namespace
+
+engine::Outcome run_task(const engine::Task& task) {
+  engine::Task revealed = task;
+  try {
+    for (Json* part : {&revealed.spec, &revealed.placement})
+      *part = reveal_secrets_in(*part, IfUnknown::fail);
+  } catch (const Error& error) {
+    return failure(error);
+  }
+  return run_revealed(revealed);
 }
 
 }  // namespace felloe::jobs

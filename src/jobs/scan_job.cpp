@@ -4,6 +4,7 @@
 
 #include "base/error.hpp"
 #include "base/log.hpp"
+#include "base/named_secrets.hpp"
 #include "jobs/options.hpp"
 #include "jobs/resources.hpp"
 #include "recipe/placeholders.hpp"
@@ -36,11 +37,20 @@ ScanJob::Output ScanJob::run(const Spec& spec, const Needs& needs, const Resourc
   }
   options.scanner_folder = recipe_folder;
   options.secrets = environment::passed_variables(spec.secrets);
+  options.secrets.merge(secrets_to_search_for(spec.secrets));
   options.symbols = resources.workspace.check_out(finished.symbols, "symbols");
 
   log_stage("scanning " + finished.wheel.name);
+  std::vector<scan::Finding> more =
+      scan::find_secrets({}, files_of({{"extras", finished.extras}}), options.secrets);
+  for (const auto& found :
+       {scan::find_values({}, files_of({{"symbols", finished.symbols}}), options.secrets),
+        as_findings(finished.held_secrets)}) {
+    more.insert(more.end(), found.begin(), found.end());
+  }
   const scan::ScanResult scanned = scan::scan_wheel(
-      resources.workspace.check_out(finished.wheel.tree, "wheel") / finished.wheel.name, options);
+      resources.workspace.check_out(finished.wheel.tree, "wheel") / finished.wheel.name, options,
+      more);
   log_line(trim(scan::render(scanned)));
   return {finished.wheel.name, scanned.passed() ? Verdict::passed : Verdict::failed,
           scan::to_json(scanned).at("findings")};

@@ -223,7 +223,7 @@ TestJob::Output TestJob::run(const Spec& spec, const Needs& needs, const Resourc
     check_interrupt();
     output.verdict = Verdict::failed;
     output.reason = mask_secrets(error.what());
-    output.hint = error.hint();
+    output.hint = mask_secrets(error.hint());
   }
   return output;
 }

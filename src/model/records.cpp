@@ -84,6 +84,7 @@ Json to_json(const BuildRecord& record) {
             {"own_tests", record.own_tests},
             {"warnings", record.warnings}};
   if (!record.image.empty()) json["image"] = record.image;
+  if (!record.leaks.empty()) json["leaks"] = record.leaks;
   return json;
 }
 
@@ -109,6 +110,7 @@ void from_json(const Json& json, BuildRecord& record) {
   read_optional(json, "own_tests", record.own_tests);
   read_optional(json, "warnings", record.warnings);
   read_optional(json, "image", record.image);
+  read_optional(json, "leaks", record.leaks);
   complete_record_of_first_release(record);
 }
 

@@ -85,6 +85,7 @@ struct BuildRecord {
   std::map<std::string, std::string> own_tests;
   Strings warnings;
   std::string image;  // empty unless it was built in a container
+  Strings leaks;      // the secrets that keep it from being published, each as a sentence
 };
 Json to_json(const BuildRecord& record);
 void from_json(const Json& json, BuildRecord& record);

@@ -58,6 +58,11 @@ class ReleaseReader {
       return;
     }
     const BuildRecord record = read_build_record(path_of(build.record));
+    if (!record.leaks.empty()) {
+      throw Error(fmt::format("{} cannot be published\n  {}", build.id, join(record.leaks, "\n  ")),
+                  "keep the secret out of it, or accept the finding in scan.exclude, and build "
+                  "again; --override does not lift this");
+    }
     Candidate& wheel = find_or_add_candidate(build, record);
     wheel.builds.push_back(build.id);
     if (wheel.file.sha256 != record.wheel.sha256 || wheel.file.sha256 != build.wheel->sha256) {

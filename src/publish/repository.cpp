@@ -51,11 +51,15 @@ class Repository : public Destination {
   void upload(const fs::path& twine, const HashedFile& wheel, const fs::path& link) {
     check_interrupt();
     wheel.check_unchanged();
-    Command command{{twine, "--no-color", "upload", "--non-interactive", "--disable-progress-bar",
-                     contains(place(), "://") ? "--repository-url" : "--repository", place()},
+    Command command{{twine, "--no-color", "upload", "--non-interactive", "--disable-progress-bar"},
                     current_variables()};
-    command.variables->erase("TWINE_REPOSITORY_URL");  // it would outrank a name
-    (*command.variables)["COLUMNS"] = "10000";         // a secret that wraps would not be masked
+    if (contains(place(), "://")) {
+      (*command.variables)["TWINE_REPOSITORY_URL"] = place();  // it may hold a password
+    } else {
+      command.variables->erase("TWINE_REPOSITORY_URL");  // it would outrank a name
+      extend(command.arguments, {"--repository", place()});
+    }
+    (*command.variables)["COLUMNS"] = "10000";  // a secret that wraps would not be masked
     if (attest_)
       extend(command.arguments, {"--attestations", link.string() + ".publish.attestation"});
     command.arguments.push_back(link);

@@ -2,8 +2,8 @@
 // new case in choose.cpp; the other files of this folder only read these rules.
 #pragma once
 
+#include "base/shell_text.hpp"
 #include "recipe/settings.hpp"
-#include "recipe/shell_quoting.hpp"
 
 namespace felloe::recipe {
 

@@ -1,7 +1,5 @@
 #include "recipe/placeholders.hpp"
 
-#include <functional>
-
 #include "base/os.hpp"
 #include "recipe/choose.hpp"
 
@@ -11,10 +9,10 @@ namespace {
 constexpr std::string_view variable_prefix = "env:";
 
 struct Placeholder {
+  std::size_t at = 0;
   std::string name;
   bool escaped = false;  // written as {{name}}
   bool starts_command = false;
-  bool before_quote = false;
 
   std::size_t length() const { return name.size() + (escaped ? 4 : 2); }
 };
@@ -31,39 +29,36 @@ std::optional<Placeholder> placeholder_at(std::string_view text, std::size_t at)
   const std::size_t last = at == 0 ? std::string_view::npos : text.find_last_not_of(" \t", at - 1);
   const bool first_word =
       last == std::string_view::npos || contains("\n;&|(", text.substr(last, 1));
-  return Placeholder{.name = std::string(text.substr(start, end - start)),
+  return Placeholder{.at = at,
+                     .name = std::string(text.substr(start, end - start)),
                      .escaped = escaped,
-                     .starts_command = first_word && text.substr(end).starts_with("} "),
-                     .before_quote = text.substr(end).starts_with("}\"")};
+                     .starts_command = first_word && text.substr(end).starts_with("} ")};
 }
 
-// Gives the text for a placeholder, or nothing to leave it as it is.
-using Replacement =
-    std::function<std::optional<std::string>(const Placeholder&, const ShellQuoting&)>;
-
-std::string replace_placeholders(std::string_view text, const Replacement& replacement) {
-  const std::unique_ptr<ShellQuoting> quoting = start_quoting(rules_of_this_host().shell);
-  std::string result;
+std::vector<Placeholder> find_placeholders(std::string_view text) {
+  std::vector<Placeholder> found;
   for (std::size_t at = 0; at < text.size();) {
     const auto placeholder = placeholder_at(text, at);
-    const std::size_t length = placeholder ? placeholder->length() : 1;
-    if (const auto value = placeholder ? replacement(*placeholder, *quoting) : std::nullopt) {
-      result += *value;
-    } else {
-      result += text.substr(at, length);
-    }
-    quoting->advance(text[at]);
-    at += length;
+    if (placeholder) found.push_back(*placeholder);
+    at += placeholder ? placeholder->length() : 1;
   }
-  return result;
+  return found;
 }
 
-std::optional<std::string> value_of(const Placeholder& placeholder, const Variables& values,
-                                    Syntax syntax, const ShellQuoting& quoting) {
-  const auto found = values.find(placeholder.name);
-  if (found == values.end()) return std::nullopt;
-  if (syntax == Syntax::plain) return found->second;
-  return quoting.literal(found->second, placeholder.before_quote);
+ShellValue value_at(const Placeholder& placeholder, const std::string& text) {
+  return {placeholder.at, placeholder.length(), placeholder.name, {text}};
+}
+
+std::string put_in(std::string_view text, const std::vector<ShellValue>& values, Syntax syntax) {
+  if (syntax == Syntax::shell) return fill_script(rules_of_this_host().shell, text, values);
+  std::string filled;
+  std::size_t done = 0;
+  for (const ShellValue& value : values) {
+    filled += text.substr(done, value.at - done);
+    filled += value.words.at(0);
+    done = value.at + value.length;
+  }
+  return filled + std::string(text.substr(done));
 }
 
 }  // namespace
@@ -76,41 +71,43 @@ const Strings& path_placeholders() {
 
 Strings placeholders_in(std::string_view text) {
   Strings names;
-  replace_placeholders(text, [&](const Placeholder& placeholder, const ShellQuoting&) {
+  for (const Placeholder& placeholder : find_placeholders(text)) {
     if (!placeholder.escaped) names.push_back(placeholder.name);
-    return std::nullopt;
-  });
+  }
   return names;
 }
 
 std::string fill(std::string_view text, const Variables& values, Syntax syntax) {
-  const auto replacement = [&](const Placeholder& placeholder,
-                               const ShellQuoting& quoting) -> std::optional<std::string> {
-    if (placeholder.escaped) return std::nullopt;
+  std::vector<ShellValue> found;
+  for (const Placeholder& placeholder : find_placeholders(text)) {
+    if (placeholder.escaped || !values.contains(placeholder.name)) continue;
+    found.push_back(value_at(placeholder, values.at(placeholder.name)));
     // As the first word of a command, {python} can only mean the interpreter, not its version.
-    if (syntax == Syntax::shell && placeholder.name == "python" && placeholder.starts_command &&
-        !quoting.is_inside_quotes())
-      return "python";
-    return value_of(placeholder, values, syntax, quoting);
-  };
-  return replace_placeholders(text, replacement);
+    if (placeholder.name == "python" && placeholder.starts_command)
+      found.back().as_command = "python";
+  }
+  return put_in(text, found, syntax);
 }
 
 std::string fill_last(std::string_view text, const Variables& values, const Variables& variables,
                       Syntax syntax) {
-  const auto replacement = [&](const Placeholder& placeholder,
-                               const ShellQuoting& quoting) -> std::optional<std::string> {
-    if (placeholder.escaped) return "{" + placeholder.name + "}";
-    if (!placeholder.name.starts_with(variable_prefix))
-      return value_of(placeholder, values, syntax, quoting);
-    const std::string name = placeholder.name.substr(variable_prefix.size());
-    // The value may be a secret, which must not appear in a list of arguments. So the shell reads
-    // the variable itself.
-    if (syntax == Syntax::shell) return quoting.variable(name);
-    const auto found = variables.find(variable_name(name));
-    return found != variables.end() ? found->second : "";
-  };
-  return replace_placeholders(text, replacement);
+  std::vector<ShellValue> found;
+  for (const Placeholder& placeholder : find_placeholders(text)) {
+    if (placeholder.escaped) {
+      found.push_back(value_at(placeholder, "{" + placeholder.name + "}"));
+      found.back().kind = ShellValue::Kind::shell_text;
+    } else if (values.contains(placeholder.name)) {
+      found.push_back(value_at(placeholder, values.at(placeholder.name)));
+    } else if (placeholder.name.starts_with(variable_prefix)) {
+      const std::string name = placeholder.name.substr(variable_prefix.size());
+      const auto value = variables.find(variable_name(name));
+      found.push_back(value_at(placeholder, value != variables.end() ? value->second : ""));
+      // The value may be a secret, so a shell reads the variable itself.
+      found.back().name = name;
+      found.back().kind = ShellValue::Kind::variable;
+    }
+  }
+  return put_in(text, found, syntax);
 }
 
 std::string fill_outside(std::string_view text, const fs::path& recipe_folder, Syntax syntax) {

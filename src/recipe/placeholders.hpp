@@ -7,7 +7,7 @@
 
 namespace felloe::recipe {
 
-// In a command, a value is quoted to suit the place where it stands, so it stays one word of text.
+// In a command, a value stays one word of text wherever it stands; see base/shell_text.hpp.
 enum class Syntax { plain, shell };
 
 // Those that a job fills in.

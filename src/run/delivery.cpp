@@ -7,6 +7,7 @@
 #include "jobs/finish_job.hpp"
 #include "provenance/signing.hpp"
 #include "recipe/placeholders.hpp"
+#include "run/leaks.hpp"
 #include "run/own_tests.hpp"
 #include "run/records.hpp"
 #include "run/verdicts.hpp"
@@ -202,10 +203,12 @@ void Delivery::deliver_extras(std::size_t build, const std::string& tree) const 
 void Delivery::deliver_symbols(std::size_t build, const std::string& tree) const {
   const recipe::SymbolDelivery& settings = run_.builds[build].symbols;
   const store::Tree files = store::load_tree(tree);
-  store::check_out(files, settings.store.empty()
+  const bool stays_here = !known_leaks(run_, build).empty();
+  store::check_out(files, settings.store.empty() || stays_here
                               ? output_ / "symbols"
                               : recipe::recipe_path(run_.recipe_folder, settings.store));
-  if (settings.upload_command.empty() || reports_[build].verdict != Verdict::passed) return;
+  if (stays_here || settings.upload_command.empty() || reports_[build].verdict != Verdict::passed)
+    return;
 
   // The symbol store also holds the files of other wheels, which must not be uploaded.
   const TempDir own;

@@ -2,7 +2,6 @@
 
 #include "base/console.hpp"
 #include "base/error.hpp"
-#include "environment/environment.hpp"
 #include "jobs/freshness.hpp"
 #include "jobs/options.hpp"
 #include "run/delivery.hpp"
@@ -23,17 +22,11 @@ Graph plan_project(const Project& project, Step until) {
 Driver::Driver(const ProjectOptions& project, DriverOptions options)
     : options_(std::move(options)), project_(project) {
   const std::vector<recipe::Build>& builds = project_.builds();
-  // These come first, since everything that is written down from here on is masked.
-  for (const recipe::Build& build : builds) {
-    for (const auto& [name, value] : environment::passed_variables(build.environment.secrets))
-      add_secret(Secret(value));
-  }
-
   store::check_usable(cache_root(), "FELLOE_CACHE_DIR");
   const tools::PinSources pins = choose_pins(project);
   run_ = {.id = active_.folder().filename(),
           .project = project_.name(),
-          .command = options_.command,
+          .command = mask_secrets(options_.command),
           .folder = active_.folder(),
           .recipe_folder = project_.recipe().folder,
           .started = engine::seconds_now(),

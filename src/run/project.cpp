@@ -6,8 +6,10 @@
 #include "base/encoding.hpp"
 #include "base/hash.hpp"
 #include "base/log.hpp"
+#include "base/named_secrets.hpp"
 #include "environment/environment.hpp"
 #include "jobs/setup.hpp"
+#include "run/recipe_secrets.hpp"
 #include "source/fetch.hpp"
 #include "source/git.hpp"
 #include "store/cache.hpp"
@@ -78,6 +80,7 @@ const std::string& SourceState::saved_tree() {
 Project::Project(const ProjectOptions& options)
     : options_(options), name_(mask_secrets(options.source)) {
   const std::string& source = options.source;
+  add_logins(source);
   bool sdist = false;
   if (source.starts_with("git+") || contains(source, "://")) {
     const recipe::Source remote = parse_git_source(source);
@@ -112,6 +115,7 @@ Project::Project(const ProjectOptions& options)
        [this](const recipe::Build& build) { return own_python(build, recipe_.folder); }});
   for (const recipe::Build& build : builds_) {
     const fs::path folder = folder_of(build.source);
+    add_secrets_of(build, folder, recipe_.folder);
     if (!options.for_wheels && build.compile.command.empty() &&
         !fs::exists(folder / "pyproject.toml") && !fs::exists(folder / "setup.py")) {
       throw Error(fmt::format("{} has neither a pyproject.toml nor a setup.py",

@@ -5,6 +5,7 @@
 #include "base/embedded.hpp"
 #include "base/encoding.hpp"
 #include "jobs/job_types.hpp"
+#include "run/leaks.hpp"
 #include "store/tree.hpp"
 
 namespace felloe::run {
@@ -141,6 +142,12 @@ Strings warnings_of(const Run& run, std::size_t build) {
   for (const std::size_t job : run.graph.jobs_of[build]) {
     if (run.wanted(job)) extend(warnings, run.outcomes[job].result.warnings);
   }
+  // A scan that fails says so itself.
+  const engine::Outcome* scan = run.outcome(build, Step::scan);
+  if (scan == nullptr || scan->succeeded()) {
+    for (const std::string& leak : known_leaks(run, build))
+      warnings.push_back(leak + ", so the wheel cannot be shared or published");
+  }
   return warnings;
 }
 
@@ -180,7 +187,8 @@ BuildRecord build_record(const Run& run, const Reports& reports, std::size_t bui
           .tests = tests_of(run, reports, build),
           .own_tests = own_tests_of(run, reports, build),
           .warnings = warnings_of(run, build),
-          .image = run.output<jobs::EnvironmentJob>(build).value().image};
+          .image = run.output<jobs::EnvironmentJob>(build).value().image,
+          .leaks = known_leaks(run, build)};
 }
 
 RunRecord run_record(const Run& run, const Reports& reports) {

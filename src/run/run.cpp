@@ -3,16 +3,26 @@
 #include <algorithm>
 
 #include "base/error.hpp"
+#include "base/named_secrets.hpp"
 #include "jobs/scan_job.hpp"
 #include "jobs/test_job.hpp"
 #include "recipe/build_json.hpp"
 #include "run/format_1.hpp"
+#include "run/recipe_secrets.hpp"
 
 namespace felloe::run {
 
 namespace {
 
 constexpr int state_format = 2;
+
+// A job whose secret this process lacks keeps the reference, and fails if it has to run.
+Run revealed_run(const Json& state) {
+  expect_secrets(state.value("secrets", Strings{}));
+  auto run = state.get<Run>();
+  for (engine::Job& job : run.graph.jobs) job.spec = reveal_secrets_in(job.spec, IfUnknown::keep);
+  return run;
+}
 
 }  // namespace
 
@@ -54,7 +64,10 @@ fs::path state_file(const fs::path& run_folder) {
 }
 
 void save_state(const Run& run) {
-  Json json = run;
+  Run hidden = run;
+  for (engine::Job& job : hidden.graph.jobs) hide_secrets_of(job);
+  Json json = hidden;
+  json["secrets"] = secret_names();
   json["format"] = state_format;
   write_file(state_file(run.folder), compact_json(json));
 }
@@ -64,7 +77,7 @@ Run load_state(const fs::path& run_folder) {
   const Json json = read_json(file);
   const int format = json.value("format", 0);
   if (format > state_format) throw Error("the run was written by a newer felloe", "upgrade felloe");
-  if (format == state_format) return within(file.string(), [&] { return json.get<Run>(); });
+  if (format == state_format) return within(file.string(), [&] { return revealed_run(json); });
   // Slurm's jobs go on with the program that submitted them, and write in that program's format.
   if (json.value("on_slurm", false)) {
     throw Error("an older felloe submitted this run to Slurm",

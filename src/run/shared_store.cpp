@@ -1,12 +1,16 @@
 #include "run/shared_store.hpp"
 
+#include "base/console.hpp"
 #include "base/hash.hpp"
 #include "base/interrupt.hpp"
+#include "base/named_secrets.hpp"
 #include "base/parallel.hpp"
 #include "jobs/job_types.hpp"
 #include "run/delivery.hpp"
 #include "run/format_1.hpp"
+#include "run/leaks.hpp"
 #include "run/portable_job.hpp"
+#include "run/recipe_secrets.hpp"
 #include "run/run_parts.hpp"
 #include "store/blobs.hpp"
 #include "store/cache.hpp"
@@ -35,6 +39,28 @@ LaterOutcome read_later_outcome(int format, const Json& content) {
 
 bool is_build_document(const fs::path& name) {
   return name.parent_path().filename() == "builds";
+}
+
+// In the store the build then has no wheel, so no version of felloe can test or publish it there.
+void hold_back(Run& part, const Strings& reasons) {
+  constexpr std::size_t most_shown = 5;
+  Strings shown = reasons;
+  if (shown.size() > most_shown) {
+    shown.resize(most_shown);
+    shown.push_back(fmt::format("and {} more", reasons.size() - most_shown));
+  }
+  const std::string error = "it is kept out of the store: " + join(shown, "; ");
+  warn(fmt::format("{}: {}\nhint: {}", part.builds[0].id.text(), error, leak_hint));
+
+  for (std::size_t job = 0; job < part.outcomes.size(); ++job) {
+    const Step step = part.graph.jobs[job].step;
+    engine::Outcome& outcome = part.outcomes[job];
+    if (step == Step::finish) {
+      outcome = {.state = engine::State::failed, .error = error, .hint = leak_hint};
+    } else if (step > Step::finish && outcome.state != engine::State::failed) {
+      outcome = {.state = engine::State::blocked};
+    }
+  }
 }
 
 }  // namespace
@@ -103,13 +129,45 @@ void SharedStore::fetch_tree(const std::string& digest) const {
   parallel_for(blobs.size(), [&](std::size_t i) { fetch_blob(blobs[i]); });
 }
 
+// Nothing is ever removed from a store, so all is searched before anything is put there.
+Strings SharedStore::reasons_to_hold_back(const Run& run, std::size_t build,
+                                          const Run& part) const {
+  Strings reasons = known_leaks(run, build);
+  if (!reasons.empty()) return reasons;
+  store::Tree source;
+  store::Tree beside_recipe;
+  bool adds_inputs = false;
+  for (const engine::Job& job : part.graph.jobs) {
+    if (!may_run_elsewhere(job)) continue;
+    const auto placement = job.placement.get<jobs::Placement>();
+    for (const std::string& tree : trees_of(job)) {
+      (tree == placement.recipe_tree ? beside_recipe : source).merge(store::load_tree(tree));
+      adds_inputs = adds_inputs || (!unknown_secrets().empty() && !bucket_->has("blobs/" + tree));
+    }
+  }
+  if (adds_inputs && !(source.empty() && beside_recipe.empty()))
+    return {fmt::format("its source cannot be searched for {}, which is not set here",
+                        join(unknown_secrets(), ", "))};
+  return find_leaks(
+      run, build,
+      {{"source", store::save_tree(source)}, {"recipe", store::save_tree(beside_recipe)}});
+}
+
 void SharedStore::put_build(const Run& run, std::size_t build) const {
   Run part = part_of(run, build);
   const engine::Outcome& finish = *part.outcome(0, Step::finish);
+  if (finish.succeeded()) {
+    for (engine::Job& job : part.graph.jobs) {
+      if (may_run_elsewhere(job)) make_portable(job);
+    }
+    const Strings reasons = reasons_to_hold_back(run, build, part);
+    if (!reasons.empty()) hold_back(part, reasons);
+  }
+
   for (engine::Job& job : part.graph.jobs) {
     if (finish.succeeded() && may_run_elsewhere(job)) {
-      make_portable(job);
       for (const std::string& tree : trees_of(job)) put_tree(tree);
+      hide_secrets_of(job);
     } else {
       job.spec = nullptr;
       job.placement = nullptr;

@@ -15,7 +15,8 @@ class SharedStore {
  public:
   explicit SharedStore(const std::string& location);
 
-  // The build as far as it has come, with all that its scan and its test need.
+  // The build as far as it has come, with all that its scan and its test need. If any of that
+  // holds a secret, the store gets only the reason.
   void put_build(const Run& run, std::size_t build) const;
   // The outcome of a scan or a test that ran later, against the wheel's hash.
   void put_outcome(const Run& run, std::size_t build, Step step) const;
@@ -32,6 +33,7 @@ class SharedStore {
     Json content;
   };
 
+  Strings reasons_to_hold_back(const Run& run, std::size_t build, const Run& part) const;
   void put_tree(const std::string& digest) const;
   void fetch_blob(const std::string& digest) const;
   void put_document(const std::string& name, const Json& content) const;

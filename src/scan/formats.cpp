@@ -131,12 +131,11 @@ Json to_json(const ScanResult& result) {
   return json;
 }
 
-ScanResult from_json(const Json& json) {
-  ScanResult result{json.at("wheel").text(), json.at("members").get<std::uint64_t>(),
-                    json.at("bytes").get<std::uint64_t>()};
-  for (const Json& entry : json.at("findings")) {
+std::vector<Finding> findings_from_json(const Json& entries) {
+  std::vector<Finding> findings;
+  for (const Json& entry : entries) {
     const auto* state = std::ranges::find(state_names, entry.value("state", ""));
-    Finding& finding = result.findings.emplace_back(Finding{
+    Finding& finding = findings.emplace_back(Finding{
         .rule = entry.at("rule").text(),
         .level = parse_level(entry.value("level", "")).value(),
         .path = entry.at("path").text(),
@@ -152,7 +151,12 @@ ScanResult from_json(const Json& json) {
       finding.state = static_cast<Finding::State>(state - state_names.begin());
     }
   }
-  return result;
+  return findings;
+}
+
+ScanResult from_json(const Json& json) {
+  return {json.at("wheel").text(), json.at("members").get<std::uint64_t>(),
+          json.at("bytes").get<std::uint64_t>(), findings_from_json(json.at("findings"))};
 }
 
 Json to_sarif(const std::vector<ScanResult>& results) {

@@ -159,9 +159,68 @@ void make_safe_to_print(Finding& finding, const SecretFinder& finder) {
   }
 }
 
+Findings search_file(const SecretFinder& finder, const std::string& name, PagedView content) {
+  SecretSearch search(finder, name);
+  content.stream(content.bytes, [&](ByteView piece) { search.feed(piece); });
+  Findings findings = search.finish();
+  if (is_gzip(content.bytes) || is_zip(content.bytes))
+    take(findings, search_nested(finder, name, content));
+  return findings;
+}
+
+Findings search_member(const SecretFinder& finder, const zip::Entry& entry) {
+  Scratch scratch;
+  std::optional<Scratch::Region> nested;
+  SecretSearch search(finder, entry.name);
+  bool first = true;
+  zip::unpack(entry, [&](ByteView piece) {
+    if (std::exchange(first, false) && (is_gzip(piece) || is_zip(piece)))
+      nested = scratch.reserve(entry.size);
+    if (nested) nested->append(piece);
+    search.feed(piece);
+  });
+  Findings findings = search.finish();
+  if (nested) take(findings, search_nested(finder, entry.name, nested->view()));
+  return findings;
+}
+
 }  // namespace
 
-ScanResult scan_wheel(const fs::path& wheel, const ScanOptions& options) {
+Findings find_secrets(const fs::path& wheel, const NamedFiles& files, const Variables& secrets) {
+  const SecretFinder finder(secrets);
+  const std::vector<std::pair<std::string, fs::path>> others(files.begin(), files.end());
+  std::optional<MappedFile> archive;
+  std::vector<zip::Entry> members;
+  if (!wheel.empty()) members = zip::read_entries({archive.emplace(wheel).view(), true});
+
+  std::vector<Findings> found(members.size() + others.size());
+  parallel_for(found.size(), [&](std::size_t i) {
+    if (i < members.size()) {
+      found[i] = search_member(finder, members[i]);
+    } else {
+      const auto& other = others[i - members.size()];
+      found[i] = search_file(finder, other.first, {MappedFile(other.second).view(), true});
+    }
+  });
+  Findings findings;
+  for (Findings& more : found) take(findings, std::move(more));
+  for (Finding& finding : findings) make_safe_to_print(finding, finder);
+  return findings;
+}
+
+Findings find_values(const fs::path& wheel, const NamedFiles& files, const Variables& secrets) {
+  if (secrets.empty()) return {};
+  Findings findings = find_secrets(wheel, files, secrets);
+  std::erase_if(findings, [](const Finding& one) { return one.rule != secret_value_rule; });
+  return findings;
+}
+
+void judge(Findings& findings, const ScanOptions& options) {
+  const Gate gate(options);
+  for (Finding& finding : findings) gate.judge(finding);
+}
+
+ScanResult scan_wheel(const fs::path& wheel, const ScanOptions& options, Findings more) {
   const Gate gate(options);
   const SecretFinder finder(options.secrets);
   const MappedFile file(wheel);
@@ -169,7 +228,9 @@ ScanResult scan_wheel(const fs::path& wheel, const ScanOptions& options) {
   FindingCollector collector(result.findings, {});
   for (const auto& [name, value] : options.secrets) {
     if (value.empty() || trim(value).size() >= shortest_value) continue;
-    collector.add("FE2009", fmt::format("the value of {} is too short to search for", name), name)
+    collector
+        .add(secret_value_rule, fmt::format("the value of {} is too short to search for", name),
+             name)
         .level = Level::warning;
   }
   std::optional<Archive> archive;
@@ -180,6 +241,13 @@ ScanResult scan_wheel(const fs::path& wheel, const ScanOptions& options) {
     collector.add("FE3010", error.what(), error.what());
   }
   if (archive) scan_archive(*archive, finder, options, result);
+  for (Finding& finding : more) {
+    const bool is_known = std::ranges::any_of(result.findings, [&](const Finding& known) {
+      return known.rule == finding.rule && known.path == finding.path &&
+             known.subject == finding.subject;
+    });
+    if (!is_known) result.findings.push_back(std::move(finding));
+  }
   for (Finding& finding : result.findings) {
     gate.judge(finding);
     make_safe_to_print(finding, finder);

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -29,6 +30,11 @@ struct Exclusion {
   // From "RULE:PATH:REASON".
   static Exclusion parse(std::string_view text);
 };
+
+// Files outside the wheel, each by the path that findings give it.
+using NamedFiles = std::map<std::string, fs::path>;
+
+constexpr const char* secret_value_rule = "FE2009";
 
 struct ScanOptions {
   // What fails the gate. Each item is a level (findings at or above it fail), "never" (no level
@@ -79,14 +85,26 @@ struct ScanResult {
 // It looks at no file.
 void check_options(const ScanOptions& options);
 
-// Throws only for wrong options, and for a file that cannot be opened.
-ScanResult scan_wheel(const fs::path& wheel, const ScanOptions& options);
+// Throws only for wrong options, and for a file that cannot be opened. `more` are findings from
+// elsewhere, which pass the same gate unless the scan finds them too.
+ScanResult scan_wheel(const fs::path& wheel, const ScanOptions& options,
+                      std::vector<Finding> more = {});
+
+// Only the search for secrets, in a wheel, unless its path is empty, and in other files.
+std::vector<Finding> find_secrets(const fs::path& wheel, const NamedFiles& files,
+                                  const Variables& secrets);
+// Of those, the values of `secrets`, and nothing that merely has the shape of a secret.
+std::vector<Finding> find_values(const fs::path& wheel, const NamedFiles& files,
+                                 const Variables& secrets);
+// Passes such findings through the gate.
+void judge(std::vector<Finding>& findings, const ScanOptions& options);
 
 // Grouped by rule, with its fix, and then one line that sums up. Unless `everything` is asked for,
 // what does not block is shortened, and notes are only counted.
 std::string render(const ScanResult& result, bool everything = false);
 Json to_json(const ScanResult& result);
 ScanResult from_json(const Json& json);
+std::vector<Finding> findings_from_json(const Json& entries);
 Json to_sarif(const std::vector<ScanResult>& results);
 Json to_baseline(const std::vector<ScanResult>& results);
 

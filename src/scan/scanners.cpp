@@ -4,26 +4,14 @@
 
 #include "base/error.hpp"
 #include "base/interrupt.hpp"
-#include "base/os.hpp"
 #include "base/process.hpp"
+#include "base/user_command.hpp"
 #include "scan/archive.hpp"
 #include "scan/characters.hpp"
 #include "scan/json_path.hpp"
 
 namespace felloe::scan {
 namespace {
-
-// In one pass, so that a path that looks like a placeholder stays a path.
-std::string fill(std::string_view command, const std::map<std::string, fs::path>& paths) {
-  std::string out;
-  while (!command.empty()) {
-    const auto found =
-        std::ranges::find_if(paths, [&](auto& p) { return command.starts_with(p.first); });
-    out += found != paths.end() ? native_quote(found->second.string()) : std::string(1, command[0]);
-    command.remove_prefix(found != paths.end() ? found->first.size() : 1);
-  }
-  return out;
-}
 
 // The SBOM that felloe wrote, else the wheel's first SBOM, else an empty one.
 std::string sbom_text(const Archive& archive) {
@@ -127,10 +115,11 @@ void run_scanner(const Archive& archive, const std::string& command, const ScanO
   const fs::path sbom = folder.path() / "sbom.cdx.json";
   const fs::path sarif = folder.path() / "results.sarif";
   write_file(sbom, sbom_text(archive));
-  const std::string line = fill(
-      command, {{"{wheel}", fs::absolute(archive.path)}, {"{sbom}", sbom}, {"{sarif}", sarif}});
-  const auto [exit, out, err] =
-      run_captured({shell_arguments(line), std::nullopt, options.scanner_folder});
+  Command scanner = user_command(command, {{"wheel", {fs::absolute(archive.path).string()}},
+                                           {"sbom", {sbom.string()}},
+                                           {"sarif", {sarif.string()}}});
+  scanner.folder = options.scanner_folder;
+  const auto [exit, out, err] = run_captured(scanner);
   try {
     // Many scanners exit with an error to say that they found something.
     const std::size_t count =

@@ -169,7 +169,7 @@ std::vector<Pattern> value_patterns(const Variables& secrets) {
       const bool touched = (!at.before.empty() && is_alnum(at.before.back())) ||
                            (!at.after.empty() && is_alnum(at.after[0]));
       if (at.literal.size() < short_value && touched) return std::nullopt;
-      return Match{.secret = at.literal, .rule = "FE2009", .what = what, .named = true};
+      return Match{.secret = at.literal, .rule = secret_value_rule, .what = what, .named = true};
     };
     for (const std::string& form : forms)
       patterns.push_back({form.substr(0, pattern_reach), false, read});

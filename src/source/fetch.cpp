@@ -6,21 +6,52 @@
 #include "base/log.hpp"
 #include "base/os.hpp"
 #include "base/process.hpp"
+#include "base/url_login.hpp"
 #include "source/git.hpp"
 #include "tools/network.hpp"
 
 namespace felloe::source {
 namespace {
 
-// The URL is passed in git's environment variables, as it may hold a password.
+void add_setting(Variables& variables, const std::string& name, const std::string& value) {
+  const std::uint64_t count = parse_number(variables["GIT_CONFIG_COUNT"]).value_or(0);
+  variables[fmt::format("GIT_CONFIG_KEY_{}", count)] = name;
+  variables[fmt::format("GIT_CONFIG_VALUE_{}", count)] = value;
+  variables["GIT_CONFIG_COUNT"] = std::to_string(count + 1);
+}
+
+std::optional<UrlLogin> http_login(const std::string& url) {
+  const std::vector<UrlLogin> logins = find_logins(url);
+  if (logins.empty() || !logins[0].scheme.starts_with("http")) return std::nullopt;
+  return logins[0];
+}
+
+std::string without_login(std::string url) {
+  if (const auto login = http_login(url)) url.erase(login->at, login->login.size() + 1);
+  return url;
+}
+
+// git hands a URL to its transport program as an argument. So the user and the password come from
+// a credential helper, which reads them from variables and answers only for that server.
+void give_login(Variables& variables, const std::string& url) {
+  const auto login = http_login(url);
+  if (!login) return;
+  const std::string section = fmt::format("credential.{}://{}.", login->scheme, login->host);
+  variables["FELLOE_GIT_USER"] = login->user();
+  variables["FELLOE_GIT_PASSWORD"] = login->password();
+  // An empty helper turns the user's own off. With only a user, theirs may know the password.
+  if (contains(login->login, ":")) add_setting(variables, section + "helper", "");
+  add_setting(variables, section + "username", login->user());
+  add_setting(variables, section + "helper",
+              R"(!answer() { printf 'username=%s\npassword=%s\n' )"
+              R"("$FELLOE_GIT_USER" "$FELLOE_GIT_PASSWORD"; }; answer)");
+}
+
 std::string run_git_with_origin(const std::string& url, const fs::path& folder,
                                 const Strings& arguments) {
   Command command = git_command(folder, arguments);
-  Variables& variables = *command.variables;
-  const std::uint64_t count = parse_number(variables["GIT_CONFIG_COUNT"]).value_or(0);
-  variables[fmt::format("GIT_CONFIG_KEY_{}", count)] = "remote.origin.url";
-  variables[fmt::format("GIT_CONFIG_VALUE_{}", count)] = url;
-  variables["GIT_CONFIG_COUNT"] = std::to_string(count + 1);
+  add_setting(*command.variables, "remote.origin.url", without_login(url));
+  give_login(*command.variables, url);
   CapturedOutput output;
   const auto attempt = [&] { return (output = run_captured(command)).exit.ok(); };
   const bool remote = contains(url, ":") && !url.starts_with("file:");
@@ -92,13 +123,10 @@ void clone(const std::string& url, const std::string& commit, const fs::path& fo
   }
   capture(git_command(folder, {"checkout", "-q", "--detach", commit}));
   if (!fs::exists(folder / ".gitmodules")) return;
-  // Relative submodule URLs are resolved against this one. It is stored without user and password,
-  // so submodules take theirs from git's credential helpers.
-  capture(git_command(
-      folder, {"config", "remote.origin.url",
-               url.starts_with("http") ? replace_all(mask_secrets(url), "***@", "") : url}));
-  const Command update =
-      git_command(folder, {"submodule", "-q", "update", "--init", "--recursive"});
+  // Relative submodule URLs are resolved against this one.
+  capture(git_command(folder, {"config", "remote.origin.url", without_login(url)}));
+  Command update = git_command(folder, {"submodule", "-q", "update", "--init", "--recursive"});
+  give_login(*update.variables, url);
   if (!tools::with_retries("fetching submodules", [&] { return run_logged(update).ok(); })) {
     throw Error(mask_secrets("cannot fetch the submodules of " + url));
   }

@@ -49,6 +49,10 @@ std::string JobVariables::expand_command(std::string_view text) const {
   return recipe::fill_last(text, placeholders_, values_, recipe::Syntax::shell);
 }
 
+std::string JobVariables::show_command(std::string_view text) const {
+  return recipe::fill(text, placeholders_, recipe::Syntax::plain);
+}
+
 fs::path JobVariables::path(std::string_view text) const {
   return (recipe_folder_ / expand(text)).lexically_normal();
 }

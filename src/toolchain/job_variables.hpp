@@ -28,8 +28,10 @@ class JobVariables {
   void set_placeholder(const std::string& name, const std::string& value);
   bool has_placeholder(const std::string& name) const { return placeholders_.contains(name); }
   std::string expand(std::string_view text) const;
-  // The same for shell text, where each value is quoted.
+  // The same for shell text, where each value stays text.
   std::string expand_command(std::string_view text) const;
+  // For a log: with the values in their places, though not those of variables.
+  std::string show_command(std::string_view text) const;
   // Expanded, and taken from the recipe's folder where it is relative.
   fs::path path(std::string_view text) const;
 

@@ -36,7 +36,7 @@ std::string native_quote(std::string_view word) {
 
 // Windows shows a process's arguments only to those who may read its variables too.
 Command user_command(const std::string& line, const std::map<std::string, Strings>& words) {
-  return {shell_arguments(fill_words(line, words, native_quote))};
+  return {shell_arguments(fill_words(ShellDialect::cmd, line, words))};
 }
 
 std::string display_quote(std::string_view word) {

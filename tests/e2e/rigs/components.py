@@ -69,6 +69,7 @@ COMPONENTS = {
         marks=("root",),
         group="slurm",
     ),
+    "strace": Component("strace"),
     "twine": Component(python="passlib pypiserver twine"),
     # These tests share wine's prefix and server, and Windows' Python in felloe's cache.
     "wine": Component("wine /usr/lib/wine/wine64=wine64", group="wine"),

@@ -26,24 +26,12 @@ TEST(Placeholders, AreListedWithoutTheEscapedOnes) {
   EXPECT_EQ(placeholders_in("{a} {{b}} ${c} {env:D}"), (Strings{"a", "env:D"}));
 }
 
-TEST(Placeholders, AValueIsOneWordOfACommand) {
-  EXPECT_EQ(command("ls {a}/x", "b c"), "ls 'b c'/x");
+TEST(Placeholders, AHarmlessValueGoesInAsItIs) {
+  EXPECT_EQ(command(R"(ls {a}/x "{a}" '{a}')", "/b"), R"(ls /b/x "/b" '/b')");
 }
 
-TEST(Placeholders, AValueIsEscapedInsideDoubleQuotes) {
-  EXPECT_EQ(command(R"(ls "{a}")", R"($b "c)"), R"(ls "\$b \"c")");
-}
-
-TEST(Placeholders, AValueIsEscapedInsideSingleQuotes) {
-  EXPECT_EQ(command("ls '{a}'", "it's"), R"(ls 'it'\''s')");
-}
-
-TEST(Placeholders, QuotingStartsAnewInACommandSubstitution) {
-  EXPECT_EQ(command(R"(echo "$(ls {a}) {a}")", "b c"), R"(echo "$(ls 'b c') b c")");
-}
-
-TEST(Placeholders, AQuoteInACommentOrAfterABackslashOpensNothing) {
-  EXPECT_EQ(command("# it's\nls \\\" {a}", "b c"), "# it's\nls \\\" 'b c'");
+TEST(Placeholders, AnyOtherValueGoesIntoAVariable) {
+  EXPECT_EQ(command("ls {a}/x", "b c"), R"(export felloe_value_a='b c'; ls "${felloe_value_a}"/x)");
 }
 
 TEST(Placeholders, TheShellReadsAVariableItself) {
