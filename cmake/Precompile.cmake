@@ -1,4 +1,4 @@
-# Precompiled standard headers, which save about a second in each file.
+# Precompiled headers, which save about a second in each file.
 
 # ccache caches what uses a precompiled header only if it may ignore two things: macros defined
 # before that header, and __DATE__ and __TIME__. Both are safe here, since the header comes first
@@ -12,6 +12,10 @@ endif()
 
 set(FELLOE_COMMON_HEADERS <algorithm> <array> <atomic> <chrono> <filesystem> <functional> <map>
   <memory> <mutex> <optional> <set> <span> <variant> <vector> <fmt/core.h>)
+# Nearly every file includes these too, so a change in one compiles everything in any case.
+foreach(header error fields file process)
+  list(APPEND FELLOE_COMMON_HEADERS ${PROJECT_SOURCE_DIR}/src/base/${header}.hpp)
+endforeach()
 
 # felloe_compile_group(NAME TARGETS target... [OPTIONS option...])
 #

@@ -64,10 +64,11 @@ TEST(BuildRecord, ARecordedVariantAndChannelAreTakenAsTheyAre) {
   EXPECT_EQ(record.channel, "nightly");
 }
 
-TEST(BuildRecord, IsWrittenWithTheFirstReleasesFieldsAndTwoMore) {
+TEST(BuildRecord, IsWrittenWithTheFirstReleasesFieldsAndTheNewOnes) {
   Json written = first_build_record().get<BuildRecord>();
   written.erase("variant");
   written.erase("channel");
+  written.erase("own_tests");
   EXPECT_EQ(pretty_json(written), pretty_json(first_build_record()));
 }
 
