@@ -1,10 +1,10 @@
 """What the audit finds, and the data behind it."""
 
 import json
-import tomllib
 from pathlib import Path
 
 import pytest
+import tomllib
 
 from binaries import Draft, function, offload_bundle, rpath, runpath
 from conftest import ROOT

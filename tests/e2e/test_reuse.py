@@ -6,6 +6,7 @@ import signal
 import uuid
 
 import pytest
+
 from projects import expects, use_backend
 from rigs.servers import wait_for
 

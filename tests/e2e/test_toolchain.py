@@ -1,10 +1,10 @@
 """Qualifies each compiler and policy pair of data/toolchains.toml."""
 
 import shutil
-import tomllib
 from pathlib import Path
 
 import pytest
+import tomllib
 
 from projects import expects
 from rigs import run
