@@ -18,15 +18,15 @@ void download_to_store(const Strings& addresses, const std::string& digest, bool
   }
   const TempDir scratch(cache_root() / "work");
   const fs::path file = scratch.path() / "download";
+  const TempDir outside_cache;
+  const fs::path request = outside_cache.path() / "request";
   std::string problems;
   for (const std::string& address : addresses) {
     log_stage("downloading " + address);
-    // The URL is passed in a file, since it may hold a password.
+    // The URL is passed in a file outside the cache, since it may hold a password.
     const std::string quoted = replace_all(replace_all(address, "\\", "\\\\"), "\"", "\\\"");
-    write_file(scratch.path() / "request",
-               fmt::format("url = \"{}\"\n", replace_all(quoted, "\n", "")), 0600);
-    const Command command{{"curl", "--fail", "--location", "--netrc-optional", "--config",
-                           scratch.path() / "request"},
+    write_file(request, fmt::format("url = \"{}\"\n", replace_all(quoted, "\n", "")), 0600);
+    const Command command{{"curl", "--fail", "--location", "--netrc-optional", "--config", request},
                           installer_variables()};
     // A body of no stated length that is cut short shows only in its hash, so it gets a second try.
     std::string problem;

@@ -236,3 +236,12 @@ def test_paths_and_axis_values_stay_text_in_commands(felloe, tmp_path):
     ]
     assert not (tmp_path / "marker").exists()
     assert f"$HOME {folder}" in done.stderr
+
+
+def test_a_secret_of_the_recipe_reaches_a_job_on_slurm(project, slurm, tmp_path):
+    secret = made_up("token")
+    digest = hashlib.sha256(secret.encode()).hexdigest()
+    project.recipe(HOST, f'build.before = "printf %s $MY_TOKEN | sha256sum | grep {digest}"')
+    options = ["--executor", "slurm", "--until", "compile", "--set", f"build.env.MY_TOKEN={secret}"]
+    project.build(*options, python=None, env=slurm.env)
+    assert files_with(secret, project.felloe.cache, project.out) == []
