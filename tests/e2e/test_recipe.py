@@ -57,7 +57,10 @@ def test_axes_excludes_and_whens(project):
     ]
     assert settings(plan, "build.requires") == [["a"], ["a"], ["a"], ["a", "b"]]
     assert settings(plan, "build.env")[3] == {"BLAS": "open blas", "USE_CUDA": "1"}
-    assert settings(plan, "build.before")[1] == ["echo 'open blas' 'open blas' {{blas}} ${blas}"]
+    assert settings(plan, "build.before")[1] == [
+        "export felloe_value_blas='open blas'; "
+        """echo "${felloe_value_blas}" ''"${felloe_value_blas}"'' {{blas}} ${blas}"""
+    ]
     assert [b["folder"] for b in plan["builds"]] == [
         "cpu-mkl",
         "cpu-open_blas",
