@@ -1,7 +1,7 @@
 """Runs in the environment of a test.
 
-check_wheel.py runtime DISTRIBUTION FILE   writes what the process runs on into FILE
-check_wheel.py imports DISTRIBUTION        imports the packages and loads the extension modules
+check_wheel.py runtime FILE           writes what the process runs on into FILE
+check_wheel.py imports DISTRIBUTION   imports the packages and loads the extension modules
 """
 
 import ctypes
@@ -39,9 +39,7 @@ def glibc_version() -> str:
         return ""
 
 
-def write_runtime(distribution: importlib.metadata.Distribution, path: str) -> None:
-    if distribution.read_text("direct_url.json") is None:
-        sys.exit("a requirement of the test replaced the wheel with another release")
+def write_runtime(path: str) -> None:
     runtime = {
         "python": platform.python_version(),
         "machine": platform.machine(),
@@ -99,8 +97,7 @@ def import_all(distribution: importlib.metadata.Distribution) -> None:
 
 if __name__ == "__main__":
     del sys.path[0]
-    installed = importlib.metadata.distribution(sys.argv[2])
     if sys.argv[1] == "runtime":
-        write_runtime(installed, sys.argv[3])
+        write_runtime(sys.argv[2])
     else:
-        import_all(installed)
+        import_all(importlib.metadata.distribution(sys.argv[2]))

@@ -38,6 +38,8 @@ struct Observation {
     pins,           // the subject is a request for package versions
     recipe_folder,  // the subject is that folder, whose content counts
     checkout,       // the subject is the recipe's folder, whose location counts
+    indexes,        // the user's settings of where Python packages come from
+    constraints,    // those that the user's settings put on their versions
   };
 
   Kind kind = Kind::path;
@@ -47,7 +49,7 @@ struct Observation {
   auto operator<=>(const Observation&) const = default;
 };
 constexpr auto names_of(Observation::Kind) {
-  return enum_names("path", "pins", "recipe_folder", "checkout");
+  return enum_names("path", "pins", "recipe_folder", "checkout", "indexes", "constraints");
 }
 FELLOE_FIELDS(Observation, kind, subject, digest)
 

@@ -21,6 +21,9 @@ std::string describe_change(const Observation& observation) {
                          observation.subject);
     case Observation::Kind::checkout:
       return fmt::format("its last result was made from the files of {}", observation.subject);
+    case Observation::Kind::indexes:
+    case Observation::Kind::constraints:
+      return fmt::format("{} changed", observation.subject);
   }
   return observation.subject;
 }

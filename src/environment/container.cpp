@@ -11,6 +11,7 @@
 #include "store/own_program.hpp"
 #include "store/sharing.hpp"
 #include "tools/network.hpp"
+#include "tools/pip.hpp"
 
 namespace felloe::environment {
 namespace {
@@ -43,9 +44,13 @@ std::string inner_user(ContainerEngine engine) {
 }
 
 Variables inner_variables(const recipe::Environment& wanted) {
-  Variables variables = tools::network_variables();
-  variables.merge(tools::pip_settings_for_uv());
-  if (tools::pip_uses_no_index()) variables["PIP_NO_INDEX"] = "1";
+  // The user's pip.conf is not there, so what it says goes in variables.
+  Variables variables = tools::variables_for_pip(tools::users_pip().settings);
+  variables.merge(tools::network_variables());
+  // An image may have no certificates of its own.
+  Variables for_uv = variables;
+  tools::add_variables_for_uv(tools::users_pip(), for_uv);
+  variables.insert(for_uv.extract("SSL_CERT_FILE"));
   for (const Strings& names : {wanted.pass, wanted.secrets, Strings{"CCACHE_*", "SLURM_*_GPUS"}}) {
     variables.merge(passed_variables(names));
   }
@@ -64,6 +69,9 @@ Strings mount_arguments(const recipe::Environment& wanted, const ContainerRun& r
     for (const std::string& path : split(value, ",")) {
       if (path.starts_with('/') && !path.starts_with("/dev/")) mounts.emplace(path, false);
     }
+  }
+  for (const Strings& paths : {tools::users_pip().local_sources, tools::users_pip().files}) {
+    for (const std::string& path : paths) mounts.emplace(path, false);
   }
   for (const fs::path& path : run.writable) mounts[path] = true;
   mounts[cache_root()] = true;

@@ -58,6 +58,8 @@ void Environment::open() {
   const fs::path ccache = compiles && settings().code.ccache ? find_ccache() : fs::path();
   if (compiles) toolchains_.install(request_, ccache, variables_);
   add_passed_variables();
+  if (settings().environment.index_strategy == recipe::IndexStrategy::best_match)
+    variables()["UV_INDEX_STRATEGY"] = "unsafe-best-match";
   add_job_variables(request_, variables());
   if (compiles) {
     add_compile_variables(request_, variables());

@@ -35,7 +35,11 @@ std::string published_image(const Target& target, const std::string& name,
   tools::Venv venv(provisioner, toolchain::conda_program(provisioner, "uv"),
                    toolchain::conda_python(provisioner, python, target, host_arch()),
                    scratch.path() / "venv", {});
-  venv.install_pinned("cp313 images", {"cibuildwheel"});
+  venv.consult_pip({}, scratch.path());
+  const Strings wanted{"cibuildwheel"};
+  const Strings pins =
+      provisioner.pins().get_python({"cp313 images", wanted}, [&] { return venv.solve(wanted); });
+  venv.install({.lines = wanted, .pins = pins, .trust = tools::CacheTrust::first});
   const fs::path table =
       venv.folder() /
       "lib/python3.13/site-packages/cibuildwheel/resources/pinned_docker_images.cfg";

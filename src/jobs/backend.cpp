@@ -3,28 +3,17 @@
 #include "base/embedded.hpp"
 #include "base/error.hpp"
 #include "base/log.hpp"
-#include "jobs/options.hpp"
 #include "recipe/placeholders.hpp"
 
 namespace felloe::jobs {
 
 namespace {
 
-constexpr int deepest_include = 16;
-
 tools::Venv make_venv(const environment::Environment& environment, const Observer& observer) {
   const fs::path python = environment.python();
   observer.watch(python);
   log_stage("installing the build requirements");
   return environment.make_venv(python, environment.request().work / "venv");
-}
-
-// The path of a requirement such as "/src/tool" or "tool @ file:///src/tool".
-std::optional<fs::path> local_path_of(const std::string& requirement) {
-  const auto parts = split_once(requirement, " @ ");
-  const fs::path path = replace_all(parts ? parts->second : requirement, "file://", "");
-  if (path.is_absolute()) return path;
-  return std::nullopt;
 }
 
 }  // namespace
@@ -36,11 +25,11 @@ Backend::Backend(const CompileJob::Spec& spec, environment::Environment& environ
       resources_(resources),
       observer_(spec.setup, resources),
       system_(recipe::read_build_system(resources.workspace.project())),
-      venv_(make_venv(environment, observer_)) {
+      venv_(make_venv(environment, observer_)),
+      requirements_(venv_, spec.setup, resources) {
   venv_.activate(environment.variables());
   Strings required = system_.required;
-  for (const std::string& requirement : build_.required)
-    add_requirement(environment.expand(requirement), {}, required);
+  extend(required, requirement_lines(build_.required, environment, resources));
   // A project with its own command seldom declares `wheel`, and most often needs it.
   if (!build_.command.empty() && system_.backend.ends_with("__legacy__"))
     required.emplace_back("wheel");
@@ -51,35 +40,13 @@ Backend::Backend(const CompileJob::Spec& spec, environment::Environment& environ
   environment.describe_target_python();
 }
 
-void Backend::add_requirement(const std::string& requirement, const fs::path& folder, Strings& list,
-                              int depth) {
-  const auto name = requirements_file(requirement);
-  if (!name) {
-    const bool is_relative = requirement.starts_with('.');
-    list.push_back(is_relative ? (resources_.workspace.project() / requirement).string()
-                               : requirement);
-    return;
-  }
-
-  const fs::path file = folder.empty() ? find_named_file(*name, resources_) : folder / *name;
-  if (depth > deepest_include) fail("{} includes itself", file);
-  observer_.watch(file);
-  const std::string joined = replace_all(replace_all(read_file(file), "\r", ""), "\\\n", " ");
-  for (const std::string& line : split_lines(joined)) {
-    const std::string_view text = trim(std::string_view(line).substr(0, line.find(" #")));
-    if (!text.empty() && !text.starts_with('#'))
-      add_requirement(std::string(text), file.parent_path(), list, depth + 1);
-  }
-}
-
 void Backend::install(const Strings& more) {
   const std::size_t before = installed_.size();
   for (const std::string& requirement : more) {
     if (!has(installed_, requirement)) installed_.push_back(requirement);
-    if (const auto path = local_path_of(requirement)) observer_.watch(*path);
   }
   if (installed_.size() == before) return;
-  venv_.install_pinned(environment_.pin_target(), installed_);
+  requirements_.install_pinned(environment_.pin_target(), installed_);
   environment_.adapt_requirements(venv_);
 }
 

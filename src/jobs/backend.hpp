@@ -3,6 +3,7 @@
 
 #include "jobs/compile_job.hpp"
 #include "jobs/observation.hpp"
+#include "jobs/requirements.hpp"
 #include "recipe/project_facts.hpp"
 
 namespace felloe::jobs {
@@ -20,8 +21,6 @@ class Backend {
  private:
   Strings call(const std::string& hook, const fs::path& output);
   void install(const Strings& more);
-  void add_requirement(const std::string& requirement, const fs::path& folder, Strings& list,
-                       int depth = 0);
 
   const recipe::Compile& build_;
   environment::Environment& environment_;
@@ -29,6 +28,7 @@ class Backend {
   Observer observer_;
   recipe::BuildSystem system_;
   tools::Venv venv_;
+  Requirements requirements_;
   Strings installed_;
 };
 

@@ -4,6 +4,7 @@
 
 #include "base/log.hpp"
 #include "jobs/observation.hpp"
+#include "jobs/requirements.hpp"
 #include "toolchain/stubs.hpp"
 #include "wheel/requirement.hpp"
 #include "wheel/wheel.hpp"
@@ -106,23 +107,25 @@ std::string requirement_for(const std::string& entry, const Strings& built_with,
   return requirement;
 }
 
-void install_other_wheels(const Strings& entries, const Strings& built_with,
+void install_other_wheels(const FinishJob::Spec& spec, const Strings& built_with,
                           const wheel::Wheel& wheel, const Environment& environment,
-                          repair::RepairOptions& options) {
+                          const Resources& resources, repair::RepairOptions& options) {
+  const Strings& entries = spec.repair.from_wheels;
   if (entries.empty()) return;
   log_stage("installing " + join(entries, ", "));
-  Strings arguments;
+  Strings lines;
   for (const std::string& entry : entries) {
-    arguments.push_back(requirement_for(entry, built_with, wheel));
+    lines.push_back(requirement_for(entry, built_with, wheel));
     options.from_wheels.push_back(wheel::requirement_name(entry));
   }
 
   const fs::path folder = environment.request().work / "others";
-  const tools::Venv venv = environment.make_venv(environment.python(), folder);
+  tools::Venv venv = environment.make_venv(environment.python(), folder);
   options.site_packages = {folder / "site"};
-  extend(arguments, environment.target_install_arguments());
-  extend(arguments, {"--no-deps", "--target", folder / "site"});
-  venv.install(arguments);
+  Strings install_options = environment.target_install_arguments();
+  extend(install_options, {"--target", folder / "site"});
+  Requirements(venv, spec.setup, resources)
+      .install_without_dependencies(lines, install_options, folder / "site");
 }
 
 std::optional<fs::path> find_real_library(const repair::Supplied& library, const Folders& folders) {
@@ -169,8 +172,7 @@ repair::RepairOptions prepare_repair(const FinishJob::Spec& spec, const FinishJo
   if (!environment.request().prefix.empty())
     options.origins.push_back(environment.request().prefix);
 
-  install_other_wheels(spec.repair.from_wheels, needs.compile.requirements, wheel, environment,
-                       options);
+  install_other_wheels(spec, needs.compile.requirements, wheel, environment, resources, options);
   return options;
 }
 

@@ -58,6 +58,8 @@ bool has_changed_since(const engine::Observation& observation, std::int64_t time
       return store::changed_since(observation.subject, time, own_files(placement));
     case Kind::checkout:
     case Kind::pins:
+    case Kind::indexes:
+    case Kind::constraints:
       break;
   }
   return false;
@@ -112,6 +114,10 @@ std::string current_digest(const engine::Observation& observation, const Placeme
       if (const auto chosen = pins.find(observation.subject))
         return sha256(join(*chosen, "\n")).hex();
       break;
+    case Kind::indexes:
+      return pins.sources().indexes;
+    case Kind::constraints:
+      return pins.sources().constraints;
   }
   return "";
 }
@@ -123,7 +129,10 @@ void seal_observations(engine::Result& result, const Json& spec, std::int64_t be
   if (reaches_recipe_folder(spec)) observed.push_back({Kind::recipe_folder, folder});
   // A path may have been spelled from the recipe's folder. Another checkout with the same key would
   // then mean another path.
-  if (std::ranges::any_of(observed, [](const auto& each) { return each.kind != Kind::pins; }))
+  const auto is_path = [](const engine::Observation& each) {
+    return each.kind == Kind::path || each.kind == Kind::recipe_folder;
+  };
+  if (std::ranges::any_of(observed, is_path))
     observed.insert(observed.begin(), {Kind::checkout, folder});
 
   // Each digest is taken first, so that a change right after it is noticed too.

@@ -4,8 +4,9 @@
 #include "base/error.hpp"
 #include "base/interrupt.hpp"
 #include "base/log.hpp"
+#include "jobs/installed_wheel.hpp"
 #include "jobs/observation.hpp"
-#include "jobs/options.hpp"
+#include "jobs/requirements.hpp"
 #include "jobs/test_folder.hpp"
 #include "linkage/elf/policy.hpp"
 #include "wheel/version.hpp"
@@ -14,16 +15,13 @@ namespace felloe::jobs {
 
 namespace {
 
-// "NAME[EXTRAS]==VERSION", which makes the installer add what the installed wheel requires.
-std::string own_requirement(const wheel::Wheel& wheel, const Strings& extras) {
+void check_extras(const wheel::Wheel& wheel, const Strings& extras) {
   Strings provided = wheel.metadata().get_all("Provides-Extra");
   for (std::string& name : provided) name = wheel::normalize_name(name);
   for (const std::string& extra : extras) {
     if (!has(provided, wheel::normalize_name(extra)))
       fail("test.extras: {} has no extra \"{}\"", wheel.name().distribution, extra);
   }
-  return fmt::format("{}{}=={}", wheel.name().distribution,
-                     extras.empty() ? "" : "[" + join(extras, ",") + "]", wheel.name().version);
 }
 
 // A pass on newer libraries than the tag promises says less of users' machines.
@@ -76,14 +74,15 @@ class WheelTest {
     output.runner = runner->name();
     const fs::path python = runner->base_python();
     Observer(spec_.setup, resources_).watch(python);
-    const tools::Venv venv =
-        environment_->make_venv(python, resources_.workspace.folder() / "venv");
-    install_wheel(venv, *runner);
+    tools::Venv venv = environment_->make_venv(python, resources_.workspace.folder() / "venv");
     install_requirements(venv, *runner);
     if (resources_.placement.only_fetch) return;
+    // It comes last, so that no requirement can have replaced any of its files.
+    venv.install_wheel(wheel_.path(), runner->install_arguments());
 
     runner->activate(venv, environment_->variables());
     venv.activate(environment_->variables());
+    const InstalledWheel installed(wheel_, venv.folder(), venv.site_packages(), test.may_change);
     environment_->add(test.env);
     use_driver_stubs();
     fs::create_directories(folder_);
@@ -97,50 +96,26 @@ class WheelTest {
     fill_test_folder(folder_, test, wheel_, *environment_, resources_);
     output.runtime = examine_runtime(venv);
     environment_->run(test.before, "test.before", folder_);
+    installed.check("test.before");
     if (test.command.empty()) check_imports(venv);
     environment_->run(test.command, "test.command", folder_);
+    installed.check(test.command.empty() ? "importing it" : "test.command");
     output.verdict = Verdict::passed;
   }
 
  private:
   bool waits_for_gpu() const { return spec_.test.needs_gpu() && !has_gpu_; }
 
-  void install_wheel(const tools::Venv& venv, const runner::Runner& runner) const {
+  void install_requirements(tools::Venv& venv, const runner::Runner& runner) const {
     log_stage("installing the wheel and the test's requirements");
-    if (!spec_.test.before.empty() || !spec_.test.command.empty()) venv.add_pip();
-    Strings arguments = runner.install_arguments();
-    // A cache would only fill with wheels that are installed once.
-    extend(arguments, {"--no-cache", "--no-deps", wheel_.path()});
-    venv.install(arguments);
-  }
-
-  // The installer's arguments for an entry of `test.requires`.
-  Strings requirement_arguments(const std::string& entry) const {
-    const std::string requirement = environment_->expand(entry);
-    if (const auto file = requirements_file(requirement))
-      return {"-r", find_named_file(*file, resources_).string()};
-    if (requirement.starts_with('.'))
-      return {(resources_.workspace.project() / requirement).string()};
-    return {requirement};
-  }
-
-  void install_requirements(const tools::Venv& venv, const runner::Runner& runner) const {
-    Strings arguments = runner.install_arguments();
-    arguments.push_back(own_requirement(wheel_, spec_.test.extras));
-    if (!waits_for_gpu()) {
-      for (const std::string& entry : spec_.test.required)
-        extend(arguments, requirement_arguments(entry));
-    }
-
-    // A release with a wheel for the runtime is better than a newer one that must be compiled.
-    Strings wheels_only = arguments;
-    extend(wheels_only, {"--only-binary", ":all:"});
-    std::string messages;
-    if (venv.try_install(wheels_only, &messages).ok()) {
-      log_line(trim(messages));
-    } else {
-      runner.for_compiling(venv).install(arguments);
-    }
+    const recipe::Test& test = spec_.test;
+    check_extras(wheel_, test.extras);
+    if (!test.before.empty() || !test.command.empty()) venv.add_pip();
+    const Strings entries = waits_for_gpu() ? Strings{} : test.required;
+    Requirements(venv, spec_.setup, resources_)
+        .install_for_test(requirement_lines(entries, *environment_, resources_), wheel_,
+                          test.extras, runner.install_arguments(),
+                          [&] { return runner.for_compiling(venv); });
   }
 
   void use_driver_stubs() {
@@ -164,7 +139,7 @@ class WheelTest {
 
   RuntimeFacts examine_runtime(const tools::Venv& venv) const {
     const fs::path file = resources_.workspace.folder() / "runtime.json";
-    run_check(venv, {"runtime", wheel_.name().distribution, file}, "starting the test's Python");
+    run_check(venv, {"runtime", file}, "starting the test's Python");
     auto runtime = read_json(file).get<RuntimeFacts>();
     log_line("the runtime is " + compact_json(runtime));
     if (const auto warning = newer_runtime_warning(runtime, finished_))
@@ -197,7 +172,9 @@ TestJob::Spec TestJob::spec_of(const recipe::Build& build) {
   // The oldest runtime is conda's, so such a test leaves the container that built the wheel.
   if (environment::describe(settings).in_container &&
       build.test.runtime == recipe::TestRuntime::oldest) {
-    settings.environment = {.pass = build.environment.pass, .secrets = build.environment.secrets};
+    settings.environment = {.pass = build.environment.pass,
+                            .secrets = build.environment.secrets,
+                            .index_strategy = build.environment.index_strategy};
   }
   extend(settings.environment.pass, build.test.pass);
   return spec;

@@ -37,6 +37,7 @@ struct Environment {
   std::string python, toolkit, cudnn, setup;
   std::optional<bool> fortran;  // resolving sets it where the project enables the language
   Strings packages, pass, secrets;
+  IndexStrategy index_strategy = IndexStrategy::first_index;
   Strings modules, module_path;
   std::string image, dockerfile, context;
   std::optional<ContainerEngine> engine;
@@ -48,8 +49,8 @@ struct Environment {
   bool wants_conda_python() const { return python == "conda"; }
 };
 FELLOE_FIELDS(Environment, kind, compiler, python, toolkit, cudnn, setup, fortran, packages, pass,
-              secrets, modules, module_path, image, dockerfile, context, engine, shm_size, network,
-              build_args, mounts, engine_args, devices, in_place)
+              secrets, index_strategy, modules, module_path, image, dockerfile, context, engine,
+              shm_size, network, build_args, mounts, engine_args, devices, in_place)
 
 // How code is generated, for the dependencies and the wheel alike.
 struct CodeOptions {
@@ -134,14 +135,15 @@ struct Authenticode {
 FELLOE_FIELDS(Authenticode, key, certificate, timestamp_url, command, files)
 
 struct Test {
-  Strings command, before, required, extras, sources, data, pass;
+  Strings command, before, required, extras, sources, data, pass, may_change;
   Variables env;
   std::optional<Hardware> needs;
   std::optional<TestRuntime> runtime;  // resolving always sets it
 
   bool needs_gpu() const { return needs == Hardware::gpu; }
 };
-FELLOE_FIELDS(Test, command, before, required, extras, sources, data, pass, env, needs, runtime)
+FELLOE_FIELDS(Test, command, before, required, extras, sources, data, pass, may_change, env, needs,
+              runtime)
 
 struct Timeouts {
   Duration dependencies{"6h", 6 * 3600};

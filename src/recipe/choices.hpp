@@ -15,6 +15,11 @@ constexpr auto names_of(ContainerEngine) {
   return enum_names("podman", "docker");
 }
 
+enum class IndexStrategy { first_index, best_match };
+constexpr auto names_of(IndexStrategy) {
+  return enum_names("first-index", "best-match");
+}
+
 enum class BuildType { release, debug, relwithdebinfo, minsizerel };
 constexpr auto names_of(BuildType) {
   return enum_names("release", "debug", "relwithdebinfo", "minsizerel");

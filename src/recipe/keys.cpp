@@ -55,6 +55,9 @@ Keys environment_keys(Build& build) {
        "Like `pass`, but masked in logs, left out of keys and records, and searched for in the "
        "wheel.",
        Form::variable},
+      {"environment.index-strategy", required_choice(e.index_strategy),
+       "Take a Python package from the first index that has its name, or the best version of all "
+       "indexes, as pip does."},
       {"environment.minimum-versions", &build.minimum_versions,
        "The oldest version that each named program may have.", Form::version},
       {"environment.scratch", &build.scratch,
@@ -221,6 +224,8 @@ Keys test_keys(Test& t, Timeouts& timeouts) {
       {"test.sources", &t.sources, "Globs of project files to copy into the test's folder."},
       {"test.data", &t.data,
        "Folders on this machine, each linked into the test's folder: `PATH` or `NAME=PATH`."},
+      {"test.may-change", &t.may_change,
+       "Globs of the wheel's installed files that the test changes on purpose."},
       {"test.env", &t.env, "Variables for the test."},
       {"test.pass", &t.pass, "Like `environment.pass`, for the test alone.", Form::variable},
       {"test.needs", choice(t.needs),

@@ -61,8 +61,10 @@ tools::PinSources Driver::choose_pins(const ProjectOptions& project) const {
   }
   const fs::path choices = cache_entry("choices", store::short_key(project_.name()));
   if (project.refresh) remove_tree(choices);
-  return {locked ? project_.lock_file() : "", choices, options_.locking, project.offline,
-          project.refresh};
+  tools::PinSources sources{locked ? project_.lock_file() : "", choices, options_.locking,
+                            project.offline, project.refresh};
+  sources.note_users_settings();
+  return sources;
 }
 
 void Driver::only_fetch(std::size_t build) {

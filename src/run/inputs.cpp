@@ -5,6 +5,7 @@
 #include "jobs/job_types.hpp"
 #include "jobs/options.hpp"
 #include "jobs/placement.hpp"
+#include "jobs/requirements.hpp"
 #include "run/recipe_files.hpp"
 #include "store/signature.hpp"
 
@@ -158,7 +159,7 @@ class InputReader {
     if (!spec.setup.settings.environment.setup.empty()) return true;
     if (jobs::uses_placeholder(spec, {"project", "source"})) return true;
     for (const std::string& requirement : spec.test.required) {
-      if (jobs::requirements_file(requirement) || requirement.starts_with('.')) return true;
+      if (jobs::may_name_project_files(requirement)) return true;
     }
     return false;
   }

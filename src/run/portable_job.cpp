@@ -105,6 +105,7 @@ void place_here(engine::Job& job, const fs::path& run_folder, bool offline) {
                     .choices = cache_entry("choices", "tests"),
                     .locking = true,
                     .offline = offline};
+  placement.pins.note_users_settings();
   job.placement = placement;
   if (job.step == Step::test) find_test_data_here(job);
 }

@@ -71,11 +71,12 @@ void use_windows_numpy_headers(const Request& request, const tools::Venv& venv) 
     if (!name.starts_with(name_start) || entry.path().extension() != ".dist-info") continue;
     const fs::path windows_copy = request.work / ("windows-" + name);
     if (fs::exists(windows_copy)) return;
-    Strings arguments{"--quiet", "--no-deps", "--only-binary", ":all:"};
-    extend(arguments, windows_install_arguments());
-    extend(arguments,
-           {"--target", windows_copy.string(), "numpy==" + name.substr(name_start.size())});
-    venv.install(arguments);
+    Strings options{"--quiet", "--no-deps", "--only-binary",
+                    ":all:",   "--target",  windows_copy.string()};
+    extend(options, windows_install_arguments());
+    venv.install({.lines = {"numpy==" + name.substr(name_start.size())},
+                  .options = options,
+                  .trust = tools::CacheTrust::first});
     for (const auto& file : fs::recursive_directory_iterator(windows_copy / "numpy")) {
       if (file.path().extension() != ".h") continue;
       copy_file_atomically(file.path(), site / file.path().lexically_relative(windows_copy));

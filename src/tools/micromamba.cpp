@@ -6,6 +6,7 @@
 #include "store/cache.hpp"
 #include "store/own_program.hpp"
 #include "tools/network.hpp"
+#include "tools/pip.hpp"
 
 namespace felloe::tools {
 namespace {
@@ -40,7 +41,7 @@ void obtain(const fs::path& prefix) {
   const TempDir scratch(prefix);
   const auto installer = find_installer(scratch.path());
   Variables variables = installer_variables();
-  variables.merge(pip_settings_for_uv());
+  add_variables_for_uv(users_pip(), variables);
   Strings install = installer.second;
   extend(install, {"--no-cache-dir", "--only-binary", ":all:", "--target", scratch.path() / "site",
                    "py-rattler"});

@@ -16,10 +16,6 @@ Variables network_variables();
 // configuration.
 Variables installer_variables();
 
-// pip's settings, from its variables and files, as variables for uv where uv has none of its own.
-Variables pip_settings_for_uv();
-bool pip_uses_no_index();
-
 // Calls `attempt` until it returns true, a few times and with growing pauses.
 bool with_retries(std::string_view what, const std::function<bool()>& attempt);
 

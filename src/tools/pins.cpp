@@ -7,6 +7,8 @@
 #include "store/cache.hpp"
 #include "store/leases.hpp"
 #include "store/sharing.hpp"
+#include "tools/network.hpp"
+#include "tools/pip.hpp"
 
 namespace felloe::tools {
 namespace {
@@ -51,12 +53,49 @@ void write_lock(const fs::path& file, const PinTable& pins) {
   write_file(file, pretty_json({{"format", lock_format}, {"pins", pins}}));
 }
 
+void PinSources::note_users_settings() {
+  const PipAnswer& pip = users_pip();
+  indexes = store::short_key(describe_indexes(pip, installer_variables()));
+  // With no pip to read the files, their names must do.
+  const std::string lines = describe_constraints(pip.constraint_lines);
+  constraints = store::short_key(pip.files.empty() ? join(pip.settings.constraints, " ") : lines);
+}
+
+std::string PythonRequest::text() const {
+  const std::string digest = settings.empty() ? "" : " with " + store::short_key(settings);
+  return fmt::format("python {}{}: {}", target, digest, join(requirements, ", "));
+}
+
 Pins::Pins(PinSources sources) : sources_(std::move(sources)) {
   if (!sources_.lock_file.empty()) locked_ = read_lock(sources_.lock_file);
 }
 
 fs::path Pins::choice_file(const std::string& request) const {
-  return sources_.choices / (store::short_key(request) + ".json");
+  const std::string scope =
+      is_conda_request(request) ? "" : sources_.indexes + sources_.constraints;
+  return sources_.choices / (store::short_key(request + scope) + ".json");
+}
+
+std::optional<std::string> Pins::locked_as(const PythonRequest& request) const {
+  if (locked_.contains(request.text())) return request.text();
+  // The lock files of felloe 0.1 name no settings, and space a continued line differently.
+  if (sources_.locking && !request.settings.empty()) return std::nullopt;
+  const Strings words = split_words(PythonRequest{request.target, request.requirements}.text());
+  for (const auto& [text, pins] : locked_) {
+    if (split_words(text) == words) return text;
+  }
+  return std::nullopt;
+}
+
+Strings Pins::get_python(const PythonRequest& request, const std::function<Strings()>& solve) {
+  return get(locked_as(request).value_or(request.text()), solve);
+}
+
+Strings Pins::choose_again(const PythonRequest& request, const std::function<Strings()>& solve) {
+  const std::string text = request.text();
+  const Strings pins = solve();
+  write_lock(choice_file(text), sealed(text, pins));
+  return used_[text] = pins;
 }
 
 std::optional<Strings> Pins::find(const std::string& request) const {

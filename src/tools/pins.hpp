@@ -29,8 +29,21 @@ struct PinSources {
   bool locking = false;  // a request that the lock lacks is solved, not refused
   bool offline = false;
   bool refresh = false;  // solvers must not trust their own caches
+  // Digests of the user's settings for Python packages. A remembered choice holds only under the
+  // settings that it was made with, while a lock file holds with any mirror.
+  std::string indexes, constraints;
+
+  void note_users_settings();
 };
-FELLOE_FIELDS(PinSources, lock_file, choices, locking, offline, refresh)
+FELLOE_FIELDS(PinSources, lock_file, choices, locking, offline, refresh, indexes, constraints)
+
+struct PythonRequest {
+  std::string target;  // the Python and the machine
+  Strings requirements;
+  std::string settings;  // the project's own indexes and constraints; only their digest is shown
+
+  std::string text() const;
+};
 
 class Pins {
  public:
@@ -40,10 +53,15 @@ class Pins {
   std::optional<Strings> find(const std::string& request) const;
   // Calls `solve`, and keeps its answer, where nothing is pinned yet.
   Strings get(const std::string& request, const std::function<Strings()>& solve);
+  Strings get_python(const PythonRequest& request, const std::function<Strings()>& solve);
+  bool is_locked(const PythonRequest& request) const { return locked_as(request).has_value(); }
+  // Replaces the remembered choice.
+  Strings choose_again(const PythonRequest& request, const std::function<Strings()>& solve);
   const PinTable& used() const { return used_; }
 
  private:
   fs::path choice_file(const std::string& request) const;
+  std::optional<std::string> locked_as(const PythonRequest& request) const;
 
   PinSources sources_;
   PinTable locked_;

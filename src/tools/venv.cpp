@@ -1,6 +1,8 @@
 #include "tools/venv.hpp"
 
+#include "base/encoding.hpp"
 #include "base/error.hpp"
+#include "base/glob.hpp"
 #include "base/log.hpp"
 #include "base/os.hpp"
 #include "store/cache.hpp"
@@ -24,39 +26,39 @@ Venv Venv::compiling_with(Variables variables, const std::string& toolchain) con
   return other;
 }
 
-void Venv::install_pinned(const std::string& target, const Strings& requirements) {
-  Strings named;
-  bool all_named = true;
-  for (const std::string& requirement : requirements) {
-    if (contains(requirement, "/")) {
-      all_named = false;
-    } else {
-      named.push_back(requirement);
-    }
-  }
-  if (!named.empty()) {
-    const Strings pins = provisioner_.pins().get(
-        fmt::format("python {}: {}", target, join(named, ", ")), [&] { return solve(named); });
-    write_file(folder_ / "pinned.txt", join(pins, "\n"));
-    install({"--no-deps", "-r", folder_ / "pinned.txt"});
-  }
-  if (!all_named) {
-    write_file(folder_ / "others.txt", join(requirements, "\n"));
-    install({"-r", folder_ / "others.txt"});
-  }
+fs::path Venv::site_packages() const {
+  // A runner may have given the environment the layout of Windows.
+  const Strings found = find_matches(folder_, "lib/*/site-packages");
+  return found.empty() ? folder_ / "Lib/site-packages" : folder_ / found.front();
 }
 
-Exit Venv::try_install(const Strings& arguments, std::string* output) const {
-  const Command command = pip("install", arguments);
-  if (output == nullptr) return run_logged(command);
-  return run_process(command, [&](std::string_view text) { *output += text; });
+std::optional<PipAnswer> Venv::consult_pip(const Strings& lines, const fs::path& project) {
+  if (fs::is_directory(project)) project_ = project;
+  const RequirementFile file(folder_, lines);
+  auto answer = ask_pip({.variables = variables_,
+                         .spare_python = python(),
+                         .folder = project_,
+                         .file = lines.empty() ? fs::path() : file.path()});
+  if (answer && !lines.empty()) {
+    const auto is_own = [&](const std::string& read) { return fs::path(read) == file.path(); };
+    std::erase_if(answer->files, is_own);
+  }
+  pip_ = answer.value_or(answer_from_variables(variables_));
+  return answer;
 }
 
-void Venv::install(const Strings& arguments) const {
-  const Exit exit = try_install(arguments);
-  if (exit.ok()) return;
-  throw Error(fmt::format("installing Python packages: {} {}", installer_name(), exit.describe()),
-              provisioner_.offline() ? "build once without --offline" : "");
+void Venv::install(const Installation& installation) const {
+  std::string output;
+  const Exit exit = try_install(installation, output);
+  if (!exit.ok()) throw_failure("installing Python packages", exit, output);
+  log_line(trim(output));
+}
+
+void Venv::throw_failure(std::string_view action, const Exit& exit,
+                         const std::string& output) const {
+  log_line(trim(output));
+  throw Error(fmt::format("{}: {} {}", action, installer_name(), exit.describe()),
+              provisioner_.offline() ? "build once without --offline" : index_hint());
 }
 
 std::optional<fs::path> Venv::bundled_pip() const {
@@ -70,7 +72,22 @@ std::optional<fs::path> Venv::bundled_pip() const {
 }
 
 void Venv::add_pip() const {
-  if (const auto wheel = bundled_pip()) install({"--quiet", "--no-deps", *wheel});
+  if (const auto wheel = bundled_pip())
+    run_checked(pip("install", {"--quiet", "--no-deps", *wheel}), "installing pip");
+}
+
+RequirementFile::RequirementFile(const fs::path& parent, const Strings& lines) : folder_(parent) {
+  write_file(path(), join(lines, "\n") + "\n", 0600);
+}
+
+std::string file_url(const fs::path& path) {
+  const std::string text = path.string();
+  return (text.starts_with('/') ? "file://" : "file:///") + percent_encoded(text, "/:");
+}
+
+std::string file_argument(const std::string& location) {
+  const bool needs_quoting = location.find_first_of(" \t'\"#\\$") != std::string::npos;
+  return needs_quoting && !contains(location, "://") ? file_url(location) : location;
 }
 
 void prepend_path(Variables& variables, const std::string& name, const fs::path& folder) {

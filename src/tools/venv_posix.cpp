@@ -6,6 +6,13 @@
 #include "tools/venv.hpp"
 
 namespace felloe::tools {
+namespace {
+
+// With this code uv says that the requirements cannot be met or built. It has another for a
+// network that fails.
+constexpr int refused = 1;
+
+}  // namespace
 
 const char* const venv_programs_folder = "bin";
 const char* const system_python_name = "python3";
@@ -20,7 +27,6 @@ Venv::Venv(Provisioner& provisioner, fs::path uv, const fs::path& base_python, f
   provisioner_.leases().hold(cache);
   if (const auto home = variable("HOME")) variables_["HOME"] = *home;
   variables_.merge(installer_variables());
-  variables_.merge(pip_settings_for_uv());
   variables_["UV_CACHE_DIR"] = cache;
   variables_["UV_PYTHON_DOWNLOADS"] = "never";
   variables_["UV_NO_PROGRESS"] = "1";
@@ -41,25 +47,103 @@ fs::path Venv::python() const {
 }
 
 Command Venv::pip(const std::string& verb, const Strings& arguments) const {
-  // From the root folder, so that no project's uv settings apply.
-  Command command{{installer_, "pip", verb, "--python", python()}, variables_, "/"};
-  if (pip_uses_no_index()) command.arguments.emplace_back("--no-index");
+  // pip knows nothing of a project's settings for uv, so those must not apply.
+  Command command{{installer_, "pip", verb, "--python", python(), "--project", "/", "--no-sources"},
+                  variables_,
+                  project_};
+  add_variables_for_uv(pip_, *command.variables);
+  if (pip_.settings.no_index) command.arguments.emplace_back("--no-index");
   extend(command.arguments, arguments);
   return command;
 }
 
-Strings Venv::solve(const Strings& requirements) const {
-  const fs::path wanted = folder_ / "wanted.in";
-  const fs::path chosen = folder_ / (unique_name() + ".txt");
-  write_file(wanted, join(requirements, "\n"));
-  Strings arguments{"--quiet", "--generate-hashes", "--no-header", "--no-annotate", "-o", chosen,
-                    wanted};
-  if (provisioner_.pins().sources().refresh) arguments.emplace_back("--refresh");
-  run_checked(pip("compile", arguments),
-              fmt::format("choosing versions of {}: uv", join(requirements, ", ")));
+std::string Venv::index_hint() const {
+  const bool has_several = !pip_.settings.extra_indexes.empty() ||
+                           variables_.contains("UV_EXTRA_INDEX_URL") ||
+                           variables_.contains("UV_INDEX");
+  if (!has_several || variables_.contains("UV_INDEX_STRATEGY")) return "";
+  return "uv takes a package only from the first index that has its name, extra indexes first; "
+         "with environment.index-strategy = \"best-match\" it looks at all of them, as pip does";
+}
+
+Exit Venv::run_installer(Command command, CacheTrust trust, std::string& output) const {
+  // pip holds the build requirements of an sdist to its constraints too.
+  Strings includes;
+  for (const std::string& file : pip_.settings.constraints)
+    includes.push_back("-r " + file_argument(file));
+  const RequirementFile build_constraints(folder_, includes);
+  if (!includes.empty() && !variables_.contains("UV_BUILD_CONSTRAINT"))
+    extend(command.arguments, {"--build-constraint", build_constraints.path()});
+
+  const auto run = [&](const Variables& settings) {
+    Command attempt = command;
+    for (const auto& [name, value] : settings) (*attempt.variables)[name] = value;
+    if (attempt.variables->contains("UV_OFFLINE")) std::erase(attempt.arguments, "--refresh");
+    output.clear();
+    return run_process(attempt, [&](std::string_view text) { output += text; });
+  };
+  const Variables offline{{"UV_OFFLINE", "1"}};
+  if (provisioner_.offline()) return run({});
+  if (trust == CacheTrust::first) return run(offline).ok() ? Exit{} : run({});
+
+  // The first try is short, so that an index that is down costs no long wait.
+  Variables patient;
+  if (trust == CacheTrust::none) patient["UV_NO_CACHE"] = "1";
+  Variables brief = patient;
+  brief.insert({{"UV_HTTP_RETRIES", "0"}, {"UV_HTTP_TIMEOUT", "10"}});
+  const Exit first = run(brief);
+  if (first.ok()) return first;
+  if (first.code != refused && !provisioner_.pins().sources().refresh && run(offline).ok()) {
+    output += "warning: the index did not answer, so the packages are those of the cache\n";
+    return {};
+  }
+  // A download that breaks off is a refusal too, so that also gets the usual retries.
+  return run(patient);
+}
+
+Exit Venv::try_install(const Installation& installation, std::string& output) const {
+  const RequirementFile wanted(folder_, installation.lines);
+  const RequirementFile pins(folder_, installation.pins);
+  Strings arguments = installation.options;
+  extend(arguments, {"-r", wanted.path()});
+  // A second file keeps the constraints that the user's UV_CONSTRAINT names in force.
+  const RequirementFile pinning(folder_, {"-c " + file_argument(pins.path())});
+  if (!installation.pins.empty()) extend(arguments, {"-r", pinning.path()});
+  // Unlike --refresh, these also work offline.
+  if (installation.renews_all) {
+    arguments.emplace_back("--reinstall");
+  } else {
+    for (const std::string& name : installation.renewed)
+      extend(arguments, {"--reinstall-package", name});
+  }
+  return run_installer(pip("install", arguments), installation.trust, output);
+}
+
+void Venv::install_wheel(const fs::path& wheel, const Strings& options) const {
+  // A cache would only fill with wheels that are installed once.
+  Strings arguments{"--no-cache", "--no-deps", "--reinstall", wheel};
+  extend(arguments, options);
+  Command command = pip("install", arguments);
+  command.variables->erase("UV_CONSTRAINT");
+  run_checked(command, "installing the wheel: uv");
+}
+
+Strings Venv::solve(const Strings& lines) const {
+  const RequirementFile wanted(folder_, lines);
+  const fs::path chosen = wanted.path().parent_path() / "chosen.txt";
+  Strings arguments{"--quiet", "--generate-hashes", "--no-header", "--no-annotate", "-o",
+                    chosen,    wanted.path()};
+  arguments.emplace_back("--refresh");  // a choice lasts, so it must not rest on old answers
+  std::string output;
+  const Exit exit = run_installer(pip("compile", arguments), CacheTrust::revalidate, output);
+  if (!exit.ok()) throw_failure("choosing versions of Python packages", exit, output);
+
   Strings pins;
   for (const std::string& line : split_lines(replace_all(read_file(chosen), "\\\n", ""))) {
-    if (!trim(line).empty()) pins.push_back(join(split_words(line), " "));
+    // The other lines are paths and URLs, which no lock file may hold.
+    const Strings words = split_words(line);
+    if (!words.empty() && contains(words[0], "==") && !contains(words[0], "/"))
+      pins.push_back(join(words, " "));
   }
   return pins;
 }

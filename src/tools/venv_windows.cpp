@@ -66,7 +66,7 @@ fs::path Venv::python() const {
 }
 
 Command Venv::pip(const std::string& verb, const Strings& arguments) const {
-  Command command{{python(), "-I", "-X", "utf8", installer_, verb}, variables_, folder_};
+  Command command{{python(), "-I", "-X", "utf8", installer_, verb}, variables_, project_};
   if (verb == "install") extend(command.arguments, {"--no-compile", "--no-warn-script-location"});
   if (provisioner_.offline())
     extend(command.arguments, {"--no-index", "--find-links", downloads()});
@@ -74,14 +74,64 @@ Command Venv::pip(const std::string& verb, const Strings& arguments) const {
   return command;
 }
 
+// pip looks at all indexes.
+std::string Venv::index_hint() const {
+  return "";
+}
+
+Exit Venv::run_installer(Command command, CacheTrust trust, std::string& output) const {
+  const auto run = [&](const Strings& options) {
+    Command attempt = command;
+    extend(attempt.arguments, options);
+    output.clear();
+    return run_process(attempt, [&](std::string_view text) { output += text; });
+  };
+  if (trust == CacheTrust::first && run({"--no-index", "--find-links", downloads()}).ok())
+    return {};
+  return run(trust == CacheTrust::none ? Strings{"--no-cache-dir"} : Strings{});
+}
+
+// Where one requirement has a hash, pip wants one of each. So the pins are installed by themselves.
+Exit Venv::try_install(const Installation& installation, std::string& output) const {
+  Strings versions;
+  for (const std::string& pin : installation.pins) versions.push_back(split_words(pin).at(0));
+  if (!versions.empty()) {
+    const RequirementFile pins(folder_, installation.pins);
+    Command command = pip("install", {"--no-deps", "-r", pins.path()});
+    (*command.variables)["PIP_CONSTRAINT"] = "";
+    const Exit exit = run_installer(command, installation.trust, output);
+    if (!exit.ok()) return exit;
+  }
+  const RequirementFile wanted(folder_, installation.lines);
+  const RequirementFile constraints(folder_, versions);
+  Strings arguments = installation.options;
+  extend(arguments, {"-r", wanted.path(), "-c", constraints.path()});
+  Command command = pip("install", arguments);
+  (*command.variables)["PIP_CONSTRAINT"] = "";  // the lines name these files
+  return run_installer(command, installation.trust, output);
+}
+
+void Venv::install_wheel(const fs::path& wheel, const Strings& options) const {
+  Strings arguments{"--no-cache-dir", "--no-deps", "--force-reinstall", wheel};
+  extend(arguments, options);
+  Command command = pip("install", arguments);
+  (*command.variables)["PIP_CONSTRAINT"] = "";
+  run_checked(command, "installing the wheel: pip");
+}
+
 // A pin holds the hash of the one file that suits this Python and machine.
-Strings Venv::solve(const Strings& requirements) const {
+Strings Venv::solve(const Strings& lines) const {
   const TempDir chosen(folder_);
-  write_file(folder_ / "wanted.in", join(requirements, "\n"));
-  run_checked(pip("download", {"--quiet", "--dest", chosen.path(), "-r", folder_ / "wanted.in"}),
-              fmt::format("choosing versions of {}: pip", join(requirements, ", ")));
+  const RequirementFile wanted(folder_, lines);
+  run_checked(pip("download", {"--quiet", "--dest", chosen.path(), "-r", wanted.path()}),
+              "choosing versions of Python packages: pip");
   Strings pins;
   for (const fs::directory_entry& entry : fs::directory_iterator(chosen.path())) {
+    // pip also copies the files that requirements name, which no index has.
+    const bool is_named = std::ranges::any_of(pip_.lines, [&](const RequirementLine& line) {
+      return contains(line.location, entry.path().filename().string());
+    });
+    if (is_named) continue;
     pins.push_back(pin_of(entry.path()));
     copy_file_atomically(entry.path(), downloads() / entry.path().filename());
   }

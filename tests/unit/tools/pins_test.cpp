@@ -35,6 +35,23 @@ TEST_F(PinsTest, AProjectKeepsItsFirstChoice) {
   EXPECT_EQ(get(project("b")), Strings{"six==2"});
 }
 
+TEST_F(PinsTest, AChoiceBelongsToItsIndexes) {
+  PinSources other = project("a");
+  other.indexes = "other";
+  get(project("a"));
+  EXPECT_EQ(get(other), Strings{"six==2"});
+  EXPECT_EQ(get(project("a")), Strings{"six==1"});
+}
+
+TEST_F(PinsTest, ALockTellsSettingsApartAndServesThoseThatItDoesNotName) {
+  const PythonRequest gpu{"cp312", {"six --hash=1"}, "--index-url https://example.org/gpu"};
+  const PythonRequest cpu{"cp312", {"six --hash=1"}, "--index-url https://example.org/cpu"};
+  EXPECT_FALSE(contains(gpu.text(), "example"));
+  Pins pins(locked({{gpu.text(), {"six==7"}}, {"python cp312: six    --hash=1", {"six==8"}}}));
+  EXPECT_EQ(pins.get_python(gpu, {}), Strings{"six==7"});
+  EXPECT_EQ(pins.get_python(cpu, {}), Strings{"six==8"});
+}
+
 TEST_F(PinsTest, ANewProjectReusesARecentCondaChoiceUnlessItRefreshes) {
   get(project("a"), "conda linux-64: six");
   EXPECT_EQ(get(project("b"), "conda linux-64: six"), Strings{"six==1"});

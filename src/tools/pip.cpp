@@ -1,0 +1,133 @@
+#include "tools/pip.hpp"
+
+#include "base/embedded.hpp"
+#include "base/error.hpp"
+#include "base/file.hpp"
+#include "base/json.hpp"
+#include "base/process.hpp"
+#include "base/secret.hpp"
+#include "tools/network.hpp"
+#include "tools/venv.hpp"
+
+namespace felloe::tools {
+namespace {
+
+void erase_empty(Variables& variables) {
+  std::erase_if(variables, [](const auto& item) { return item.second.empty(); });
+}
+
+}  // namespace
+
+std::optional<PipAnswer> ask_pip(const PipQuestion& question) {
+  // The user's Python may need the user's own variables to start.
+  Variables variables = question.variables;
+  for (const char* name : {"PATH", "LD_LIBRARY_PATH", "PYENV_VERSION", "SYSTEMROOT", "USERPROFILE",
+                           "APPDATA", "PROGRAMDATA", "XDG_CONFIG_DIRS"}) {
+    if (const auto value = variable(name)) variables[name] = *value;
+  }
+  const std::string script(embedded_file("python/ask_pip.py"));
+
+  for (const fs::path& python :
+       {find_program(system_python_name).value_or(fs::path()), question.spare_python}) {
+    if (python.empty()) continue;
+    Command command{{python, "-I", "-c", script, question.folder}, variables};
+    if (!question.file.empty()) command.arguments.push_back(question.file);
+    const CapturedOutput output = run_captured(command);
+    if (!output.exit.ok()) continue;
+    const Json answer = parse_json(output.out, "pip's answer");
+    if (answer.is_null()) continue;
+    if (answer.contains("error")) fail("pip: {}", mask_secrets(answer.at("error").text()));
+    return answer.get<PipAnswer>();
+  }
+  return std::nullopt;
+}
+
+PipAnswer answer_from_variables(Variables variables) {
+  PipAnswer answer;
+  answer.settings = {
+      .index = variables["PIP_INDEX_URL"],
+      .extra_indexes = split_words(variables["PIP_EXTRA_INDEX_URL"]),
+      .no_index = has({"1", "true", "yes", "on"}, to_lower(variables["PIP_NO_INDEX"])),
+      .trusted_hosts = split_words(variables["PIP_TRUSTED_HOST"]),
+      .cert = variables["PIP_CERT"],
+      .client_cert = variables["PIP_CLIENT_CERT"],
+      .proxy = variables["PIP_PROXY"],
+      .constraints = split_words(variables["PIP_CONSTRAINT"])};
+  for (const std::string& link : split_words(variables["PIP_FIND_LINKS"])) {
+    std::error_code unreadable;
+    if (contains(link, "://")) {
+      answer.settings.find_links.push_back(link);
+    } else if (fs::exists(link, unreadable)) {
+      answer.settings.find_links.push_back(fs::absolute(link).string());
+      answer.local_sources.push_back(fs::absolute(link).string());
+    }
+  }
+  return answer;
+}
+
+const PipAnswer& users_pip() {
+  static const PipAnswer answer = ask_pip({.variables = installer_variables()})
+                                      .value_or(answer_from_variables(installer_variables()));
+  return answer;
+}
+
+Variables variables_for_pip(const PipSettings& settings) {
+  Variables variables{{"PIP_INDEX_URL", settings.index},
+                      {"PIP_EXTRA_INDEX_URL", join(settings.extra_indexes, " ")},
+                      {"PIP_NO_INDEX", settings.no_index ? "1" : ""},
+                      {"PIP_FIND_LINKS", join(settings.find_links, " ")},
+                      {"PIP_TRUSTED_HOST", join(settings.trusted_hosts, " ")},
+                      {"PIP_PRE", settings.prereleases ? "1" : ""},
+                      {"PIP_CERT", settings.cert},
+                      {"PIP_CLIENT_CERT", settings.client_cert},
+                      {"PIP_PROXY", settings.proxy},
+                      {"PIP_CONSTRAINT", join(settings.constraints, " ")}};
+  erase_empty(variables);
+  return variables;
+}
+
+void add_variables_for_uv(const PipAnswer& answer, Variables& variables) {
+  const PipSettings& pip = answer.settings;
+  if (answer.files_name_index) {
+    for (const char* name : {"UV_DEFAULT_INDEX", "UV_INDEX_URL"}) variables.erase(name);
+  }
+  std::string cert = pip.cert;
+  const std::string system_bundle = "/etc/ssl/certs/ca-certificates.crt";
+  if (cert.empty() && fs::exists(system_bundle)) cert = system_bundle;
+  if (variables.contains("REQUESTS_CA_BUNDLE")) cert = variables.at("REQUESTS_CA_BUNDLE");
+
+  Variables uv{{"UV_INDEX_URL", variables.contains("UV_DEFAULT_INDEX") ? "" : pip.index},
+               {"UV_EXTRA_INDEX_URL", join(pip.extra_indexes, " ")},
+               {"UV_FIND_LINKS", join(pip.find_links, ",")},
+               {"UV_INSECURE_HOST", join(pip.trusted_hosts, " ")},
+               {"UV_PRERELEASE", pip.prereleases ? "allow" : ""},
+               {"SSL_CERT_FILE", cert},
+               {"SSL_CLIENT_CERT", pip.client_cert},
+               {"ALL_PROXY", pip.proxy},
+               {"UV_HTTP_RETRIES", "5"}};
+  erase_empty(uv);
+  variables.merge(uv);
+}
+
+std::string describe_indexes(const PipAnswer& answer, Variables variables) {
+  add_variables_for_uv(answer, variables);
+  Strings parts;
+  if (answer.settings.no_index) parts.emplace_back("no index");
+  for (const char* name : {"UV_DEFAULT_INDEX", "UV_INDEX_URL", "UV_INDEX", "UV_EXTRA_INDEX_URL",
+                           "UV_FIND_LINKS", "UV_INDEX_STRATEGY", "UV_PRERELEASE"}) {
+    if (!variables[name].empty()) parts.push_back(fmt::format("{}={}", name, variables[name]));
+  }
+  if (fs::is_regular_file(variables["UV_CONFIG_FILE"]))
+    parts.push_back(read_file(variables["UV_CONFIG_FILE"]));
+  return mask_secrets(join(parts, "\n"));
+}
+
+std::string describe_constraints(const std::vector<RequirementLine>& lines) {
+  Strings texts;
+  for (const RequirementLine& line : lines) {
+    if (line.is_constraint) texts.push_back(line.text);
+  }
+  return mask_secrets(join(texts, "\n"));
+}
+
+}  // namespace felloe::tools
