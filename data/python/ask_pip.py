@@ -82,6 +82,7 @@ def describe(parsed: Any, folder: str) -> Table:
     link = requirement.link
     return {
         "is_constraint": parsed.constraint,
+        "has_hashes": bool(requirement.hash_options),
         "name": requirement.name or "",
         "extras": sorted(requirement.extras),
         "marker": str(requirement.markers or ""),

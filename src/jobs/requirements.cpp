@@ -403,7 +403,7 @@ void Requirements::observe(const Origin& origin) {
   if (!origin.path) {
     const bool has_hash = std::ranges::any_of(lines_, [&](const RequirementLine& line) {
       return line.location.starts_with(origin.url) &&
-             (Origin::of_url(line.location).is_fixed || contains(line.text, " --hash"));
+             (Origin::of_url(line.location).is_fixed || line.has_hashes);
     });
     if (!origin.is_fixed && !has_hash)
       observer_.cannot_be_reused(

@@ -28,13 +28,14 @@ struct RequirementLine {
   bool is_option = false;
   bool names_source = false;  // an option that names an index or find-links
   bool is_constraint = false;
+  bool has_hashes = false;
   std::string name;  // empty for a bare path
   Strings extras;
   std::string marker;
   std::string location;  // an absolute path or a URL; empty for a package from an index
 };
-FELLOE_FIELDS(RequirementLine, text, is_option, names_source, is_constraint, name, extras, marker,
-              location)
+FELLOE_FIELDS(RequirementLine, text, is_option, names_source, is_constraint, has_hashes, name,
+              extras, marker, location)
 
 struct PipAnswer {
   PipSettings settings;  // with the options of the files applied

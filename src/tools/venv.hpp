@@ -96,7 +96,8 @@ class RequirementFile {
 
 // The URL of an absolute path.
 std::string file_url(const fs::path& path);
-// A path or URL as the argument of `-r` or `-c` in a requirement file, where a space would end it.
+// A path or URL as the argument of `-r` or `-c` in a requirement file or for uv, where a space
+// would end it.
 std::string file_argument(const std::string& location);
 
 void prepend_path(Variables& variables, const std::string& name, const fs::path& folder);

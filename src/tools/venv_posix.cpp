@@ -73,7 +73,7 @@ Exit Venv::run_installer(Command command, CacheTrust trust, std::string& output)
     includes.push_back("-r " + file_argument(file));
   const RequirementFile build_constraints(folder_, includes);
   if (!includes.empty() && !variables_.contains("UV_BUILD_CONSTRAINT"))
-    extend(command.arguments, {"--build-constraint", build_constraints.path()});
+    extend(command.arguments, {"--build-constraint", file_argument(build_constraints.path())});
 
   const auto run = [&](const Variables& settings) {
     Command attempt = command;
@@ -102,13 +102,24 @@ Exit Venv::run_installer(Command command, CacheTrust trust, std::string& output)
 }
 
 Exit Venv::try_install(const Installation& installation, std::string& output) const {
-  const RequirementFile wanted(folder_, installation.lines);
-  const RequirementFile pins(folder_, installation.pins);
+  // uv checks the hashes of constraints only in a file that `-c` names on the command line.
+  Strings constraints = installation.pins;
+  for (const auto* lines : {&pip_.constraint_lines, &pip_.lines}) {
+    for (const RequirementLine& line : *lines) {
+      if (line.is_constraint && line.has_hashes) constraints.push_back(line.text);
+    }
+  }
+  // That option takes the place of the variable.
+  Strings lines = installation.lines;
+  if (variables_.contains("UV_CONSTRAINT")) {
+    for (const std::string& file : split_words(variables_.at("UV_CONSTRAINT")))
+      lines.push_back("-c " + (contains(file, "://") ? file : file_argument(project_ / file)));
+  }
+  const RequirementFile wanted(folder_, lines);
+  const RequirementFile pins(folder_, constraints);
   Strings arguments = installation.options;
   extend(arguments, {"-r", wanted.path()});
-  // A second file keeps the constraints that the user's UV_CONSTRAINT names in force.
-  const RequirementFile pinning(folder_, {"-c " + file_argument(pins.path())});
-  if (!installation.pins.empty()) extend(arguments, {"-r", pinning.path()});
+  if (!constraints.empty()) extend(arguments, {"-c", file_argument(pins.path())});
   // Unlike --refresh, these also work offline.
   if (installation.renews_all) {
     arguments.emplace_back("--reinstall");

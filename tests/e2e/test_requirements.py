@@ -85,9 +85,10 @@ def test_a_file_names_its_index_constraints_and_other_files(project, tmp_path):
     assert built_with(project, PIP_INDEX_URL=usual) == "2"
 
 
-def test_the_hashes_of_a_file_are_checked(project):
+@pytest.mark.parametrize("entries", ["'-r needs.txt'", "'tool', '-c needs.txt'"])
+def test_the_hashes_of_a_file_are_checked(project, entries):
     digest = hashlib.sha256(release(project.folder / "links", "1").read_bytes()).hexdigest()
-    project.recipe(HOST, NOTE_TOOL, "build.requires = ['-r needs.txt']")
+    project.recipe(HOST, NOTE_TOOL, f"build.requires = [{entries}]")
     text = "--no-index\n--find-links ./links\ntool==1 \\\n    --hash=sha256:{}\n"
     project.write("needs.txt", text.format(digest))
     assert built_with(project) == "1"
@@ -253,3 +254,6 @@ def test_a_lock_file_names_no_index_and_that_of_the_first_release_is_honoured(pr
     first_spelling = request.partition(" with ")[0] + ": tool >=1"
     lock.write_text(json.dumps({"format": 1, "pins": {first_spelling: pins}}))
     assert built_with(project, "--rebuild") == "1"
+
+    release(tmp_path / "own/tool", "1", "tampered")
+    assert "Hash mismatch" in build(project, "--rebuild", code=1).stderr
