@@ -1,4 +1,4 @@
-"""Calls one hook of a PEP 517 backend. The request and the answer are JSON files."""
+"""Calls one hook of a PEP 517 backend. The request is JSON in a variable, the answer a file."""
 
 import importlib
 import json
@@ -16,14 +16,9 @@ def load_backend(name: str, folders: list[str]) -> Any:
     return backend
 
 
-def main(request_file: str, answer_file: str) -> None:
-    with open(request_file, encoding="utf-8") as file:
-        request = json.load(file)
-    # The file names variables and not their values, which may be secrets.
-    text = json.dumps(request["settings"])
-    for name in request["variables"]:
-        text = text.replace("{env:" + name + "}", json.dumps(os.environ.get(name, ""))[1:-1])
-    settings = {k: v[0] if len(v) == 1 else v for k, v in json.loads(text).items()}
+def main(answer_file: str) -> None:
+    request = json.loads(os.fsencode(os.environ.pop("FELLOE_BACKEND_REQUEST")))
+    settings = {k: v[0] if len(v) == 1 else v for k, v in request["settings"].items()}
     backend = load_backend(request["backend"], request["backend_path"])
     if request["hook"] == "build_wheel":
         answer = [backend.build_wheel(request["output"], settings)]

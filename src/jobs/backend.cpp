@@ -3,7 +3,6 @@
 #include "base/embedded.hpp"
 #include "base/error.hpp"
 #include "base/log.hpp"
-#include "recipe/placeholders.hpp"
 
 namespace felloe::jobs {
 
@@ -64,29 +63,21 @@ Strings Backend::call(const std::string& hook, const fs::path& output) {
   const fs::path folder = resources_.workspace.folder();
   recipe::Options settings =
       environment_.backend_settings(system_.backend, folder / "build", build_.keep_dir);
-  Strings variables;
   for (const auto& [name, values] : build_.config_settings) {
     if (!name.ends_with("-args")) settings[name].clear();
-    for (std::string value : values) {
-      for (const std::string& placeholder : recipe::placeholders_in(value)) {
-        if (!placeholder.starts_with("env:")) continue;
-        // The script fills these in itself, so that no secret is written into its request.
-        variables.push_back(placeholder.substr(4));
-        value = replace_all(value, "{" + placeholder + "}", "{{" + placeholder + "}}");
-      }
-      settings[name].push_back(environment_.expand(value));
-    }
+    for (const std::string& value : values) settings[name].push_back(environment_.expand(value));
   }
+
+  // A setting may hold a secret, so the request travels in a variable and not in a file.
+  Variables variables = environment_.variables();
+  variables["FELLOE_BACKEND_REQUEST"] = compact_json({{"backend", system_.backend},
+                                                      {"backend_path", system_.backend_path},
+                                                      {"hook", hook},
+                                                      {"settings", settings},
+                                                      {"output", output.string()}});
   write_file(folder / "tmp/call_backend.py", embedded_file("python/call_backend.py"));
-  write_file(folder / "tmp/request.json", compact_json({{"backend", system_.backend},
-                                                        {"backend_path", system_.backend_path},
-                                                        {"hook", hook},
-                                                        {"settings", settings},
-                                                        {"variables", variables},
-                                                        {"output", output.string()}}));
-  run_checked({{venv_.python(), folder / "tmp/call_backend.py", folder / "tmp/request.json",
-                folder / "tmp/answer.json"},
-               environment_.variables(),
+  run_checked({{venv_.python(), folder / "tmp/call_backend.py", folder / "tmp/answer.json"},
+               variables,
                resources_.workspace.project()},
               fmt::format("the backend {}", system_.backend));
   return read_json(folder / "tmp/answer.json").get<Strings>();
