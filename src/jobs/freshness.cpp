@@ -69,27 +69,45 @@ std::string changed_under_job(const fs::path& path) {
   return fmt::format("{} changed while the job last ran", path);
 }
 
-}  // namespace
-
-bool uses_placeholder(const Json& spec, const Strings& names) {
-  if (spec.is_string()) {
-    return std::ranges::any_of(recipe::placeholders_in(spec.text()),
-                               [&](const std::string& used) { return has(names, used); });
-  }
-  if (spec.is_array()) {
-    return std::ranges::any_of(spec,
-                               [&](const Json& item) { return uses_placeholder(item, names); });
-  }
-  return spec.is_object() && std::ranges::any_of(spec.items(), [&](const auto& member) {
-           return uses_placeholder(member.second, names);
+bool any_text(const Json& value, const std::function<bool(const std::string&)>& holds) {
+  if (value.is_string()) return holds(value.text());
+  if (value.is_array())
+    return std::ranges::any_of(value, [&](const Json& item) { return any_text(item, holds); });
+  return value.is_object() && std::ranges::any_of(value.items(), [&](const auto& member) {
+           return any_text(member.second, holds);
          });
 }
 
+bool has_placeholder(const std::string& text, const Strings& names) {
+  return std::ranges::any_of(recipe::placeholders_in(text),
+                             [&](const std::string& used) { return has(names, used); });
+}
+
+// felloe reads these paths itself, and keys or watches each of them.
+Json without_watched_paths(Json spec) {
+  static const std::vector<std::pair<std::string, std::string>> watched{
+      {"setup", "source"},   {"build", "inputs"},        {"test", "data"},
+      {"repair", "include"}, {"repair", "library_path"}, {"scan", "baseline"}};
+  for (const auto& [table, field] : watched) {
+    if (spec.contains(table)) spec[table].erase(field);
+  }
+  return spec;
+}
+
+}  // namespace
+
+bool uses_placeholder(const Json& spec, const Strings& names) {
+  return any_text(spec, [&](const std::string& text) { return has_placeholder(text, names); });
+}
+
 bool reaches_recipe_folder(const Json& spec) {
-  // felloe itself applies patches and downloads, and knows just which files they read.
-  Json rest = spec;
-  if (rest.contains("setup")) rest["setup"].erase("source");
-  return uses_placeholder(rest, {"recipe"});
+  return uses_placeholder(without_watched_paths(spec), {"recipe"});
+}
+
+bool may_leave_recipe_folder(const Json& spec) {
+  return any_text(without_watched_paths(spec), [](const std::string& text) {
+    return has_placeholder(text, {"recipe"}) && has(split_lists({text}, "/\\\"';&|()<>=:`"), "..");
+  });
 }
 
 fs::path file_beside_recipe(const fs::path& recipe_folder, const std::string& name) {
@@ -127,6 +145,8 @@ void seal_observations(engine::Result& result, const Json& spec, std::int64_t be
   const std::string folder = placement.recipe_folder.string();
   std::vector<engine::Observation>& observed = result.observed;
   if (reaches_recipe_folder(spec)) observed.push_back({Kind::recipe_folder, folder});
+  if (may_leave_recipe_folder(spec))
+    result.not_reusable.emplace_back("it uses {recipe} with `..`, and so can read any file");
   // A path may have been spelled from the recipe's folder. Another checkout with the same key would
   // then mean another path.
   const auto is_path = [](const engine::Observation& each) {

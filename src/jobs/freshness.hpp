@@ -15,6 +15,8 @@ namespace felloe::jobs {
 // Whether any text of a spec has one of these placeholders.
 bool uses_placeholder(const Json& spec, const Strings& names);
 bool reaches_recipe_folder(const Json& spec);
+// Whether a text with `{recipe}` also has `..`. Then there is no folder that could be watched.
+bool may_leave_recipe_folder(const Json& spec);
 
 // A patch, a baseline or the like, as the recipe spells its name.
 fs::path file_beside_recipe(const fs::path& recipe_folder, const std::string& name);

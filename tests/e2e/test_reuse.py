@@ -45,6 +45,15 @@ def test_a_script_that_is_reached_through_the_recipes_folder_is_an_input(project
     assert "{recipe}" in reasons(project, "test")
 
 
+def test_a_test_that_can_leave_the_recipes_folder_runs_every_time(project):
+    script = project.write("../outside.sh", "true")
+    project.recipe(HOST, "test.command = 'cd {recipe} && sh ../outside.sh'")
+    build(project)
+    script.write_text("false")
+    build(project, code=1)
+    assert project.ran() == [] and ".." in reasons(project, "test")
+
+
 def test_a_scripts_mode_is_an_input(project):
     script = project.write("check", "#!/bin/sh\n")
     script.chmod(0o755)

@@ -84,6 +84,13 @@ TEST(Reach, AnyUseOfTheRecipePlaceholderCounts) {
   EXPECT_FALSE(reaches_recipe_folder({{"test", {{"command", "echo {{recipe}} ${recipe}"}}}}));
 }
 
+TEST(Reach, ACommandThatGoesUpMayLeaveTheFolder) {
+  EXPECT_TRUE(may_leave_recipe_folder({{"command", "sh {recipe}/../check.sh"}}));
+  EXPECT_TRUE(may_leave_recipe_folder({{"command", "cd {recipe}; cd ..; ./check"}}));
+  EXPECT_FALSE(may_leave_recipe_folder({{"command", "sh {recipe}/check.sh {1..3}"}}));
+  EXPECT_FALSE(may_leave_recipe_folder({{"build", {{"inputs", "{recipe}/../sdk"}}}}));
+}
+
 TEST(Reach, APatchBesideTheRecipeDoesNot) {
   jobs::Setup setup;
   setup.source.changes.patches = {"{recipe}/fix.patch"};
