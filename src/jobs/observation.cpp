@@ -31,10 +31,16 @@ std::optional<fs::path> outside_container(const fs::path& path, const Strings& m
 
 void Observer::watch(const fs::path& path) const {
   std::optional<fs::path> watched = path.lexically_normal();
-  if (is_inside(*watched, cache_root()) || resources_.workspace.holds(*watched)) return;
+  if (resources_.workspace.holds(*watched)) return;
+  // Pins stand for what is in the cache. But the recipe of an sdist or a clone lies there too.
+  const fs::path& recipe_folder = resources_.placement.recipe_folder;
+  const bool is_beside_recipe = is_inside(*watched, recipe_folder);
+  if (is_inside(*watched, cache_root()) &&
+      !(is_beside_recipe && is_inside(recipe_folder, cache_root())))
+    return;
   if (resources_.placement.in_container())
-    watched = outside_container(*watched, environment_.mounts, resources_.placement.recipe_folder);
-  if (watched && !is_system_path(*watched))
+    watched = outside_container(*watched, environment_.mounts, recipe_folder);
+  if (watched && (is_beside_recipe || !is_system_path(*watched)))
     resources_.journal.observed.insert({engine::Observation::Kind::path, watched->string()});
 }
 
