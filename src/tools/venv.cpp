@@ -72,8 +72,9 @@ std::optional<fs::path> Venv::bundled_pip() const {
 }
 
 void Venv::add_pip() const {
+  // The wheel is on this machine already, so a cache would gain little, and could be damaged.
   if (const auto wheel = bundled_pip())
-    run_checked(pip("install", {"--quiet", "--no-deps", *wheel}), "installing pip");
+    run_checked(pip("install", {"--quiet", "--no-deps", "--no-cache", *wheel}), "installing pip");
 }
 
 RequirementFile::RequirementFile(const fs::path& parent, const Strings& lines) : folder_(parent) {

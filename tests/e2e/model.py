@@ -222,9 +222,11 @@ class Model:
             self.require_run(got.wheel)
         # A recipe that is refused starts no run, so the last one stays.
         if got.result:
+            # A wheel whose test failed is not delivered, but a store has it for testing again.
+            wheel = got.wheel or next((test["wheel"] for test in wanted.tests), None)
             for place in self.places(options):
                 ready = got.result == "passed" and self.here.settings["scan"] == "on"
-                self.deliveries[place] = [self.delivery(wheel=got.wheel, must_publish=ready)]
+                self.deliveries[place] = [self.delivery(wheel=wheel, must_publish=ready)]
         if got.path:
             self.wheels[self.here.out] = got.path
 

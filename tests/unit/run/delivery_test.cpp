@@ -2,6 +2,8 @@
 
 #include <gtest/gtest.h>
 
+#include <algorithm>
+
 #include "run/finished_run.hpp"
 
 namespace felloe::run {

@@ -2,6 +2,8 @@
 
 #include <gtest/gtest.h>
 
+#include <algorithm>
+
 #include "jobs/compile_job.hpp"
 #include "recipe/fake_project.hpp"
 #include "run/inputs.hpp"
