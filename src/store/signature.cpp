@@ -10,19 +10,21 @@
 namespace felloe::store {
 namespace {
 
+using std::filesystem::file_type;
+
 // Visits a file, or a folder and all that is under it, in the order of their names.
 class Walk {
  public:
   // `depth` is 0 for the start.
-  using Visit = std::function<void(const fs::path& path, fs::file_type type, int depth)>;
+  using Visit = std::function<void(const fs::path& path, file_type type, int depth)>;
 
   Walk(Skip skip, Visit visit) : skip_(std::move(skip)), visit_(std::move(visit)) {}
 
   void from(const fs::path& path) {
     std::error_code unreadable;
-    const fs::file_type type = fs::status(path, unreadable).type();
+    const file_type type = fs::status(path, unreadable).type();
     visit_(path, type, static_cast<int>(open_folders_.size()));
-    if (type != fs::file_type::directory) return;
+    if (type != file_type::directory) return;
 
     // Links are followed, so one may lead back to a folder that is being walked.
     const fs::path real = fs::canonical(path, unreadable);
@@ -55,12 +57,12 @@ std::string digest_with(const fs::path& path,
                         const std::function<std::string(const fs::path&)>& describe,
                         const Skip& skip) {
   Sha256 hash;
-  Walk(skip, [&](const fs::path& entry, fs::file_type type, int depth) {
+  Walk(skip, [&](const fs::path& entry, file_type type, int depth) {
     if (depth > 0) hash.field(std::to_string(depth)).field(entry.filename().string());
-    if (type == fs::file_type::regular) {
+    if (type == file_type::regular) {
       hash.field(describe(entry));
     } else {
-      hash.field(type == fs::file_type::directory ? "folder" : "none");
+      hash.field(type == file_type::directory ? "folder" : "none");
     }
   }).from(path);
   return hash.finish().hex();
@@ -80,9 +82,9 @@ std::string content_digest(const fs::path& path) {
 
 bool changed_since(const fs::path& path, std::int64_t time, const Skip& skip) {
   bool changed = false;
-  Walk(skip, [&](const fs::path& entry, fs::file_type type, int /*depth*/) {
+  Walk(skip, [&](const fs::path& entry, file_type type, int /*depth*/) {
     // The time of a pipe or a device moves with its use, and its content is no input.
-    if (type != fs::file_type::regular && type != fs::file_type::directory) return;
+    if (type != file_type::regular && type != file_type::directory) return;
     if (file_status(entry).value_or(FileStatus{}).changed >= time) changed = true;
   }).from(path);
   return changed;
