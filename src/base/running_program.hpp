@@ -9,7 +9,7 @@ namespace felloe {
 // process can use it.
 fs::path running_program();
 
-// The name that felloe's file needs on this system.
-extern const char* const program_file_name;
+// Whether an upgrade can replace the file while it runs.
+extern const bool running_program_can_be_replaced;
 
 }  // namespace felloe

@@ -11,9 +11,8 @@ namespace {
 
 using recipe::EnvironmentKind;
 
-// Resolving has checked that a host builds only for its own system.
 std::unique_ptr<Environment> choose_host(Request request) {
-  switch (request.settings.target.os) {
+  switch (host_os()) {
     case Os::linux:
       return std::make_unique<HostEnvironment>(std::move(request));
     case Os::windows:

@@ -17,11 +17,13 @@ OwnProgram keep_program(Leases& leases) {
   FileHashes hashes(own_executable());
   const std::string digest = hashes.digest(running_program());
   hashes.save();
+  // A copy of felloe.exe would also need the DLLs that lie beside it.
+  if (!running_program_can_be_replaced) return {running_program(), digest};
   const fs::path entry = cache_entry("prefixes", "felloe-" + short_key(digest));
   leases.ensure(entry, [](const fs::path& folder) {
-    copy_file_atomically(running_program(), folder / program_file_name, 0755);
+    copy_file_atomically(running_program(), folder / "felloe", 0755);
   });
-  return {entry / program_file_name, digest};
+  return {entry / "felloe", digest};
 }
 
 }  // namespace

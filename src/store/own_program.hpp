@@ -1,5 +1,6 @@
 // A copy of the running felloe in the cache, named by its digest. Jobs, compilers' wrappers and
 // containers all start that copy, so an upgrade changes nothing for a run that is under way.
+// Windows keeps a running program from being replaced, so there no copy is made.
 #pragma once
 
 #include "base/format.hpp"

@@ -2,7 +2,7 @@
 
 namespace felloe {
 
-const char* const program_file_name = "felloe";
+const bool running_program_can_be_replaced = true;
 
 fs::path running_program() {
   return "/proc/self/exe";

@@ -3,9 +3,9 @@
 
 namespace felloe {
 
-const char* const program_file_name = "felloe.exe";
-
 // Windows does not let a running program be written or removed.
+const bool running_program_can_be_replaced = false;
+
 fs::path running_program() {
   return own_executable();
 }

@@ -90,14 +90,21 @@ TEST_F(Environments, EachKindHasItsClass) {
   EXPECT_TRUE(gives<CondaEnvironment>("win_amd64", EnvironmentKind::conda));
   EXPECT_TRUE(gives<ModulesEnvironment>("linux_x86_64", EnvironmentKind::modules));
   EXPECT_TRUE(gives<ContainerEnvironment>("linux_x86_64", EnvironmentKind::container));
-  EXPECT_TRUE(gives<WindowsHostEnvironment>("win_amd64", EnvironmentKind::host));
-  EXPECT_FALSE(gives<WindowsHostEnvironment>("linux_x86_64", EnvironmentKind::host));
+}
+
+// The host's Python is asked for its version before a platform that it cannot build is refused.
+TEST_F(Environments, AHostIsThisMachineWhateverTheTarget) {
+  for (const char* platform : {"win_amd64", "linux_x86_64"})
+    EXPECT_EQ(gives<WindowsHostEnvironment>(platform, EnvironmentKind::host),
+              host_os() == Os::windows);
 }
 
 TEST_F(Environments, PinsAreForTheSystemThatTheBackendRunsOn) {
   const std::string start = "cp312 " + host_architecture();
   EXPECT_EQ(choose("win_amd64", EnvironmentKind::conda)->pin_target(), start);
-  EXPECT_EQ(choose("win_amd64", EnvironmentKind::host)->pin_target(), start + " windows");
+  EXPECT_EQ(WindowsHostEnvironment(request(sample_settings("win_amd64", EnvironmentKind::host)))
+                .pin_target(),
+            start + " windows");
   EXPECT_EQ(choose("musllinux_1_2_x86_64", EnvironmentKind::container)->pin_target(),
             start + " musl");
 }

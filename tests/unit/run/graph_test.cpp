@@ -43,7 +43,7 @@ TEST(JobKeys, ARepairKeyDoesNotCompileAgain) {
   for (const char* line :
        {"repair.exclude = 'libz*'", "repair.strip = false", "repair.library-path = 'build/lib'",
         "repair.from-wheels = 'torch'", "repair.include = 'libplugin.so'",
-        "repair.include = '/opt/data'", "repair.include = '{recipe}/data'"}) {
+        "repair.include = '{prefix}/share'", "repair.include = '{recipe}/data'"}) {
     EXPECT_EQ(steps_changed_by(line), "finish") << line;
   }
 }
