@@ -1,7 +1,6 @@
-#include "sbom/sbom.hpp"
-
 #include "base/error.hpp"
 #include "sample_wheel.hpp"
+#include "sbom/sbom.hpp"
 #include "sbom/spdx.hpp"
 
 namespace felloe::sbom {
