@@ -47,6 +47,16 @@ void add_verbose_flag(CLI::App& app) {
       "-v,--verbose", [] { ++verbosity; }, "Say more");
 }
 
+void add_options(CLI::App& app, Subcommand& command) {
+  for (const Option& option : command.options()) {
+    CLI::Option* added =
+        std::visit([&](auto* target) { return bind_value(app, option, target); }, option.target);
+    added->type_name(option.value_name)->required(option.required);
+    if (!option.variable.empty()) added->envname(option.variable);
+  }
+  add_verbose_flag(app);
+}
+
 CLI::App& add_command(CLI::App& program, Subcommand& command) {
   const About about = command.about();
   const auto nested = split_once(about.name, " ");
@@ -56,13 +66,9 @@ CLI::App& add_command(CLI::App& program, Subcommand& command) {
       *parent->add_subcommand(nested ? std::string(nested->second) : about.name, about.summary);
   for (const std::string& alias : about.aliases) app.alias(alias);
   if (about.hidden) app.group("");
-  for (const Option& option : command.options()) {
-    CLI::Option* added =
-        std::visit([&](auto* target) { return bind_value(app, option, target); }, option.target);
-    added->type_name(option.value_name)->required(option.required);
-    if (!option.variable.empty()) added->envname(option.variable);
-  }
-  add_verbose_flag(app);
+  // Adding the options of every command would cost more than a small repair does, so only the
+  // command that was typed gets them.
+  app.preparse_callback([&app, &command](std::size_t) { add_options(app, command); });
   return app;
 }
 
