@@ -6,6 +6,7 @@
 
 #include "base/file.hpp"
 #include "jobs/setup.hpp"
+#include "scan/scan.hpp"
 #include "store/leases.hpp"
 
 namespace felloe::jobs {
@@ -22,6 +23,7 @@ struct DependenciesJob {
     std::string entry;                     // its name in the cache
     std::string prefix;                    // the stored copy
     std::vector<fs::path> linked_folders;  // the machine's own that the linker was given
+    scan::Findings findings;               // for the scan to judge
 
     Strings trees() const { return {prefix}; }
   };
@@ -30,7 +32,7 @@ struct DependenciesJob {
   static Output run(const Spec& spec, const Needs& needs, const Resources& resources);
 };
 FELLOE_FIELDS(DependenciesJob::Spec, setup, dependencies)
-FELLOE_FIELDS(DependenciesJob::Output, entry, prefix, linked_folders)
+FELLOE_FIELDS(DependenciesJob::Output, entry, prefix, linked_folders, findings)
 
 // Puts the prefix back where it is gone or harmed. While this object lasts, no run replaces it.
 class PrefixInUse {

@@ -125,6 +125,12 @@ repair::RepairResult finish_binaries(const FinishJob::Spec& spec, wheel::Wheel& 
   return repaired;
 }
 
+scan::Findings earlier_findings(const FinishJob::Needs& needs) {
+  scan::Findings findings = needs.dependencies ? needs.dependencies->findings : scan::Findings{};
+  findings.insert(findings.end(), needs.compile.findings.begin(), needs.compile.findings.end());
+  return findings;
+}
+
 }  // namespace
 
 FinishJob::Spec FinishJob::spec_of(const recipe::Build& build) {
@@ -170,6 +176,7 @@ FinishJob::Output FinishJob::run(const Spec& spec, const Needs& needs, const Res
   const std::string symbol_tree = workspace.save("symbols");
   HeldSecrets held = find_held_secrets(spec.setup, file, {{"symbols", symbol_tree}});
   held.insert(held.end(), needs.compile.held_secrets.begin(), needs.compile.held_secrets.end());
+  scan::Findings findings = earlier_findings(needs);
   return {.wheel = StoredWheel::of(file),
           .tag = repaired.oldest_policy,
           .needs_libstdcxx = checked.needs_libstdcxx,
@@ -178,7 +185,8 @@ FinishJob::Output FinishJob::run(const Spec& spec, const Needs& needs, const Res
           .symbols = symbol_tree,
           .extras = needs.compile.extras,
           .stubs = workspace.save("stubs"),
-          .held_secrets = held};
+          .held_secrets = held,
+          .findings = findings};
 }
 
 }  // namespace felloe::jobs

@@ -35,6 +35,7 @@ struct FinishJob {
     std::string stubs;         // of the GPU driver's libraries, for loading it with no GPU
     bool is_loose = false;     // it was not built by this run, so there can be no stubs
     HeldSecrets held_secrets;  // with those that the compile job found
+    scan::Findings findings;   // for the scan to judge, with those of the earlier jobs
 
     Strings trees() const { return {wheel.tree, symbols, extras, stubs}; }
   };
@@ -46,6 +47,6 @@ FELLOE_FIELDS(FinishJob::Spec, setup, wheel, repair, symbols, sbom, authenticode
               signing_files)
 FELLOE_FIELDS(FinishJob::Needs, dependencies, compile)
 FELLOE_FIELDS(FinishJob::Output, wheel, tag, needs_libstdcxx, bundled, gpu_targets, symbols, extras,
-              stubs, is_loose, held_secrets)
+              stubs, is_loose, held_secrets, findings)
 
 }  // namespace felloe::jobs

@@ -41,25 +41,25 @@ ScanJob::Output ScanJob::run(const Spec& spec, const Needs& needs, const Resourc
   options.symbols = resources.workspace.check_out(finished.symbols, "symbols");
 
   log_stage("scanning " + finished.wheel.name);
-  std::vector<scan::Finding> more =
+  scan::Findings more =
       scan::find_secrets({}, files_of({{"extras", finished.extras}}), options.secrets);
   for (const auto& found :
        {scan::find_values({}, files_of({{"symbols", finished.symbols}}), options.secrets),
-        as_findings(finished.held_secrets)}) {
+        as_findings(finished.held_secrets), finished.findings}) {
     more.insert(more.end(), found.begin(), found.end());
   }
   const scan::ScanResult scanned = scan::scan_wheel(
       resources.workspace.check_out(finished.wheel.tree, "wheel") / finished.wheel.name, options,
       more);
   log_line(trim(scan::render(scanned)));
+  extend(resources.journal.warnings, scan::warning_lines(scanned.findings));
   return {finished.wheel.name, scanned.passed() ? Verdict::passed : Verdict::failed,
           scan::to_json(scanned).at("findings")};
 }
 
 void ScanJob::Output::throw_if_failed() const {
   if (verdict != Verdict::failed) return;
-  throw Error(wheel + " did not pass the scan",
-              "mend what it found, or accept it in scan.exclude, with a reason");
+  throw scan::blocking_error(wheel + " did not pass the scan", scan::findings_from_json(findings));
 }
 
 }  // namespace felloe::jobs

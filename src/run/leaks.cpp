@@ -11,7 +11,7 @@
 namespace felloe::run {
 namespace {
 
-using Findings = std::vector<scan::Finding>;
+using scan::Findings;
 
 recipe::Build recorded_settings(const Run& run, std::size_t build) {
   recipe::Build recorded;

@@ -6,6 +6,7 @@
 #include "base/embedded.hpp"
 #include "base/encoding.hpp"
 #include "base/json.hpp"
+#include "base/secret.hpp"
 #include "scan/characters.hpp"
 #include "scan/gate.hpp"
 #include "scan/rules.hpp"
@@ -118,6 +119,22 @@ class Run {
 };
 
 }  // namespace
+
+Json to_json(const Finding& finding) {
+  return {{"rule", finding.rule},
+          {"level", level_name(finding.level)},
+          {"path", finding.path},
+          {"message", mask_secrets(finding.message)},
+          {"subject", mask_secrets(finding.subject)}};
+}
+
+void from_json(const Json& json, Finding& finding) {
+  finding = {.rule = json.at("rule").text(),
+             .level = parse_level(json.at("level").text()).value(),
+             .path = json.at("path").text(),
+             .message = json.at("message").text(),
+             .subject = json.at("subject").text()};
+}
 
 Json to_json(const ScanResult& result) {
   Json json;

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <map>
 #include <span>
 
 #include "base/format.hpp"
@@ -9,11 +10,18 @@ namespace {
 
 constexpr std::size_t most_shown = 3;
 
-std::string render_line(const Finding& finding) {
+// The warnings of the other groups stay in the scan's own report, since most wheels have some.
+const Strings groups_for_summary{"loading", "portability", "neighbour", "completeness", "release"};
+
+std::string place_and_message(const Finding& finding) {
   std::string place = finding.path;
   if (finding.line != 0) place += fmt::format(":{}", finding.line);
   if (finding.offset) place += fmt::format(" at {:#x}", *finding.offset);
-  std::string line = fmt::format("  {}{}{}", place, place.empty() ? "" : ": ", finding.message);
+  return fmt::format("{}{}{}", place, place.empty() ? "" : ": ", finding.message);
+}
+
+std::string render_line(const Finding& finding) {
+  std::string line = "  " + place_and_message(finding);
   if (finding.state == Finding::State::excluded) line += " (excluded: " + finding.reason + ")";
   if (finding.state == Finding::State::baseline) line += " (in the baseline)";
   return line + '\n';
@@ -31,6 +39,14 @@ std::string render_group(std::span<const Finding* const> group, bool everything)
   if (!whole) out += fmt::format("  and {} more\n", group.size() - most_shown);
   if (rule != nullptr && first.level > Level::note) out += fmt::format("  fix: {}\n", rule->fix);
   return out;
+}
+
+Strings first_few(Strings messages) {
+  if (messages.size() <= most_shown) return messages;
+  const std::size_t more = messages.size() - most_shown;
+  messages.resize(most_shown);
+  messages.push_back(fmt::format("and {} more", more));
+  return messages;
 }
 
 std::string summarise(const ScanResult& result) {
@@ -52,6 +68,40 @@ std::string summarise(const ScanResult& result) {
 }
 
 }  // namespace
+
+Strings warning_lines(const Findings& findings) {
+  std::map<std::string, Strings> messages;
+  for (const Finding& finding : findings) {
+    const Rule* rule = rule_of(finding);
+    const bool is_open = finding.state == Finding::State::open && !finding.blocking;
+    if (is_open && finding.level > Level::note && rule != nullptr &&
+        has(groups_for_summary, rule->group)) {
+      messages[rule->id].push_back(place_and_message(finding));
+    }
+  }
+  Strings lines;
+  for (const Rule& rule : rules()) {
+    if (!messages.contains(rule.id)) continue;
+    lines.push_back(fmt::format("{} ({} {}). {}", join(first_few(messages.at(rule.id)), "; "),
+                                rule.id, rule.name, rule.fix));
+  }
+  return lines;
+}
+
+Error blocking_error(const std::string& heading, const Findings& findings) {
+  Strings messages;
+  std::string hint;
+  for (const Finding& finding : findings) {
+    if (!finding.blocking) continue;
+    messages.push_back(fmt::format("{} ({})", place_and_message(finding), finding.rule));
+    if (!hint.empty()) continue;
+    const Rule* rule = rule_of(finding);
+    hint = fmt::format(R"({}To accept it, add {{ rule = "{}", reason = "..." }} to scan.exclude.)",
+                       rule != nullptr ? rule->fix + " " : "",
+                       rule != nullptr ? rule->name : finding.rule);
+  }
+  return Error(heading + ": " + join(first_few(messages), "; "), hint);
+}
 
 bool ScanResult::passed() const {
   return std::ranges::none_of(findings, &Finding::blocking);

@@ -16,8 +16,6 @@
 namespace felloe::scan {
 namespace {
 
-using Findings = std::vector<Finding>;
-
 // How much of an archive inside the wheel is searched.
 constexpr std::uint64_t most_nested_bytes = 1'000'000'000;
 constexpr std::size_t longest_message = 1000;

@@ -10,6 +10,7 @@
 #include <string_view>
 #include <vector>
 
+#include "base/error.hpp"
 #include "base/json.hpp"
 #include "base/system.hpp"
 #include "base/text.hpp"
@@ -72,11 +73,17 @@ struct Finding {
   bool blocking = false;
 };
 
+using Findings = std::vector<Finding>;
+
+// A finding that is not judged yet, on its way from the job that made it to the scan.
+Json to_json(const Finding& finding);
+void from_json(const Json& json, Finding& finding);
+
 struct ScanResult {
   std::string wheel;  // the file name
   std::uint64_t members = 0;
   std::uint64_t bytes = 0;  // unpacked
-  std::vector<Finding> findings;
+  Findings findings;
 
   bool passed() const;
 };
@@ -87,24 +94,27 @@ void check_options(const ScanOptions& options);
 
 // Throws only for wrong options, and for a file that cannot be opened. `more` are findings from
 // elsewhere, which pass the same gate unless the scan finds them too.
-ScanResult scan_wheel(const fs::path& wheel, const ScanOptions& options,
-                      std::vector<Finding> more = {});
+ScanResult scan_wheel(const fs::path& wheel, const ScanOptions& options, Findings more = {});
 
 // Only the search for secrets, in a wheel, unless its path is empty, and in other files.
-std::vector<Finding> find_secrets(const fs::path& wheel, const NamedFiles& files,
-                                  const Variables& secrets);
+Findings find_secrets(const fs::path& wheel, const NamedFiles& files, const Variables& secrets);
 // Of those, the values of `secrets`, and nothing that merely has the shape of a secret.
-std::vector<Finding> find_values(const fs::path& wheel, const NamedFiles& files,
-                                 const Variables& secrets);
+Findings find_values(const fs::path& wheel, const NamedFiles& files, const Variables& secrets);
 // Passes such findings through the gate.
-void judge(std::vector<Finding>& findings, const ScanOptions& options);
+void judge(Findings& findings, const ScanOptions& options);
 
 // Grouped by rule, with its fix, and then one line that sums up. Unless `everything` is asked for,
 // what does not block is shortened, and notes are only counted.
 std::string render(const ScanResult& result, bool everything = false);
+// For a build's summary: one line, with the fix, for each rule that has open warnings about whether
+// the wheel works for its users.
+Strings warning_lines(const Findings& findings);
+// Names the findings that block. Its hint gives the first one's fix, and the way to accept it.
+Error blocking_error(const std::string& heading, const Findings& findings);
+
 Json to_json(const ScanResult& result);
 ScanResult from_json(const Json& json);
-std::vector<Finding> findings_from_json(const Json& entries);
+Findings findings_from_json(const Json& entries);
 Json to_sarif(const std::vector<ScanResult>& results);
 Json to_baseline(const std::vector<ScanResult>& results);
 
