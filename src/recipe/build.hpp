@@ -36,6 +36,8 @@ struct Environment {
   std::optional<Compiler> compiler;
   std::string python, toolkit, cudnn, setup;
   std::optional<bool> fortran;  // resolving sets it where the project enables the language
+  std::optional<bool> rust;     // and this one where the project has Rust code
+  std::string rust_version;
   Strings packages, pass, secrets;
   IndexStrategy index_strategy = IndexStrategy::first_index;
   Strings modules, module_path;
@@ -48,7 +50,7 @@ struct Environment {
 
   bool wants_conda_python() const { return python == "conda"; }
 };
-FELLOE_FIELDS(Environment, kind, compiler, python, toolkit, cudnn, setup, fortran, packages, pass,
+FELLOE_FIELDS(Environment, kind, compiler, python, toolkit, cudnn, setup, fortran, rust, rust_version, packages, pass,
               secrets, index_strategy, modules, module_path, image, dockerfile, context, engine,
               shm_size, network, build_args, mounts, engine_args, devices, in_place)
 
