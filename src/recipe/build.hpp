@@ -45,14 +45,16 @@ struct Environment {
   std::optional<ContainerEngine> engine;
   std::string shm_size, network;
   Variables build_args;
-  Strings mounts, engine_args, devices;
+  Strings mounts, engine_args, devices, before_all;
   bool in_place = false;
 
   bool wants_conda_python() const { return python == "conda"; }
+  // Whether opening it runs the recipe's commands, which need the source.
+  bool runs_commands() const { return !setup.empty() || !before_all.empty(); }
 };
 FELLOE_FIELDS(Environment, kind, compiler, python, toolkit, cudnn, setup, fortran, rust, rust_version, packages, pass,
               secrets, index_strategy, modules, module_path, image, dockerfile, context, engine,
-              shm_size, network, build_args, mounts, engine_args, devices, in_place)
+              shm_size, network, build_args, mounts, engine_args, devices, before_all, in_place)
 
 // How code is generated, for the dependencies and the wheel alike.
 struct CodeOptions {

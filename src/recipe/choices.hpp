@@ -10,9 +10,9 @@ constexpr auto names_of(EnvironmentKind) {
   return enum_names("conda", "host", "container", "modules");
 }
 
-enum class ContainerEngine { podman, docker };
+enum class ContainerEngine { podman, docker, bubblewrap, apptainer };
 constexpr auto names_of(ContainerEngine) {
-  return enum_names("podman", "docker");
+  return enum_names("podman", "docker", "bubblewrap", "apptainer");
 }
 
 enum class IndexStrategy { first_index, best_match };
