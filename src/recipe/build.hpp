@@ -47,6 +47,10 @@ struct Environment {
   Variables build_args;
   Strings mounts, engine_args, devices, before_all;
   bool in_place = false;
+  bool confine = false;
+  Variables system_packages;
+  // No key sets this. It has the names that commands have given to yum and its kin so far.
+  Strings installed;
 
   bool wants_conda_python() const { return python == "conda"; }
   // Whether opening it runs the recipe's commands, which need the source.
@@ -54,7 +58,7 @@ struct Environment {
 };
 FELLOE_FIELDS(Environment, kind, compiler, python, toolkit, cudnn, setup, fortran, rust, rust_version, packages, pass,
               secrets, index_strategy, modules, module_path, image, dockerfile, context, engine,
-              shm_size, network, build_args, mounts, engine_args, devices, before_all, in_place)
+              shm_size, network, build_args, mounts, engine_args, devices, before_all, in_place, confine, system_packages, installed)
 
 // How code is generated, for the dependencies and the wheel alike.
 struct CodeOptions {
@@ -79,9 +83,10 @@ struct Compile {
   Variables env;
   Options config_settings;
   Strings required, before, command, after, outputs, inputs;
+  Strings repair_command;  // it runs where the wheel was built
 };
 FELLOE_FIELDS(Compile, keep_dir, env, config_settings, required, before, command, after, outputs,
-              inputs)
+              inputs, repair_command)
 
 struct Identity {
   std::string name, version, local_version, nightly;

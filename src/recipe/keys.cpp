@@ -81,6 +81,12 @@ Keys environment_keys(Build& build) {
       {"environment.network", &e.network,
        "The engine's network. With `none`, requirements are fetched first (container)."},
       {"environment.in-place", &e.in_place, "Compile in your own tree, which is then written to."},
+      {"environment.confine", &e.confine,
+       "Keep commands from changing this machine. They get their own `/usr/local`, `/opt` and "
+       "`/tmp`."},
+      {"environment.system-packages", &e.system_packages,
+       "For a name that a command gives to `yum`, `dnf` or `apt-get`, the conda-forge packages to "
+       "add, or empty text for none (conda)."},
   };
 }
 
@@ -102,6 +108,10 @@ Keys compile_keys(Dependencies& d, Compile& c, CodeOptions& code, Timeouts& time
        "Runs in place of the backend, and leaves one wheel in `{output}` or `dist`.",
        Form::command},
       {"build.after", &c.after, "Runs last; `{wheel}` is the unrepaired wheel.", Form::command},
+      {"repair.command", &c.repair_command,
+       "Runs after `build.after`, and makes one wheel in `{output}` from `{wheel}`. Its "
+       "`auditwheel` is felloe. felloe's own repair follows.",
+       Form::command},
       {"build.outputs", &c.outputs,
        "Globs of further files to keep, in the project or in `{scratch}`."},
       {"build.inputs", &c.inputs,

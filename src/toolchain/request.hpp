@@ -41,6 +41,7 @@ struct Request {
   unsigned cores = 1;
   std::string source_date;
   bool builds_wheel = false;  // so the project's backend decides whether CFLAGS are set
+  bool for_shell = false;     // the user's shell runs here, so the job cannot start again
   bool recache = false;       // ccache must not trust its entries
   bool afresh = false;        // ccache may use only what a clean machine would find
 };
