@@ -128,10 +128,14 @@ void Environment::run(const Strings& commands, std::string_view what,
   }
 }
 
-tools::Venv Environment::make_venv(const fs::path& base_python, const fs::path& folder) const {
+fs::path Environment::uv() const {
   const auto uv = find_utility("uv");
   if (!uv) throw Error("there is no uv that runs here", "install uv in the image");
-  return {request_.provisioner, *uv, base_python, folder, variables()};
+  return *uv;
+}
+
+tools::Venv Environment::make_venv(const fs::path& base_python, const fs::path& folder) const {
+  return {request_.provisioner, uv(), base_python, folder, variables()};
 }
 
 Variables Environment::fingerprint() const {

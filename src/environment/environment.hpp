@@ -55,7 +55,8 @@ class Environment {
   // The command for the environment's own Python, and whether conda-forge's can replace that.
   virtual std::string python_command() const { return "python3"; }
   virtual bool offers_conda_python() const { return true; }
-  virtual tools::Venv make_venv(const fs::path& base_python, const fs::path& folder) const;
+  virtual fs::path uv() const;  // installs it, where the environment has none
+  tools::Venv make_venv(const fs::path& base_python, const fs::path& folder) const;
 
   // Digests, by name, of what a host or a set-up script contributes to a build.
   virtual Variables fingerprint() const;

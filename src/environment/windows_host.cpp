@@ -5,9 +5,8 @@
 namespace felloe::environment {
 
 // Python's own venv and pip do uv's work here.
-tools::Venv WindowsHostEnvironment::make_venv(const fs::path& base_python,
-                                              const fs::path& folder) const {
-  return {request().provisioner, {}, base_python, folder, variables()};
+fs::path WindowsHostEnvironment::uv() const {
+  return {};
 }
 
 std::string WindowsHostEnvironment::pin_target() const {

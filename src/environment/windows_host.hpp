@@ -11,7 +11,7 @@ class WindowsHostEnvironment : public HostEnvironment {
 
   std::string python_command() const override { return "python"; }
   bool offers_conda_python() const override { return false; }
-  tools::Venv make_venv(const fs::path& base_python, const fs::path& folder) const override;
+  fs::path uv() const override;
   std::string pin_target() const override;
   LibrarySearch library_search() const override;
 

@@ -29,6 +29,8 @@ EnvironmentJob::Output EnvironmentJob::run(const Spec& spec, const Needs& /*need
   if (script) output.tools["the set-up script"] = store::content_digest(*script);
   for (const auto& [request, pins] : resources.provisioner.pins().used())
     output.tools[request] = sha256(join(pins, "\n")).hex();
+  // Every build needs uv, but its version is no reason to build the dependencies again.
+  environment->uv();
   return output;
 }
 

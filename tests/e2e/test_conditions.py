@@ -327,3 +327,15 @@ def test_a_wheel_that_is_written_over_loses_its_statement(felloe, signed, tmp_pa
     felloe("sign", "--key", tmp_path / "key.pem", old)
     felloe(*write)
     assert statement_of(old).exists()
+
+
+@pytest.mark.needs("conda")
+def test_the_environment_step_fetches_every_tool_of_a_host_build(project):
+    without_uv = [
+        f for f in project.felloe.environment()["PATH"].split(":") if not shutil.which("uv", path=f)
+    ]
+    env = {"PATH": ":".join(without_uv)}
+    project.recipe(HOST)
+    build(project, "--until", "environment", env=env)
+    build(project, "--offline", env=env)
+    assert list(project.results().values()) == ["passed"]
