@@ -11,6 +11,7 @@
 #include "environment/shell.hpp"
 #include "jobs/backend.hpp"
 #include "jobs/observation.hpp"
+#include "jobs/source_findings.hpp"
 #include "jobs/used_folder.hpp"
 #include "recipe/resolve.hpp"
 #include "runner/runner.hpp"
@@ -113,7 +114,8 @@ CompileJob::Output keep_results(const CompileJob::Spec& spec, const fs::path& fi
                   .expand = [&](const std::string& text) { return environment.expand(text); }}),
       .extras = keep_extras(spec.build.outputs, environment, workspace),
       .linked_folders = outside_folders(linked, workspace),
-      .requirements = pinned_requirements(resources.provisioner.pins().used())};
+      .requirements = pinned_requirements(resources.provisioner.pins().used()),
+      .findings = check_source(wheel, spec.setup.source, resources)};
   if (spec.setup.settings.code.debug_info != recipe::DebugInfo::none) {
     output.debug_files = symbols::debug_format(os).keep_after_compiling(
         wheel, {.folders = folders,

@@ -3,6 +3,7 @@
 
 #include "model/records.hpp"
 #include "recipe/choices.hpp"
+#include "source/gaps.hpp"
 #include "tools/provisioner.hpp"
 
 namespace felloe::jobs {
@@ -11,9 +12,10 @@ struct SourceLocation {
   fs::path root;             // the user's folder; empty on another machine
   std::string project_name;  // names what the cache keeps for the project
   std::vector<fs::path> git_objects;
+  source::Gaps gaps;
   std::string tree;  // the stored snapshot, which is only made once a job has to run
 };
-FELLOE_FIELDS(SourceLocation, root, project_name, git_objects, tree)
+FELLOE_FIELDS(SourceLocation, root, project_name, git_objects, gaps, tree)
 
 // Where things lie on this machine, and what is asked of the job this time.
 struct Placement {

@@ -97,6 +97,7 @@ std::string prepare_source(const std::string& tree, const SourceInput& source,
   for (const std::string& patch : changes.patches)
     apply_patch(recipe_folder / recipe::fill_outside(patch, recipe_folder), top);
   store::add_to_tree(prepared, top, "");
+  source::note_changes(files, prepared);
   std::string digest = store::save_tree(prepared);
   write_file(entry, digest);
   return digest;

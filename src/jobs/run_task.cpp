@@ -8,6 +8,7 @@
 #include "jobs/job_types.hpp"
 #include "jobs/prepared_source.hpp"
 #include "jobs/resources.hpp"
+#include "jobs/source_findings.hpp"
 #include "recipe/placeholders.hpp"
 #include "store/cache.hpp"
 #include "store/usable_folder.hpp"
@@ -141,6 +142,10 @@ engine::Outcome run_revealed(const engine::Task& task) {
     if (outcome.hint.empty())
       outcome.hint = store::hint_on_spelling(cache_root(), "FELLOE_CACHE_DIR");
   }
+  // What the checkout lacks is a likely cause, and the scan that would name it will not run.
+  const bool compiles = task.step == Step::dependencies || task.step == Step::compile;
+  if (compiles && outcome.state == engine::State::failed && placement.source)
+    extend(outcome.result.warnings, scan::warning_lines(findings_of(placement.source->gaps)));
   add_pins(outcome.result, provisioner.pins());
   // Paths inside a container are those of its image, so digests are only taken out here.
   if (outcome.succeeded())

@@ -114,7 +114,7 @@ class InputReader {
     const SourceState& state = project_.state(build_.source);
     const source::Snapshot& snapshot = *state.snapshot;
     source.project = snapshot.project();
-    placement_.source = {snapshot.root(), project_.name(), snapshot.git_objects()};
+    placement_.source = {snapshot.root(), project_.name(), snapshot.git_objects(), snapshot.gaps()};
     return state;
   }
 

@@ -1,5 +1,6 @@
 #include "run/shared_store.hpp"
 
+#include "base/abridge.hpp"
 #include "base/console.hpp"
 #include "base/hash.hpp"
 #include "base/interrupt.hpp"
@@ -43,13 +44,7 @@ bool is_build_document(const fs::path& name) {
 
 // In the store the build then has no wheel, so no version of felloe can test or publish it there.
 void hold_back(Run& part, const Strings& reasons) {
-  constexpr std::size_t most_shown = 5;
-  Strings shown = reasons;
-  if (shown.size() > most_shown) {
-    shown.resize(most_shown);
-    shown.push_back(fmt::format("and {} more", reasons.size() - most_shown));
-  }
-  const std::string error = "it is kept out of the store: " + join(shown, "; ");
+  const std::string error = "it is kept out of the store: " + join(first_few(reasons, 5), "; ");
   warn(fmt::format("{}: {}\nhint: {}", part.builds[0].id.text(), error, leak_hint));
 
   for (std::size_t job = 0; job < part.outcomes.size(); ++job) {

@@ -2,6 +2,7 @@
 #include <map>
 #include <span>
 
+#include "base/abridge.hpp"
 #include "base/format.hpp"
 #include "scan/rules.hpp"
 
@@ -39,14 +40,6 @@ std::string render_group(std::span<const Finding* const> group, bool everything)
   if (!whole) out += fmt::format("  and {} more\n", group.size() - most_shown);
   if (rule != nullptr && first.level > Level::note) out += fmt::format("  fix: {}\n", rule->fix);
   return out;
-}
-
-Strings first_few(Strings messages) {
-  if (messages.size() <= most_shown) return messages;
-  const std::size_t more = messages.size() - most_shown;
-  messages.resize(most_shown);
-  messages.push_back(fmt::format("and {} more", more));
-  return messages;
 }
 
 std::string summarise(const ScanResult& result) {

@@ -1,6 +1,7 @@
 #include "source/git.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include "base/console.hpp"
 #include "base/error.hpp"
@@ -13,6 +14,7 @@ namespace {
 
 constexpr std::string_view nul("\0", 1);
 constexpr const char* index_list = "felloe-index";
+constexpr const char* overlooked_list = "felloe-overlooked";
 
 Strings records(std::string_view text) {
   Strings list = split(text, nul);
@@ -53,6 +55,14 @@ Strings untracked_files(const fs::path& top, const Strings& ignored) {
   return records(listed.out);
 }
 
+// `list` names a file of the .git folder, which git reads as its input.
+void update_index(const fs::path& top, std::string_view options, std::string_view list) {
+  Command command = git_command(top, {});
+  command.arguments =
+      shell_arguments(fmt::format("git update-index -z {} <\".git/{}\"", options, list));
+  capture(command);
+}
+
 }  // namespace
 
 Command git_command(const fs::path& top, const Strings& arguments) {
@@ -70,6 +80,12 @@ std::optional<std::string> ask_git(const fs::path& top, const Strings& arguments
   if (!exit.ok()) return std::nullopt;
   if (out.ends_with('\n')) out.pop_back();
   return out;
+}
+
+Strings list_files(const fs::path& top, const Strings& arguments) {
+  Command command = git_command(top, {"ls-files", "-z"});
+  extend(command.arguments, arguments);
+  return records(run_captured(command).out);
 }
 
 std::optional<fs::path> find_work_tree(const fs::path& folder) {
@@ -112,9 +128,12 @@ Repository read_repository(const fs::path& top, const Strings& ignored) {
   repository.objects = common / "objects";
 
   const std::string index = must_ask({"ls-files", "-z", "--stage"});
-  repository.files = untracked_files(top, ignored);
+  repository.files = repository.untracked = untracked_files(top, ignored);
   for (const std::string& record : records(index)) {
-    repository.files.push_back(record.substr(record.find('\t') + 1));
+    // A record is "MODE OBJECT STAGE", a tab and the name.
+    const std::string name = record.substr(record.find('\t') + 1);
+    repository.files.push_back(name);
+    if (record.starts_with("160000 ")) repository.submodules[name] = split_words(record).at(1);
   }
 
   const auto branch = ask_git(top, {"symbolic-ref", "-q", "HEAD"});
@@ -130,7 +149,6 @@ Repository read_repository(const fs::path& top, const Strings& ignored) {
           : "[core]\nrepositoryformatversion = 0\n";
   files["config"] += comparison_settings(top);
   files[index_list] = index;
-  files[unchanged_list] = "";
   if (fs::exists(common / "shallow")) files["shallow"] = read_file(common / "shallow");
   return repository;
 }
@@ -138,15 +156,20 @@ Repository read_repository(const fs::path& top, const Strings& ignored) {
 void revive_repository(const fs::path& top) {
   if (!find_program("git")) return;
   remove_tree(top / ".git/index");
-  Command command = git_command(top, {});
-  for (const std::string& line :
-       {fmt::format("git update-index -z --index-info <\".git/{}\"", index_list),
-        fmt::format("git update-index -z --assume-unchanged --stdin <\".git/{}\"",
-                    unchanged_list)}) {
-    command.arguments = shell_arguments(line);
-    capture(command);
-  }
+  update_index(top, "--index-info", index_list);
   ask_git(top, {"update-index", "-q", "--unmerged", "--refresh"});
+
+  // Release 0.1.0 stored no such list.
+  const fs::path list = top / ".git" / changed_list;
+  const Strings listed = fs::exists(list) ? records(read_file(list)) : Strings{};
+  const std::set<std::string> changed(listed.begin(), listed.end());
+  std::string overlooked;
+  for (const std::string& name : list_files(top, {"--modified"})) {
+    if (!changed.contains(name)) overlooked += name + '\0';
+  }
+  if (overlooked.empty()) return;
+  write_file(top / ".git" / overlooked_list, overlooked);
+  update_index(top, "--assume-unchanged --stdin", overlooked_list);
 }
 
 }  // namespace felloe::source

@@ -24,7 +24,9 @@ std::string current_branch(const fs::path& top);
 struct Repository {
   std::string commit;  // empty before the first one
   fs::path objects;
-  Strings files;  // tracked, or untracked and not ignored; a submodule is one name
+  Strings files;         // tracked, or untracked and not ignored; a submodule is one name
+  Strings untracked;     // those of `files`
+  Variables submodules;  // the commit that the index records for each
   // A .git folder with this HEAD, the tags and the index, but with no objects: contents by name.
   Variables git_files;
 };
@@ -32,10 +34,14 @@ struct Repository {
 // `ignored` adds patterns to those of .gitignore.
 Repository read_repository(const fs::path& top, const Strings& ignored);
 
-// In `git_files`, the list of files whose edits do not count as changes to the work tree.
-constexpr const char* unchanged_list = "felloe-unchanged";
+// The names that `git ls-files` gives with these arguments.
+Strings list_files(const fs::path& top, const Strings& arguments);
 
-// Turns checked-out `git_files` into a working repository.
+// In `git_files`, the list of tracked files that really were changed, each ended by a NUL.
+constexpr const char* changed_list = "felloe-changed";
+
+// Turns checked-out `git_files` into a working repository. Whatever else differs from the index
+// does so because of the copying, as an excluded file does, and git is told to overlook it.
 void revive_repository(const fs::path& top);
 
 }  // namespace felloe::source

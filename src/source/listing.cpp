@@ -1,9 +1,11 @@
 #include "source/listing.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include "base/error.hpp"
 #include "base/file.hpp"
+#include "base/glob.hpp"
 #include "source/output_folder.hpp"
 #include "store/cache.hpp"
 
@@ -13,19 +15,55 @@ namespace {
 using Kind = store::TreeEntry::Kind;
 constexpr int most_links_followed = 8;
 
+// setuptools packs whatever lies in these folders, and takes what it finds there as up to date.
+bool is_left_by_setuptools(const fs::path& folder) {
+  const std::string name = folder.filename().string();
+  if (name == "_skbuild") return true;
+  if (folder.parent_path().filename() != "build") return false;
+  // build/bdist.* shows that setuptools ran here, so build/lib is its output.
+  if (name == "lib") return !find_matches(folder.parent_path(), "bdist.*").empty();
+  return glob_match_any({"lib.linux-*", "temp.linux-*", "lib.win*", "temp.win*", "bdist.*"}, name);
+}
+
 // Objects that an earlier build left could be taken as up to date, and end up in the wheel.
 bool is_left_by_build(const fs::path& folder) {
-  const std::string name = folder.filename().string();
-  if (has({".git", "__pycache__", ".tox", ".nox"}, name)) return true;
-  if (folder.parent_path().filename() == "build" &&
-      glob_match_any({"lib.linux-*", "temp.linux-*", "lib.win*", "temp.win*", "bdist.*"}, name)) {
-    return true;
-  }
+  if (has({".git", "__pycache__", ".tox", ".nox"}, folder.filename().string())) return true;
+  if (is_left_by_setuptools(folder)) return true;
   std::error_code unreadable;
   return std::ranges::any_of(
       Strings{"pyvenv.cfg", "CMakeCache.txt", "meson-private", "CACHEDIR.TAG"},
       [&](const std::string& mark) { return fs::exists(folder / mark, unreadable); });
 }
+
+// Tells which of the files that git lists are the remains of an earlier build.
+class BuildRemains {
+ public:
+  BuildRemains(fs::path top, const Repository& repository)
+      : top_(std::move(top)),
+        untracked_(repository.untracked.begin(), repository.untracked.end()) {}
+
+  // A tracked folder that only looks like a build's may be a test's data, and so it stays.
+  bool holds(const std::string& name) {
+    const bool is_untracked = untracked_.contains(name);
+    for (std::size_t end = name.find('/'); end != std::string::npos;
+         end = name.find('/', end + 1)) {
+      const std::string folder = name.substr(0, end);
+      auto& known = is_untracked ? for_untracked_ : for_tracked_;
+      if (!known.contains(folder)) {
+        known[folder] = is_untracked
+                            ? is_left_by_build(top_ / folder) || folder.ends_with(".egg-info")
+                            : is_left_by_setuptools(top_ / folder);
+      }
+      if (known[folder]) return true;
+    }
+    return false;
+  }
+
+ private:
+  fs::path top_;
+  std::set<std::string> untracked_;
+  std::map<std::string, bool> for_untracked_, for_tracked_;  // the answer for each folder
+};
 
 std::string glob_on_tree(const std::string& project, const std::string& pattern) {
   return replace_all(tree_name(project, pattern), "**/", "*");
@@ -131,9 +169,10 @@ Strings Listing::excludes_for_git(const std::string& folder) const {
 void Listing::add_repository(const std::string& folder) {
   const Repository& repository = repositories[folder] =
       read_repository(folder.empty() ? root_ : root_ / folder, excludes_for_git(folder));
+  BuildRemains remains(root_ / folder, repository);
   for (const std::string& listed : repository.files) {
     const std::string name = tree_name(folder, listed);
-    if (is_left_out(name)) continue;
+    if (is_left_out(name) || remains.holds(listed)) continue;
     std::error_code unreadable;
     if (fs::is_directory(status_of(name)) && fs::exists(root_ / name / ".git", unreadable)) {
       add_repository(name);

@@ -18,7 +18,7 @@ class Listing {
   // `project` is relative to `root`, and the globs of `exclude` to the project.
   Listing(fs::path root, std::string project, Strings exclude);
 
-  // The work tree at `folder` as git sees it, with its submodules.
+  // The work tree at `folder` as git sees it, with its submodules, less what earlier builds left.
   void add_repository(const std::string& folder);
   // The folder, less virtual environments and what earlier builds left.
   void add_folder(const std::string& folder, int links_followed = 0);

@@ -46,6 +46,16 @@ bool is_readable(const fs::path& file) {
   }
 }
 
+bool differs_only_in_settings(const fs::path& top, const std::string& name,
+                              const SnapshotOptions& options) {
+  for (const auto& [path, rest_of] : options.settings_files) {
+    if (name != tree_name("", path.lexically_relative(top)) || !fs::is_regular_file(path)) continue;
+    const auto staged = ask_git(top, {"cat-file", "blob", ":0:" + name});
+    return staged && rest_of(*staged) == rest_of(read_file(path));
+  }
+  return false;
+}
+
 }  // namespace
 
 Snapshot::Snapshot(const fs::path& project, const SnapshotOptions& options) {
@@ -77,6 +87,7 @@ Snapshot::Snapshot(const fs::path& project, const SnapshotOptions& options) {
   }
   for (const auto& [folder, repository] : listing.repositories)
     add_git_state(folder, repository, options);
+  gaps_ = find_gaps(root_, listing);
 }
 
 void Snapshot::read_files(const Listing& listing, const SnapshotOptions& options) {
@@ -106,12 +117,10 @@ void Snapshot::add_git_state(const std::string& folder, const Repository& reposi
   const fs::path top = folder.empty() ? root_ : root_ / folder;
   if (folder.empty()) commit_ = repository.commit;
   Variables files = repository.git_files;
-  for (const auto& [path, rest_of] : options.settings_files) {
-    const std::string name = tree_name("", path.lexically_relative(top));
-    if (!has(repository.files, name) || !fs::is_regular_file(path)) continue;
-    const auto staged = ask_git(top, {"cat-file", "blob", ":0:" + name});
-    if (staged && rest_of(*staged) == rest_of(read_file(path)))
-      files[unchanged_list] += name + '\0';
+  std::string& changed = files[changed_list];
+  for (const std::string& name : list_files(top, {"--modified"})) {
+    if (selects(options.exclude, project_, tree_name(folder, name))) continue;
+    if (!differs_only_in_settings(top, name, options)) changed += name + '\0';
   }
   for (const auto& [name, content] : files) git_files_[tree_name(folder, ".git/" + name)] = content;
   git_files_[tree_name(folder, alternates)] = repository.objects.string() + "\n";
@@ -155,6 +164,24 @@ std::string Snapshot::save() {
   for (const auto& [name, content] : git_files_)
     tree[name] = {Kind::file, store::put_text(content)};
   return store::save_tree(tree);
+}
+
+void note_changes(const store::Tree& original, store::Tree& changed) {
+  Strings names;
+  for (const auto& [name, entry] : original) {
+    const auto now = changed.find(name);
+    if (now == changed.end() || now->second != entry) names.push_back(name);
+  }
+  const std::string list = fmt::format(".git/{}", changed_list);
+  for (auto& [path, entry] : changed) {
+    if (!path.ends_with(list)) continue;
+    const std::string folder = path.substr(0, path.size() - list.size());
+    std::string text(store::open_blob(entry.content).view().text());
+    for (const std::string& name : names) {
+      if (name.starts_with(folder)) text += name.substr(folder.size()) + '\0';
+    }
+    entry.content = store::put_text(text);
+  }
 }
 
 void restore(const store::Tree& tree, const fs::path& folder, const store::Tree& previous) {

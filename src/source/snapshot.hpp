@@ -9,6 +9,7 @@
 
 #include "base/system.hpp"
 #include "base/text.hpp"
+#include "source/gaps.hpp"
 #include "source/listing.hpp"
 #include "store/tree.hpp"
 
@@ -27,13 +28,14 @@ struct SnapshotOptions {
 class Snapshot {
  public:
   // In a git work tree: the whole tree as git sees it, with what git needs to describe it.
-  // Elsewhere: the folder, less virtual environments and what earlier builds left.
+  // Elsewhere: the folder. Virtual environments and what earlier builds left are never taken.
   Snapshot(const fs::path& project, const SnapshotOptions& options);
 
   const fs::path& root() const { return root_; }
   const std::string& project() const { return project_; }  // relative to the root; may be empty
   const std::string& commit() const { return commit_; }
   const std::vector<fs::path>& git_objects() const { return git_objects_; }
+  const Gaps& gaps() const { return gaps_; }
 
   // A hash of the files that `patterns` select, or of all files if there are no patterns.
   std::string files_key(const Strings& patterns = {}) const;
@@ -55,7 +57,11 @@ class Snapshot {
   store::Tree files_;
   store::Tree keyed_files_;
   Variables git_files_;
+  Gaps gaps_;
 };
+
+// After a saved snapshot was edited, as by a patch: lets its repositories see those edits.
+void note_changes(const store::Tree& original, store::Tree& changed);
 
 // Checks a saved snapshot out, as store::check_out does, with working git repositories.
 void restore(const store::Tree& tree, const fs::path& folder, const store::Tree& previous = {});
