@@ -127,6 +127,7 @@ CompileJob::Output keep_results(const CompileJob::Spec& spec, const fs::path& fi
   output.held_secrets = find_held_secrets(spec.setup, file, {{"extras", output.extras}});
   if (!spec.setup.settings.environment.setup.empty())
     output.source_secrets = blobs_with_secrets(spec.setup, resources.placement.prepared_tree);
+  output.built_with = spec.setup.settings.python;
   resources.journal.facts.ccache = read_ccache_log(workspace);
   return output;
 }

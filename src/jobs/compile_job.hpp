@@ -39,7 +39,8 @@ struct CompileJob {
     HeldSecrets held_secrets;
     // The source's blobs that hold a secret of the set-up script's, which no one else knows.
     Variables source_secrets;
-    scan::Findings findings;  // for the scan to judge
+    std::optional<Interpreter> built_with;  // the builds that share the wheel have other Pythons
+    scan::Findings findings;                // for the scan to judge
 
     Strings trees() const;
   };
@@ -53,7 +54,7 @@ struct CompileJob {
 FELLOE_FIELDS(CompileJob::Spec, setup, build, version_matches, included_data)
 FELLOE_FIELDS(CompileJob::Needs, environment, dependencies)
 FELLOE_FIELDS(CompileJob::Output, wheel, libraries, debug_files, extras, linked_folders,
-              requirements, held_secrets, source_secrets, findings)
+              requirements, held_secrets, source_secrets, built_with, findings)
 
 // Whether that Python can install a wheel of this name.
 bool wheel_suits(const std::string& file_name, const Interpreter& python);

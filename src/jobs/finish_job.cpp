@@ -93,6 +93,16 @@ std::vector<BundledLibrary> bundled_libraries(const repair::RepairResult& repair
   return bundled;
 }
 
+Strings libraries_left_out(const repair::RepairResult& repaired) {
+  using Way = repair::Supplied::Way;
+  Strings names;
+  for (const repair::Supplied& library : repaired.supplied) {
+    if (library.way == Way::driver || library.way == Way::excluded || library.way == Way::site)
+      names.push_back(library.name);
+  }
+  return names;
+}
+
 // All that comes between the wheel's identity and its SBOM. The order matters: splitting lays a
 // binary out anew, and any edit breaks a code signature.
 repair::RepairResult finish_binaries(const FinishJob::Spec& spec, wheel::Wheel& wheel,
@@ -182,6 +192,8 @@ FinishJob::Output FinishJob::run(const Spec& spec, const Needs& needs, const Res
           .needs_libstdcxx = checked.needs_libstdcxx,
           .bundled = bundled_libraries(repaired),
           .gpu_targets = repaired.gpu_targets,
+          .left_out = libraries_left_out(repaired),
+          .built_with = needs.compile.built_with,
           .symbols = symbol_tree,
           .extras = needs.compile.extras,
           .stubs = workspace.save("stubs"),

@@ -31,6 +31,8 @@ struct FinishJob {
     bool needs_libstdcxx = false;
     std::vector<BundledLibrary> bundled;
     Strings gpu_targets;
+    Strings left_out;  // the libraries that the repair left to the user's machine
+    std::optional<Interpreter> built_with;
     std::string symbols, extras;
     std::string stubs;         // of the GPU driver's libraries, for loading it with no GPU
     bool is_loose = false;     // it was not built by this run, so there can be no stubs
@@ -46,7 +48,7 @@ struct FinishJob {
 FELLOE_FIELDS(FinishJob::Spec, setup, wheel, repair, symbols, sbom, authenticode, compiler_is_axis,
               signing_files)
 FELLOE_FIELDS(FinishJob::Needs, dependencies, compile)
-FELLOE_FIELDS(FinishJob::Output, wheel, tag, needs_libstdcxx, bundled, gpu_targets, symbols, extras,
-              stubs, is_loose, held_secrets, findings)
+FELLOE_FIELDS(FinishJob::Output, wheel, tag, needs_libstdcxx, bundled, gpu_targets, left_out,
+              built_with, symbols, extras, stubs, is_loose, held_secrets, findings)
 
 }  // namespace felloe::jobs

@@ -21,6 +21,11 @@ struct Section {
   std::uint64_t padded_size = 0;
 };
 
+// What a binary gives to others and takes from them, by name. Weak symbols are left out.
+struct SymbolNames {
+  std::vector<std::string_view> exports, imports;
+};
+
 class Binary {
  public:
   explicit Binary(ByteView content) : bytes(content) {}
@@ -39,6 +44,8 @@ class Binary {
   // The libraries that it asks for, and its own search path, as the file spells them.
   virtual Strings needed() const = 0;
   virtual Strings search_path() const { return {}; }
+  // The views last as long as this object. Throws if the tables are malformed.
+  virtual SymbolNames symbol_names() const = 0;
   virtual StringAbi string_abi() const { return StringAbi::none; }
   virtual bool wants_executable_stack() const { return false; }
 

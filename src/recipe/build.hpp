@@ -56,9 +56,10 @@ struct Environment {
   // Whether opening it runs the recipe's commands, which need the source.
   bool runs_commands() const { return !setup.empty() || !before_all.empty(); }
 };
-FELLOE_FIELDS(Environment, kind, compiler, python, toolkit, cudnn, setup, fortran, rust, rust_version, packages, pass,
-              secrets, index_strategy, modules, module_path, image, dockerfile, context, engine,
-              shm_size, network, build_args, mounts, engine_args, devices, before_all, in_place, confine, system_packages, installed)
+FELLOE_FIELDS(Environment, kind, compiler, python, toolkit, cudnn, setup, fortran, rust,
+              rust_version, packages, pass, secrets, index_strategy, modules, module_path, image,
+              dockerfile, context, engine, shm_size, network, build_args, mounts, engine_args,
+              devices, before_all, in_place, confine, system_packages, installed)
 
 // How code is generated, for the dependencies and the wheel alike.
 struct CodeOptions {
@@ -126,9 +127,9 @@ struct Scan {
   bool enabled = true;
   Strings fail_on, command;
   std::vector<Options> exclude;
-  std::string baseline;
+  std::string baseline, last_release;
 };
-FELLOE_FIELDS(Scan, enabled, fail_on, command, exclude, baseline)
+FELLOE_FIELDS(Scan, enabled, fail_on, command, exclude, baseline, last_release)
 
 struct Sign {
   std::string key;
@@ -158,6 +159,7 @@ struct Timeouts {
   Duration dependencies{"6h", 6 * 3600};
   Duration compile{"6h", 6 * 3600};
   Duration test{"2h", 2 * 3600};
+  Duration load{"5m", 5 * 60};
 };
 
 struct Slurm {

@@ -196,6 +196,9 @@ Keys gate_keys(Sbom& b, Scan& s, Sign& g) {
       {"scan.exclude", TableList{&s.exclude, &exclusion_fields},
        "Findings to accept: the globs `rule` and `path`, and a `reason`."},
       {"scan.baseline", &s.baseline, "A file of known findings, which do not fail the build."},
+      {"scan.last-release", &s.last_release,
+       "Flag what the wheel has lost since a release: `NAME` or `NAME==VERSION` on the index, or "
+       "the path of a wheel or of a folder of wheels."},
       {"scan.command", &s.command,
        "A scanner of your own. It is given `{wheel}` and `{sbom}`, and writes `{sarif}`.",
        Form::command},
@@ -224,9 +227,7 @@ Keys authenticode_keys(Authenticode& a) {
 
 Keys test_keys(Test& t, Timeouts& timeouts) {
   return {
-      {"test.command", &t.command,
-       "Runs in an empty folder. By default the packages and extension modules are imported.",
-       Form::command},
+      {"test.command", &t.command, "Runs in an empty folder, after the load check.", Form::command},
       {"test.before", &t.before, "Runs first, with the wheel installed.", Form::command},
       {"test.requires", &t.required, "Requirements of the test; `-r FILE` reads a file.",
        Form::requirement},
@@ -244,6 +245,8 @@ Keys test_keys(Test& t, Timeouts& timeouts) {
        "The oldest glibc and libstdc++ of the tag (the default in conda), or those of the build's "
        "machine or container."},
       {"test.timeout", typed_field(timeouts.test), "The time limit of the test job."},
+      {"test.load-timeout", typed_field(timeouts.load),
+       "How long the load check waits for one import."},
   };
 }
 

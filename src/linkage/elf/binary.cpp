@@ -61,6 +61,15 @@ Strings ElfBinary::search_path() const {
   return split(linking().runpath.value_or(linking().rpath.value_or("")), ":");
 }
 
+SymbolNames ElfBinary::symbol_names() const {
+  SymbolNames names;
+  for (const elf::Symbol& symbol : symbols_of(*this)) {
+    if (symbol.binding != elf::Binding::global || symbol.absolute) continue;
+    (symbol.defined ? names.exports : names.imports).push_back(symbol.name);
+  }
+  return names;
+}
+
 StringAbi ElfBinary::string_abi() const {
   if (string_abi_) return *string_abi_;
   bool old = false;

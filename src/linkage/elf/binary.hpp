@@ -23,6 +23,7 @@ class ElfBinary : public Binary {
   Strings needed() const override { return linking().needed; }
   // The entries that the loader heeds: a RUNPATH cancels an RPATH.
   Strings search_path() const override;
+  SymbolNames symbol_names() const override;
   StringAbi string_abi() const override;
   bool wants_executable_stack() const override { return elf.wants_executable_stack(); }
 

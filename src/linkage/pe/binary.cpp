@@ -46,6 +46,15 @@ std::string PeBinary::folder() const {
   return folder_of(installed.empty() ? member : installed);
 }
 
+SymbolNames PeBinary::symbol_names() const {
+  SymbolNames names{.exports = exports.names};
+  for (const pe::Import& import : pe.imports()) {
+    for (const std::string_view symbol : pe::imported_names(pe, import))
+      names.imports.push_back(symbol);
+  }
+  return names;
+}
+
 bool PeBinary::is_module() const {
   return to_lower(member).ends_with(".pyd");
 }

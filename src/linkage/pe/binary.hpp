@@ -17,6 +17,7 @@ class PeBinary : public Binary {
   std::vector<Section> sections() const override;
   // Its imports, in the order of pe.imports(), and then the DLLs that it forwards exports to.
   Strings needed() const override;
+  SymbolNames symbol_names() const override;
 
   // The same for two files that an installer puts into one folder.
   std::string folder() const;
