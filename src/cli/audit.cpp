@@ -4,6 +4,7 @@
 
 #include "base/console.hpp"
 #include "base/json.hpp"
+#include "cli/file_findings.hpp"
 #include "cli/library_search.hpp"
 #include "cli/windows_flags.hpp"
 #include "linkage/cpu_level.hpp"
@@ -29,12 +30,14 @@ class Audit : public Subcommand {
         {"--allow-pure-python-wheel", &allow_pure_, "", "Accept a wheel without binaries"},
     };
     search_.add_options(all, true);
+    file_findings_.add_options(all);
     windows_.add_options(all, false);
     return all;
   }
 
   ExitCode run() override {
     const audit::AuditOptions options = audit_options();
+    file_findings_.settle(options.cpu_level);
     std::vector<audit::Audit> audits;
     std::map<std::size_t, Json> refusals;
     for (std::size_t i = 0; i < wheels_.size(); ++i) {
@@ -82,9 +85,16 @@ class Audit : public Subcommand {
     return options;
   }
 
-  audit::Audit audit_one(const std::string& path, const audit::AuditOptions& options) const {
-    audit::Audit audit = audit::audit_wheel(wheel::Wheel::open(path), options);
+  audit::Audit audit_one(const std::string& path, const audit::AuditOptions& options) {
+    const wheel::Wheel wheel = wheel::Wheel::open(path);
+    audit::Audit audit = audit::audit_wheel(wheel, options);
+    file_findings_.start(wheel, options.ignore);
+    // A wheel that is yet to be repaired is held to the tag that it would get.
+    wheel::WheelName name = wheel.name();
+    name.platform_tags.push_back(audit.assessment.repaired_tag);
+    linkage::append(audit.assessment.findings, file_findings_.for_audit(name));
     if (audit.pure() && !allow_pure_) {
+      file_findings_.throw_if_blocking(wheel);  // its binaries may be mere pointers
       throw Error(fmt::format("{}: it has no {} library or program to audit", audit.file_name,
                               linkage::format_for(audit.target.os).conventions().system_name),
                   "--allow-pure-python-wheel accepts such a wheel");
@@ -103,6 +113,7 @@ class Audit : public Subcommand {
   }
 
   LibrarySearch search_;
+  FileFindings file_findings_;
   WindowsFlags windows_;
   Strings wheels_, gpu_targets_;
   std::string cpu_level_;

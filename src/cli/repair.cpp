@@ -4,9 +4,11 @@
 
 #include "base/console.hpp"
 #include "base/parallel.hpp"
+#include "cli/file_findings.hpp"
 #include "cli/finishing.hpp"
 #include "cli/library_search.hpp"
 #include "cli/windows_flags.hpp"
+#include "linkage/cpu_level.hpp"
 #include "wheel/wheel.hpp"
 
 namespace felloe::cli {
@@ -58,6 +60,7 @@ class Repair : public Subcommand {
         {"--no-sbom", &no_sbom_, "", "Add no SBOM and no licence texts"},
     };
     search_.add_options(all, true);
+    file_findings_.add_options(all);
     symbol_flags_.add_options(all);
     sbom_flags_.add_options(all);
     windows_.add_options(all, true);
@@ -75,12 +78,17 @@ class Repair : public Subcommand {
     sbom::SbomOptions sbom = sbom_flags_.options();
     repair::RepairOptions options = repair_;
     wheel::Wheel wheel = wheel::Wheel::open(path);
+    file_findings_.start(wheel, options.ignore);
+    file_findings_.throw_if_blocking(wheel);
     const auto filer = symbol_flags_.make_filer(wheel, store_.value_or(""), options.ignore);
     if (filer) {
       filer->before_repair(wheel);
       options.prepare_library = [&](const fs::path& file) { return filer->prepare_library(file); };
     }
-    const repair::RepairResult result = repair::repair(wheel, options);
+    repair::RepairResult result = repair::repair(wheel, options);
+    file_findings_.add(result.supplied);
+    file_findings_.throw_if_blocking(wheel);
+    extend(result.warnings, file_findings_.warnings(wheel.name()));
     std::string summary = render(result);
     if (filer) summary += render(filer->finish(wheel, result.supplied));
 
@@ -122,10 +130,12 @@ class Repair : public Subcommand {
     repair_.from_wheels = search_.from_wheels;
     repair_.ignore = search_.ignore;
     windows_.apply_to(repair_);
+    file_findings_.settle(linkage::parse_cpu_level(repair_.cpu_level));
   }
 
   repair::RepairOptions repair_;
   LibrarySearch search_;
+  FileFindings file_findings_;
   SymbolFlags symbol_flags_;
   SbomFlags sbom_flags_;
   WrittenWheels written_;

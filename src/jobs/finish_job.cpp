@@ -103,6 +103,17 @@ Strings libraries_left_out(const repair::RepairResult& repaired) {
   return names;
 }
 
+Strings packaged_libraries(const repair::RepairResult& repaired, const Environment& environment) {
+  Strings members;
+  for (const fs::path& prefix : environment.library_search().conda_prefixes) {
+    for (const repair::Supplied& library : repaired.supplied) {
+      if (!library.member.empty() && is_inside(library.source, prefix))
+        members.push_back(library.member);
+    }
+  }
+  return members;
+}
+
 // All that comes between the wheel's identity and its SBOM. The order matters: splitting lays a
 // binary out anew, and any edit breaks a code signature.
 repair::RepairResult finish_binaries(const FinishJob::Spec& spec, wheel::Wheel& wheel,
@@ -198,7 +209,8 @@ FinishJob::Output FinishJob::run(const Spec& spec, const Needs& needs, const Res
           .extras = needs.compile.extras,
           .stubs = workspace.save("stubs"),
           .held_secrets = held,
-          .findings = findings};
+          .findings = findings,
+          .packaged = packaged_libraries(repaired, *environment)};
 }
 
 }  // namespace felloe::jobs

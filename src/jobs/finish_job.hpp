@@ -38,6 +38,7 @@ struct FinishJob {
     bool is_loose = false;     // it was not built by this run, so there can be no stubs
     HeldSecrets held_secrets;  // with those that the compile job found
     scan::Findings findings;   // for the scan to judge, with those of the earlier jobs
+    Strings packaged;          // the bundled members that came from conda packages
 
     Strings trees() const { return {wheel.tree, symbols, extras, stubs}; }
   };
@@ -49,6 +50,6 @@ FELLOE_FIELDS(FinishJob::Spec, setup, wheel, repair, symbols, sbom, authenticode
               signing_files)
 FELLOE_FIELDS(FinishJob::Needs, dependencies, compile)
 FELLOE_FIELDS(FinishJob::Output, wheel, tag, needs_libstdcxx, bundled, gpu_targets, left_out,
-              built_with, symbols, extras, stubs, is_loose, held_secrets, findings)
+              built_with, symbols, extras, stubs, is_loose, held_secrets, findings, packaged)
 
 }  // namespace felloe::jobs

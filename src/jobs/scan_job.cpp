@@ -10,13 +10,28 @@
 #include "recipe/placeholders.hpp"
 
 namespace felloe::jobs {
+namespace {
+
+// The load check finds every symbol that Python lacks, and the wrapper has seen the flags itself.
+Strings rules_covered_by_the_build(const scan::Findings& earlier) {
+  Strings rules{scan::removed_function_rule};
+  const auto is_about_flags = [](const scan::Finding& one) {
+    return one.rule.starts_with("FE700");
+  };
+  if (std::ranges::any_of(earlier, is_about_flags)) rules.emplace_back(scan::cpu_flag_rule);
+  return rules;
+}
+
+}  // namespace
 
 ScanJob::Spec ScanJob::spec_of(const recipe::Build& build) {
   return {
       .scan = build.scan,
       .secrets = build.environment.secrets,
       .must_be_hardened = build.code.hardening,
-      .allows_executable_stack = build.repair.executable_stack == recipe::ExecutableStack::allow};
+      .allows_executable_stack = build.repair.executable_stack == recipe::ExecutableStack::allow,
+      .cpu_level =
+          recipe::facts_of(build.code.cpu_level.value_or(recipe::CpuLevel::baseline)).needed};
 }
 
 ScanJob::Output ScanJob::run(const Spec& spec, const Needs& needs, const Resources& resources) {
@@ -35,6 +50,9 @@ ScanJob::Output ScanJob::run(const Spec& spec, const Needs& needs, const Resourc
       return std::ranges::count(finished.bundled, member, &BundledLibrary::member) == 0;
     };
   }
+  options.build = scan::BuildFacts{spec.must_be_hardened, finished.packaged};
+  options.cpu_level = spec.cpu_level;
+  options.skipped_rules = rules_covered_by_the_build(finished.findings);
   options.scanner_folder = recipe_folder;
   options.secrets = environment::passed_variables(spec.secrets);
   options.secrets.merge(secrets_to_search_for(spec.secrets));

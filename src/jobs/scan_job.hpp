@@ -14,6 +14,7 @@ struct ScanJob {
     Strings secrets;  // names and globs of the variables whose values must not be in the wheel
     bool must_be_hardened = false;
     bool allows_executable_stack = false;
+    unsigned cpu_level = 1;
     Variables files;  // as in Setup
   };
   struct Needs {
@@ -31,7 +32,8 @@ struct ScanJob {
   static Spec spec_of(const recipe::Build& build);
   static Output run(const Spec& spec, const Needs& needs, const Resources& resources);
 };
-FELLOE_FIELDS(ScanJob::Spec, scan, secrets, must_be_hardened, allows_executable_stack, files)
+FELLOE_FIELDS(ScanJob::Spec, scan, secrets, must_be_hardened, allows_executable_stack, cpu_level,
+              files)
 FELLOE_FIELDS(ScanJob::Needs, finish)
 FELLOE_FIELDS(ScanJob::Output, wheel, verdict, findings)
 

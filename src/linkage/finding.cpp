@@ -34,7 +34,8 @@ void refuse(const std::string& heading, const Strings& details, std::string hint
 
 Error malformed_member(const std::string& member, const Error& cause) {
   return Error(fmt::format("{}: {}", member, cause.what()),
-               "build it again; if it is only data, pass it over with --ignore");
+               "build it again; if it is only data, pass it over with --ignore "
+               "(repair.ignore in a recipe)");
 }
 
 std::string some_of(const Strings& symbols) {

@@ -48,7 +48,9 @@ void warn_of_bundled(const Format& format, const std::string& name, bool include
                      Strings& warnings) {
   if (const auto hidden = format.trait(name, Trait::dispatcher); hidden && !includes) {
     warnings.push_back(
-        fmt::format("{} opens {} at run time; add what it needs with --include", name, *hidden));
+        fmt::format("{} opens {} at run time; add what it needs with --include "
+                    "(repair.include in a recipe)",
+                    name, *hidden));
   }
   if (const auto tie = format.trait(name, Trait::host_bound)) {
     warnings.push_back(fmt::format("{} is bundled, but {}", name, *tie));

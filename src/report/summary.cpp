@@ -7,6 +7,7 @@
 #include "base/error.hpp"
 #include "linkage/elf/contents.hpp"
 #include "linkage/format.hpp"
+#include "scan/scan.hpp"
 #include "wheel/wheel.hpp"
 
 namespace felloe::report {
@@ -46,7 +47,12 @@ void read_wheel(const fs::path& path, BuildSummary& build) {
 
 std::vector<FindingSummary> summarize_findings(const Json& findings) {
   std::vector<FindingSummary> summaries;
+  Json folded = Json::array();
   for (const Json& finding : findings) {
+    if (finding.contains("folded")) {
+      folded.push_back(finding);
+      continue;
+    }
     const std::string reason = finding.value("reason", "");
     const std::string state = finding.value("state", "");
     summaries.push_back(
@@ -54,6 +60,11 @@ std::vector<FindingSummary> summarize_findings(const Json& findings) {
          .rule = finding.value("rule", ""),
          .path = finding.value("path", ""),
          .message = finding.value("message", "") + (reason.empty() ? "" : " (" + reason + ")")});
+  }
+  if (!folded.empty()) {
+    summaries.push_back({.level = "note",
+                         .rule = "hardening",
+                         .message = scan::folded_line(scan::findings_from_json(folded))});
   }
   const Strings order = {"error", "warning", "note"};
   std::ranges::stable_sort(summaries, {}, [&](const FindingSummary& finding) {

@@ -1,4 +1,5 @@
-// The binary formats that have hardening rules.
+// The binary formats that have rules.
+#include "scan/file_rules.hpp"
 #include "scan/hardening.hpp"
 
 namespace felloe::scan {
@@ -8,6 +9,10 @@ const HardeningChecks* hardening_checks_for(ByteView start) {
     if (checks->recognises(start)) return checks;
   }
   return nullptr;
+}
+
+const BinaryRules* binary_rules_for(ByteView start) {
+  return elf_rules.recognises(start) ? &elf_rules : nullptr;
 }
 
 }  // namespace felloe::scan

@@ -49,6 +49,8 @@ Json finding_json(const Finding& finding) {
   json["state"] = state_name(finding);
   if (!finding.reason.empty()) json["reason"] = finding.reason;
   json["blocking"] = finding.blocking;
+  if (!finding.fix.empty()) json["fix"] = finding.fix;
+  if (finding.folded) json["folded"] = true;
   return json;
 }
 
@@ -162,6 +164,8 @@ std::vector<Finding> findings_from_json(const Json& entries) {
         .fingerprint = entry.at("fingerprint").text(),
         .reason = entry.value("reason", ""),
         .blocking = entry.at("blocking").get<bool>(),
+        .fix = entry.value("fix", ""),
+        .folded = entry.contains("folded"),
     });
     if (entry.contains("offset")) finding.offset = entry.value("offset", std::uint64_t{0});
     if (state != state_names.end()) {

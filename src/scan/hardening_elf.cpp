@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <array>
 #include <set>
 
 #include "base/error.hpp"
@@ -7,6 +8,7 @@
 #include "binary/elf/notes.hpp"
 #include "binary/elf/symbols.hpp"
 #include "scan/characters.hpp"
+#include "scan/debug_elf.hpp"
 #include "scan/hardening.hpp"
 
 namespace felloe::scan {
@@ -97,6 +99,15 @@ std::uint32_t gnu_property(const elf::File& file, std::uint32_t type) {
   return 0;
 }
 
+// _init comes from crti.o, and starts with a landing pad if that was built to be protected.
+bool has_unprotected_start_files(const elf::File& file) {
+  constexpr std::uint64_t dt_init = 12;
+  constexpr std::array<std::uint32_t, 4> pads{0xfa1e0ff3, 0xfb1e0ff3,   // endbr64, endbr32
+                                              0xd503245f, 0xd503233f};  // bti c, paciasp
+  const auto address = file.dynamic_value(dt_init);
+  return address && std::ranges::count(pads, file.loaded(*address, 4).read<std::uint32_t>(0)) == 0;
+}
+
 void check_control_flow(const elf::File& file, FindingCollector& collector) {
   const std::string_view architecture = file.identity().architecture();
   Strings missing;
@@ -107,7 +118,12 @@ void check_control_flow(const elf::File& file, FindingCollector& collector) {
   } else if (architecture == "aarch64" && (gnu_property(file, aarch64_features) & 1) == 0) {
     missing.emplace_back("BTI");
   }
-  if (!missing.empty()) collector.add("FE1001", "it is not marked for " + join(missing, " or "));
+  if (missing.empty()) return;
+  Finding& finding = collector.add("FE1001", "it is not marked for " + join(missing, " or "));
+  if (!has_unprotected_start_files(file)) return;
+  finding.message +=
+      ", as the C library's start files that it was linked with lack that protection";
+  finding.fix = rule_of(finding)->other_fixes.at("start-files");
 }
 
 // Only the symbols that a rule asks about are kept.
@@ -174,20 +190,6 @@ std::string last_flag(const dwarf::CompileUnit& unit, const Strings& stems) {
   return found;
 }
 
-// The toolchain's own start-up and support code is not the project's to compile.
-bool is_own_code(const dwarf::CompileUnit& unit) {
-  static const Strings toolchain = split_words(
-      "*/libgcc/* */libstdc++-v3/* */sysdeps/* */csu/* */compiler-rt/* <artificial> abi-note.c "
-      "init.c elf-init.c static-reloc.c atexit.c at_quick_exit.c pthread_atfork.c "
-      "stack_chk_fail_local.c");
-  const bool c_family =
-      unit.producer.starts_with("GNU C") || contains(unit.producer, "clang version");
-  const bool glibc_style = contains(unit.name, "/") || contains(unit.producer, "-fgnu89-inline");
-  return c_family && !contains(unit.producer, "-fbuilding-libgcc") &&
-         !glob_match_any({"*.s", "*.S"}, unit.name) &&
-         !(glibc_style && glob_match_any(toolchain, unit.name));
-}
-
 // "GNU C17 12.2.0 -O2" has 12.
 std::optional<std::uint64_t> gcc_major(const dwarf::CompileUnit& unit) {
   const Strings words = split_words(unit.producer);
@@ -250,17 +252,6 @@ void check_compilers(const elf::File& file, const elf::File& debug, const Symbol
   }
 }
 
-std::optional<MappedFile> find_debug_file(const elf::File& file, const fs::path& symbols) {
-  const std::string id = elf::build_id(file);
-  if (symbols.empty() || id.size() < 4) return std::nullopt;
-  for (const fs::path& path :
-       {symbols / "buildid" / id / "debuginfo",
-        symbols / ".build-id" / id.substr(0, 2) / (id.substr(2) + ".debug")}) {
-    if (fs::is_regular_file(path)) return MappedFile(path);
-  }
-  return std::nullopt;
-}
-
 void check_code(const elf::File& file, const fs::path& folder, FindingCollector& collector) {
   const auto split_bytes = find_debug_file(file, folder);
   const auto split_file =
@@ -273,11 +264,6 @@ void check_code(const elf::File& file, const fs::path& folder, FindingCollector&
   check_compilers(file, debug, symbols, collector);
   check_compiling(within("its debug information", [&] { return dwarf::compile_units(debug); }),
                   symbols, collector);
-}
-
-bool is_linked_elf(ByteView start) {
-  const auto identity = elf::identify(start.sub(0, std::min(start.size(), elf::identity_size)));
-  return identity && identity->linked() && !identity->architecture().empty();
 }
 
 void check_elf(ByteView bytes, const DebugFiles& debug_files, FindingCollector& collector) {

@@ -38,7 +38,8 @@ std::string render_group(std::span<const Finding* const> group, bool everything)
   const auto listed = whole ? group : group.first(most_shown);
   for (const Finding* finding : listed) out += render_line(*finding);
   if (!whole) out += fmt::format("  and {} more\n", group.size() - most_shown);
-  if (rule != nullptr && first.level > Level::note) out += fmt::format("  fix: {}\n", rule->fix);
+  if (rule != nullptr && first.level > Level::note)
+    out += fmt::format("  fix: {}\n", fix_of(first));
   return out;
 }
 
@@ -46,8 +47,9 @@ std::string summarise(const ScanResult& result) {
   Strings counts;
   const auto count = [&](auto fits) { return std::ranges::count_if(result.findings, fits); };
   for (const Level level : {Level::error, Level::warning, Level::note}) {
-    const auto open = count(
-        [&](const Finding& f) { return f.state == Finding::State::open && f.level == level; });
+    const auto open = count([&](const Finding& f) {
+      return f.state == Finding::State::open && f.level == level && !f.folded;
+    });
     if (open > 0) counts.push_back(count_of(open, level_name(level)));
   }
   const auto excluded = count([](const Finding& f) { return f.state == Finding::State::excluded; });
@@ -64,19 +66,21 @@ std::string summarise(const ScanResult& result) {
 
 Strings warning_lines(const Findings& findings) {
   std::map<std::string, Strings> messages;
+  std::map<std::string, std::string> fixes;
   for (const Finding& finding : findings) {
     const Rule* rule = rule_of(finding);
     const bool is_open = finding.state == Finding::State::open && !finding.blocking;
     if (is_open && finding.level > Level::note && rule != nullptr &&
         has(groups_for_summary, rule->group)) {
       messages[rule->id].push_back(place_and_message(finding));
+      fixes.emplace(rule->id, fix_of(finding));
     }
   }
   Strings lines;
   for (const Rule& rule : rules()) {
     if (!messages.contains(rule.id)) continue;
     lines.push_back(fmt::format("{} ({} {}). {}", join(first_few(messages.at(rule.id)), "; "),
-                                rule.id, rule.name, rule.fix));
+                                rule.id, rule.name, fixes.at(rule.id)));
   }
   return lines;
 }
@@ -90,10 +94,24 @@ Error blocking_error(const std::string& heading, const Findings& findings) {
     if (!hint.empty()) continue;
     const Rule* rule = rule_of(finding);
     hint = fmt::format(R"({}To accept it, add {{ rule = "{}", reason = "..." }} to scan.exclude.)",
-                       rule != nullptr ? rule->fix + " " : "",
+                       rule != nullptr ? fix_of(finding) + " " : "",
                        rule != nullptr ? rule->name : finding.rule);
   }
   return Error(heading + ": " + join(first_few(messages), "; "), hint);
+}
+
+std::string folded_line(const Findings& findings) {
+  std::size_t count = 0;
+  Strings libraries;
+  for (const Finding& finding : findings) {
+    if (!finding.folded) continue;
+    ++count;
+    const std::string name = finding.path.substr(finding.path.rfind('/') + 1);
+    if (!has(libraries, name)) libraries.push_back(name);
+  }
+  if (count == 0) return {};
+  return fmt::format("{} on ready-made libraries that felloe bundled: {}",
+                     count_of(count, "hardening finding"), join(first_few(libraries), ", "));
 }
 
 bool ScanResult::passed() const {
@@ -103,12 +121,13 @@ bool ScanResult::passed() const {
 std::string render(const ScanResult& result, bool everything) {
   std::vector<const Finding*> shown;
   for (const Finding& finding : result.findings) {
-    const bool matters = finding.state == Finding::State::open && finding.level > Level::note;
+    const bool matters =
+        finding.state == Finding::State::open && finding.level > Level::note && !finding.folded;
     if (everything || finding.blocking || matters) shown.push_back(&finding);
   }
   // The most severe findings come last, next to the verdict.
   const auto key = [](const Finding* f) {
-    return std::tie(f->blocking, f->level, f->tool, f->rule);
+    return std::tie(f->blocking, f->level, f->tool, f->rule, f->fix);
   };
   std::ranges::stable_sort(shown, {}, key);
   std::string out;
@@ -117,7 +136,8 @@ std::string render(const ScanResult& result, bool everything) {
     out += render_group({start, end}, everything);
     start = end;
   }
-  return out + summarise(result);
+  const std::string folded = everything ? "" : folded_line(result.findings);
+  return out + (folded.empty() ? "" : folded + '\n') + summarise(result);
 }
 
 }  // namespace felloe::scan

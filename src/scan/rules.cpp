@@ -21,6 +21,9 @@ std::vector<Rule> read_rules() {
                    .level = parse_level(rule.at("level").text()).value(),
                    .summary = rule.at("summary").text(),
                    .fix = rule.at("fix").text()});
+    if (!rule.contains("fix-if")) continue;
+    for (const auto& [situation, fix] : rule.at("fix-if").items())
+      all.back().other_fixes[situation] = fix.text();
   }
   return all;
 }
@@ -51,11 +54,24 @@ const Rule* rule_of(const Finding& finding) {
   return finding.tool.empty() ? find_rule(finding.rule) : nullptr;
 }
 
+std::string fix_of(const Finding& finding) {
+  const Rule* rule = rule_of(finding);
+  return finding.fix.empty() && rule != nullptr ? rule->fix : finding.fix;
+}
+
 bool selects(std::string_view pattern, const Finding& finding) {
   if (glob_match(pattern, finding.rule)) return true;
   const Rule* rule = rule_of(finding);
   if (rule == nullptr) return glob_match(pattern, "scanner") || glob_match(pattern, finding.tool);
   return glob_match(pattern, rule->name) || glob_match(pattern, rule->group);
+}
+
+// GnuTLS checks itself against keys that are published with its source.
+bool holds_test_data(const std::string& path) {
+  static const Strings places = split_words(
+      "*/test/* */tests/* */testing/* */selftest/* */testdata/* */test_data/* */test-data/* "
+      "*/fixtures/* *_vectors/* */test_*.py */libgnutls*");
+  return glob_match_any(places, '/' + to_lower(path));
 }
 
 Finding& FindingCollector::add(std::string_view rule, std::string message, std::string subject) {

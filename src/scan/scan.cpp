@@ -8,6 +8,7 @@
 #include "base/parallel.hpp"
 #include "binary/expand.hpp"
 #include "scan/archive.hpp"
+#include "scan/file_rules.hpp"
 #include "scan/gate.hpp"
 #include "scan/hardening.hpp"
 #include "scan/secrets.hpp"
@@ -82,7 +83,7 @@ void check_hardening(ByteView bytes, const Archive& archive, const ScanOptions& 
 
 // Unpacks the member once, and keeps it only where a rule must read it out of order.
 Findings scan_member(const Archive& archive, const zip::Entry& entry, const SecretFinder& finder,
-                     const ScanOptions& options) {
+                     const ScanOptions& options, FileRules& file_rules) {
   const auto row = archive.record.find(entry.name);
   const std::string recorded = row != archive.record.end() ? row->second.hash : "";
   const bool hashed = !recorded.empty() && entry.name != archive.dist_info + "/RECORD";
@@ -96,8 +97,8 @@ Findings scan_member(const Archive& archive, const zip::Entry& entry, const Secr
   try {
     const auto keep = [&](ByteView piece) {
       if (std::exchange(first, false) &&
-          (hardening_checks_for(piece) != nullptr || is_gzip(piece) || is_zip(piece) ||
-           (hashed && !recorded.starts_with("sha256=")))) {
+          (hardening_checks_for(piece) != nullptr || FileRules::reads(piece) || is_gzip(piece) ||
+           is_zip(piece) || (hashed && !recorded.starts_with("sha256=")))) {
         kept = scratch.reserve(entry.size);
       }
       if (kept) kept->append(piece);
@@ -115,10 +116,20 @@ Findings scan_member(const Archive& archive, const zip::Entry& entry, const Secr
   take(findings, search.finish());
   const PagedView content = kept ? kept->view() : PagedView();
   check_hardening(content.bytes, archive, options, collector);
+  file_rules.examine(entry.name, content.bytes);
   if (is_gzip(content.bytes) || is_zip(content.bytes)) {
     take(findings, search_nested(finder, entry.name, content));
   }
   return findings;
+}
+
+// The index rules report a file name that cannot be read.
+wheel::WheelName name_or_blank(const fs::path& path) {
+  try {
+    return wheel::WheelName::parse(path.filename().string());
+  } catch (const Error&) {
+    return {};
+  }
 }
 
 void scan_archive(const Archive& archive, const SecretFinder& finder, const ScanOptions& options,
@@ -129,11 +140,13 @@ void scan_archive(const Archive& archive, const SecretFinder& finder, const Scan
   std::iota(order.begin(), order.end(), 0);
   std::ranges::stable_sort(order, std::greater(),
                            [&](std::size_t i) { return entries[i].size >> 20; });
+  const wheel::WheelName name = name_or_blank(archive.path);
+  FileRules file_rules(name, options);
   std::vector<Findings> found(entries.size());
   parallel_for(order.size() + 1, [&](std::size_t turn) {
     if (turn > 0) {
       const std::size_t i = order[turn - 1];
-      found[i] = scan_member(archive, entries[i], finder, options);
+      found[i] = scan_member(archive, entries[i], finder, options, file_rules);
       return;
     }
     check_index_rules(archive, options.size_limit, result.findings);
@@ -141,9 +154,28 @@ void scan_archive(const Archive& archive, const SecretFinder& finder, const Scan
     check_licences(archive, result.findings);
   });
   for (Findings& more : found) take(result.findings, std::move(more));
+  take(result.findings, file_rules.findings(name));
   run_scanners(archive, options, result.findings);
   result.members = entries.size();
   for (const zip::Entry& entry : entries) result.bytes += entry.size;
+}
+
+// A rule's own fix names a compiler's flag, which is no help where felloe chooses the flags.
+void advise(Finding& finding, const BuildFacts& build) {
+  const Rule* rule = rule_of(finding);
+  if (rule == nullptr) return;
+  const bool is_packaged = has(build.packaged, finding.path);
+  finding.folded = is_packaged && rule->group == "hardening" && finding.level < Level::error &&
+                   !finding.blocking;
+  if (is_packaged && (rule->group == "hardening" || rule->group == "neighbour")) {
+    finding.fix =
+        "This library comes ready-made in a conda package. Take another version of that, build "
+        "the library in [dependencies], or accept it in scan.exclude.";
+    return;
+  }
+  const auto hardened = rule->other_fixes.find("hardened");
+  if (hardened == rule->other_fixes.end() || !finding.fix.empty()) return;
+  finding.fix = build.is_hardened ? hardened->second : "Set build.hardening = true.";
 }
 
 // Names and messages quote the wheel, and other scanners quote anything.
@@ -248,6 +280,7 @@ ScanResult scan_wheel(const fs::path& wheel, const ScanOptions& options, Finding
   }
   for (Finding& finding : result.findings) {
     gate.judge(finding);
+    if (options.build) advise(finding, *options.build);
     make_safe_to_print(finding, finder);
   }
   return result;

@@ -36,6 +36,15 @@ struct Exclusion {
 using NamedFiles = std::map<std::string, fs::path>;
 
 constexpr const char* secret_value_rule = "FE2009";
+constexpr const char* cpu_mark_rule = "FE7031";
+constexpr const char* cpu_flag_rule = "FE7032";
+constexpr const char* removed_function_rule = "FE7033";
+
+// What a build knows of how its wheel's binaries were made. The advice depends on it.
+struct BuildFacts {
+  bool is_hardened = false;
+  Strings packaged;  // the members that are libraries of felloe's toolchain or of conda packages
+};
 
 struct ScanOptions {
   // What fails the gate. Each item is a level (findings at or above it fail), "never" (no level
@@ -48,6 +57,9 @@ struct ScanOptions {
   Variables secrets;  // by name, the values that must not be in the wheel
   fs::path symbols;   // a debuginfod tree, or a folder that holds .build-id
   std::uint64_t size_limit = 100 << 20;  // of the index
+  unsigned cpu_level = 1;                // the x86-64 level that the wheel is meant to need
+  Strings skipped_rules;  // of those that read the files: the ones that another check covers
+  std::optional<BuildFacts> build;
 
   // Shell commands that give SARIF, on standard output or in {sarif}, for {wheel} and {sbom}.
   Strings scanners;
@@ -71,6 +83,9 @@ struct Finding {
   std::string reason;       // of the exclusion
   bool unhardened = false;  // it proves that a flag of `build.hardening` was not used
   bool blocking = false;
+  std::string fix;  // in place of the rule's, where that would not help
+  bool folded =
+      false;  // it is about a library that the user did not compile, so it is only counted
 };
 
 using Findings = std::vector<Finding>;
@@ -109,6 +124,8 @@ std::string render(const ScanResult& result, bool everything = false);
 // For a build's summary: one line, with the fix, for each rule that has open warnings about whether
 // the wheel works for its users.
 Strings warning_lines(const Findings& findings);
+// One line for all folded findings, or nothing where there are none.
+std::string folded_line(const Findings& findings);
 // Names the findings that block. Its hint gives the first one's fix, and the way to accept it.
 Error blocking_error(const std::string& heading, const Findings& findings);
 

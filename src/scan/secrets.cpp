@@ -43,14 +43,6 @@ bool is_text(std::string_view start) {
   return start.find('\0') == std::string_view::npos;
 }
 
-// GnuTLS checks itself against keys that are published with its source.
-bool holds_test_data(const std::string& path) {
-  static const Strings places = split_words(
-      "*/test/* */tests/* */testing/* */selftest/* */testdata/* */test_data/* */test-data/* "
-      "*/fixtures/* *_vectors/* */test_*.py */libgnutls*");
-  return glob_match_any(places, '/' + to_lower(path));
-}
-
 // The starts of PKCS #8, PKCS #1 and SEC 1 keys, after the tag and length of the outer sequence.
 bool is_der_key(std::string_view start) {
   using namespace std::string_view_literals;

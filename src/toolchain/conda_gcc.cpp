@@ -125,6 +125,7 @@ CondaGcc::Wrappers CondaGcc::install_compilers(const Request& request, Installat
   const auto wrap = [&](const std::string& name, const std::string& alias, Language language) {
     Flags flags = conda_gcc_flags(settings, language);
     add_elf_folders(installation, language, flags);
+    add_neighbour_flags(request.provisioner, flags);
     extend(flags.link_first,
            {"-specs=" + runtime.specs.string(), "-L" + runtime.link_folder.string()});
     extend(flags.link_last, {"-Wl,--exclude-libs,libnonshared.a", "-Wl,--gc-sections"});

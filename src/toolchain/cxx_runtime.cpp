@@ -57,12 +57,16 @@ class RuntimeBuilder {
   void make_archive(const linkage::Policy& policy) const {
     const std::string archive = folder_ / "link/libnonshared.a";
     run({"strip", "--strip-debug", "-o", archive, library("libstdc++.a")});
+    // One object without the mark of control-flow protection would take it from a hardened library.
+    const std::string protection =
+        policy.target().arch == Arch::x86_64 ? "-fcf-protection=full" : "-fcf-protection=none";
     for (const std::string shim : {"ios_init", "terminate"}) {
       write_file(scratch_.path() / (shim + ".cpp"), embedded_file("toolchain/" + shim + ".cpp"));
-      run({"g++", "-O2", "-fPIC", "-w", "-c", shim + ".cpp", "-o", "felloe_" + shim + ".o"});
+      run({"g++", "-O2", "-fPIC", protection, "-w", "-c", shim + ".cpp", "-o",
+           "felloe_" + shim + ".o"});
     }
     write_file(scratch_.path() / "guard.c", guard_source);
-    run({"gcc", "-fPIC", "-w", "-c", "guard.c"});
+    run({"gcc", "-fPIC", protection, "-w", "-c", "guard.c"});
     const Strings members = split_lines(run({"ar", "t", archive}));
     for (const std::string member : {"locale_init.o", "globals_io.o", "eh_globals.o"}) {
       if (!has(members, member))
@@ -96,7 +100,7 @@ class RuntimeBuilder {
 
 CxxRuntime make_cxx_runtime(tools::Provisioner& provisioner, const std::string& tools,
                             const linkage::Policy& policy) {
-  const std::string inputs = fmt::format("1 {} {} {} {} {}", tools, join(policy.versions(), " "),
+  const std::string inputs = fmt::format("2 {} {} {} {} {}", tools, join(policy.versions(), " "),
                                          guard_source, embedded_file("toolchain/ios_init.cpp"),
                                          embedded_file("toolchain/terminate.cpp"));
   const fs::path made = provisioner.leases().ensure(

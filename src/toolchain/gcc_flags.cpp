@@ -39,6 +39,17 @@ void add_elf_folders(const Installation& installation, Language language, Flags&
   if (!flags.program_last.empty()) flags.program_last.emplace_back("-Wl,--disable-new-dtags");
 }
 
+// For -ffast-math, GCC before 13 and older Clang link start-up code that flushes subnormal numbers
+// to zero. The flag must stay, as one command may both compile and link. So the compiler is led to
+// empty linker scripts of the same names, which it looks for under -B first.
+void add_neighbour_flags(tools::Provisioner& provisioner, Flags& flags) {
+  FolderContent content;
+  for (const char* name : {"crtfastmath.o", "crtprec32.o", "crtprec64.o", "crtprec80.o"})
+    content.files[name] = "/* A library leaves the floating-point mode as it is. */\n";
+  const fs::path folder = make_tool_folder(provisioner, "start-files", content);
+  extend(flags.library_first, {"-B" + folder.string() + "/", "-Wl,--exclude-libs,libstdc++.a"});
+}
+
 Strings cpu_flags(const recipe::CodeOptions& code) {
   return recipe::facts_of(code.cpu_level.value_or(recipe::CpuLevel::baseline)).flags;
 }

@@ -12,6 +12,9 @@ enum class Language { c, cxx, fortran };
 Flags elf_flags(const recipe::CodeOptions& code, Arch arch, Language language);
 // For ELF: makes the compiler and the linker search the installation's folders.
 void add_elf_folders(const Installation& installation, Language language, Flags& flags);
+// For ELF: keeps a shared library from changing the floating-point mode of the process that loads
+// it, and from exporting a static libstdc++.
+void add_neighbour_flags(tools::Provisioner& provisioner, Flags& flags);
 
 // The parts that are the same for every format.
 Strings cpu_flags(const recipe::CodeOptions& code);

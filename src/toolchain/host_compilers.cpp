@@ -99,6 +99,7 @@ void HostCompilers::activate(const Request& request, Installation& installation,
       select_compiler(*settings.environment.compiler, role, values);
     Flags flags = elf_flags(settings.code, settings.target.arch, role.language);
     add_elf_folders(installation, role.language, flags);
+    add_neighbour_flags(request.provisioner, flags);
     if (role.language == Language::cxx) installation.cxx_flags = flags.first;
     for (const std::string& name : role.names) {
       if (const auto found = find_compiler(name, values))

@@ -87,11 +87,71 @@ class Layout {
     return block;
   }
 
+  // The table that lies right behind `range`, or right before it, if it can move.
+  std::optional<Block> table_beside(Range range, bool behind) const {
+    constexpr std::uint64_t most_padding = 7;
+    for (const Section& section : draft_.sections) {
+      const Range other = range_of(section);
+      const std::uint64_t gap = behind ? other.offset - range.end() : range.offset - other.end();
+      if (other.size == 0 || gap > most_padding) continue;
+      if (auto block = block_around(section); block && block->tag != 0) return block;
+    }
+    return std::nullopt;
+  }
+
+  // The strings of a C++ library can take megabytes, and a copy would leave as much unused. So the
+  // small tables beside them move instead, and the strings grow into their place.
+  bool grow_in_place(Block& strings, bool behind) {
+    std::vector<Block> tables;
+    Range room = strings.from;
+    while (room.size < strings.content.size()) {
+      auto table = table_beside(room, behind);
+      if (!table) return false;
+      const std::uint64_t start = std::min(room.offset, table->from.offset);
+      room = {start, std::max(room.end(), table->from.end()) - start};
+      tables.push_back(std::move(*table));
+    }
+    if (room.size - strings.from.size > std::max(strings.from.size, smallest_page)) return false;
+    const std::uint64_t headers_end =
+        header_.segments_offset + (draft_.segments.size() + 1) * encoding_.segment_size();
+    if (room.overlaps({0, headers_end}) && header_.segments_offset == encoding_.header_size())
+      return false;
+    const auto load = std::ranges::find_if(file_.segments(), [&](const Segment& segment) {
+      return segment.type == pt::load && range_of(segment).covers(room);
+    });
+    if (load == file_.segments().end()) return false;
+
+    blocks_ = std::move(tables);
+    strings.content.resize(room.size);
+    strings.to = room.offset;
+    grown_address_ = load->address + (room.offset - load->offset);
+    grown_strings_ = std::move(strings);
+    return true;
+  }
+
+  void write_grown_strings(const Block& strings) {
+    draft_.bytes.write(strings.to, strings.content);
+    for (Section& section : draft_.sections) {
+      if (section.type != sht::strtab || section.offset != strings.from.offset) continue;
+      section.offset = strings.to;
+      section.address = grown_address_;
+      section.size = strings.content.size();
+    }
+    for (DynamicEntry& entry : draft_.dynamic) {
+      if (entry.tag == dt::strtab) entry.value = grown_address_;
+      if (entry.tag == dt::strsz) entry.value = strings.content.size();
+    }
+  }
+
   void choose_blocks() {
     const std::uint64_t needed = (draft_.dynamic.size() + 1) * encoding_.dynamic_size();
     move_dynamic_ =
         !draft_.dynamic.empty() && (draft_.move_dynamic || needed > dynamic_range().size);
-    if (!draft_.more_strings.empty()) blocks_.push_back(strings_block());
+    if (!draft_.more_strings.empty()) {
+      Block strings = strings_block();
+      if (!grow_in_place(strings, true) && !grow_in_place(strings, false))
+        blocks_.push_back(std::move(strings));
+    }
     if (move_dynamic_) {
       const std::uint64_t size = std::max(needed, dynamic_range().size);
       blocks_.push_back({dynamic_range(), encoding_.word_size(), Bytes(size)});
@@ -212,7 +272,12 @@ class Layout {
       end = block.to + block.content.size();
     }
     added_.file_size = added_.memory_size = end - added_.offset;
-    for (const Block& block : blocks_) repoint(block);
+    for (const Block& block : blocks_) {
+      repoint(block);
+      // Nothing points at the old copy of a table, and zeros take no room in the archive.
+      if (block.tag != 0) draft_.bytes.write(block.from.offset, Bytes(block.from.size));
+    }
+    if (grown_strings_) write_grown_strings(*grown_strings_);
     finish_segments(table_size);
 
     tail_.resize(end - file_.image().size());
@@ -367,7 +432,9 @@ class Layout {
   Encoding encoding_;
   Header header_;
   Draft draft_;
-  std::vector<Block> blocks_;  // .dynstr comes first: llvm-strip misaligns a start at a note
+  std::vector<Block> blocks_;  // a table comes first: llvm-strip misaligns a start at a note
+  std::optional<Block> grown_strings_;  // the dynamic strings, where they stay in their segment
+  std::uint64_t grown_address_ = 0;
   std::vector<Section> vacated_;
   bool move_dynamic_ = false;
   bool move_table_ = false;

@@ -4,6 +4,9 @@
 // program header is won by growing the table over tables and notes, which move to the new segment.
 // Where code follows the table, or no section headers say what does, the table itself moves.
 //
+// The dynamic strings are the one table that grows. Where they can, they grow over the smaller
+// tables beside them, which move in their stead.
+//
 // GNU strip lays a file out again from its section headers, so those are kept true: moved sections
 // are repointed, and the places that they leave are covered with plain sections.
 #pragma once

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/error.hpp"
+#include "binary/elf/relocations.hpp"
 #include "binary/limit.hpp"
 
 namespace felloe::elf {
@@ -39,23 +40,9 @@ std::uint64_t count_from_gnu_hash(const File& file, std::uint64_t address) {
 }
 
 std::uint64_t count_from_relocations(const File& file) {
-  const Encoding encoding = file.encoding();
   std::uint64_t count = 1;
-  const auto scan = [&](std::uint64_t tag, std::uint64_t size_tag, bool addends) {
-    const std::uint64_t size = file.dynamic_value(size_tag).value_or(0);
-    const auto address = file.dynamic_value(tag);
-    if (!address || size == 0) return;
-    const ByteView table = file.loaded(*address, size);
-    const std::uint64_t step = encoding.word_size() * (addends ? 3 : 2);
-    for (std::uint64_t offset = 0; table.contains(offset, step); offset += step) {
-      // A relocation begins with two words, as a dynamic entry does; the second names the symbol.
-      const std::uint64_t info = decode<DynamicEntry>(table.from(offset), encoding).value;
-      count = std::max(count, (info >> (encoding.wide ? 32 : 8)) + 1);
-    }
-  };
-  scan(dt::rela, dt::relasz, true);
-  scan(dt::rel, dt::relsz, false);
-  scan(dt::jmprel, dt::pltrelsz, file.dynamic_value(dt::pltrel) == dt::rela);
+  for_each_relocation(file,
+                      [&](const Relocation& one) { count = std::max(count, one.symbol + 1); });
   return count;
 }
 

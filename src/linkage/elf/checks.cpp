@@ -58,15 +58,17 @@ ChosenTags choose_policy_tags(const Graph& graph, const Target& target, const St
 void check_cpu_level(const Graph& graph, const RepairRules& rules) {
   const unsigned allowed = parse_cpu_level(rules.cpu_level);
   Strings demanding;
+  unsigned highest = allowed;
   graph.for_each_shipped([&](const Load& load, const Object& object) {
     if (const unsigned level = elf::x86_level(elf_of(object).elf); level > allowed) {
       demanding.push_back(load.describe(object) + " is built for " + cpu_level_name(level));
+      highest = std::max(highest, level);
     }
   });
   if (demanding.empty()) return;
   refuse("it needs a newer CPU than a platform tag can promise", demanding,
-         "build with -march=" + cpu_level_name(allowed) +
-             ", or accept it with --cpu-level or --disable-isa-ext-check");
+         "build with -march=" + cpu_level_name(allowed) + ", or accept it with --cpu-level " +
+             cpu_level_name(highest) + " (build.cpu-level in a recipe)");
 }
 
 void check_executable_stacks(const Graph& graph, const RepairRules& rules) {
@@ -82,7 +84,8 @@ void check_executable_stacks(const Graph& graph, const RepairRules& rules) {
   });
   if (asking.empty()) return;
   refuse("glibc 2.41 and later do not load a library that asks for an executable stack", asking,
-         "link with -Wl,-z,noexecstack, or pass --executable-stack clear");
+         "link with -Wl,-z,noexecstack, or pass --executable-stack clear "
+         "(repair.executable-stack in a recipe)");
 }
 
 void check_bundled_file(const Link& link, const fs::path& file, Strings& warnings) {
@@ -91,7 +94,8 @@ void check_bundled_file(const Link& link, const fs::path& file, Strings& warning
   }
   if (contains(file.string(), "-packages/")) {
     warnings.push_back(
-        fmt::format("{} is part of an installed distribution; --from-wheel would leave it there",
+        fmt::format("{} is part of an installed distribution; --from-wheel "
+                    "(repair.from-wheels in a recipe) would leave it there",
                     base_name(link.name)));
   }
   if (file.parent_path().filename() == "stubs") {

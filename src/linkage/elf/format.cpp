@@ -11,7 +11,9 @@ class ElfFormat : public Format {
  public:
   Conventions conventions() const override {
     return {.system_name = "Linux",
-            .search_hint = "give its path, or add its folder to LD_LIBRARY_PATH",
+            .search_hint =
+                "give its path, or add its folder to LD_LIBRARY_PATH "
+                "(repair.library-path in a recipe)",
             .lists_bundled_gpu_code = false};
   }
 

@@ -115,9 +115,11 @@ class ElfLinkage : public WheelLinkage {
     if (failures.empty()) return;
     refuse("its libraries cannot all be loaded", failures,
            options_.search.origins
-               ? "add the library to the build's environment, or exclude it"
+               ? "add the library's package to environment.packages or its folder to "
+                 "repair.library-path, or exclude it in repair.exclude"
                : "add the library's folder to LD_LIBRARY_PATH, say who supplies it with "
-                 "--from-wheel or --exclude, or --ignore a file that is only data");
+                 "--from-wheel or --exclude, or --ignore a file that is only data (in a recipe: "
+                 "repair.library-path, from-wheels, exclude and ignore)");
   }
 
   void check_library(const Link& link, const Binary& library, Report& report) const override {

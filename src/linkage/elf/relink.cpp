@@ -246,7 +246,8 @@ class Relinker {
       throw Error(
           fmt::format("{} needs {}, which many Pythons lack and no wheel may bundle",
                       output.load->describe(output.object()), link.name),
-          "make the program an entry point, or leave the library to its users with --exclude");
+          "make the program an entry point, or leave the library to its users with --exclude "
+          "(repair.exclude in a recipe)");
     }
     output.changes.remove_needed.push_back(link.name);
     output.essential = true;

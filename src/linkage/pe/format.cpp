@@ -11,7 +11,9 @@ class PeFormat : public Format {
  public:
   Conventions conventions() const override {
     return {.system_name = "Windows",
-            .search_hint = "give its path, or its folder with --add-path",
+            .search_hint =
+                "give its path, or its folder with --add-path "
+                "(repair.library-path in a recipe)",
             .lists_bundled_gpu_code = true};
   }
 

@@ -148,7 +148,10 @@ class PeLinkage : public WheelLinkage {
   }
 
   const char* missing_dll_hint() const {
-    if (options_.search.origins) return "add the DLL to the build's environment, or exclude it";
+    if (options_.search.origins) {
+      return "add the DLL's package to environment.packages or its folder to "
+             "repair.library-path, or exclude it in repair.exclude";
+    }
     return "give the DLL's folder with --add-path, or say who supplies it with --from-wheel or "
            "--exclude";
   }
