@@ -10,6 +10,7 @@
 #include "base/log.hpp"
 #include "environment/shell.hpp"
 #include "jobs/backend.hpp"
+#include "jobs/compiler_findings.hpp"
 #include "jobs/observation.hpp"
 #include "jobs/source_findings.hpp"
 #include "jobs/used_folder.hpp"
@@ -124,6 +125,7 @@ CompileJob::Output keep_results(const CompileJob::Spec& spec, const fs::path& fi
                 .repository = resources.placement.source->root,
                 .paths_are_mapped = environment.maps_work_folder()});
   }
+  output.findings = judge_compiled_wheel(wheel, environment, resources);
   output.held_secrets = find_held_secrets(spec.setup, file, {{"extras", output.extras}});
   if (!spec.setup.settings.environment.setup.empty())
     output.source_secrets = blobs_with_secrets(spec.setup, resources.placement.prepared_tree);

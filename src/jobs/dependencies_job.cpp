@@ -2,6 +2,7 @@
 
 #include "base/file_status.hpp"
 #include "base/log.hpp"
+#include "jobs/compiler_findings.hpp"
 #include "jobs/observation.hpp"
 #include "store/cache.hpp"
 #include "store/sharing.hpp"
@@ -82,7 +83,8 @@ DependenciesJob::Output build_prefix(const DependenciesJob::Spec& spec, const fs
   write_mark(entry, digest);
   resources.journal.facts.ccache = read_ccache_log(resources.workspace);
   const auto linked = Observer(spec.setup, resources).watch_compilers(*environment);
-  return {entry.filename().string(), digest, outside_folders(linked, resources.workspace)};
+  return {entry.filename().string(), digest, outside_folders(linked, resources.workspace),
+          judge_compiled_prefix(*environment)};
 }
 
 }  // namespace

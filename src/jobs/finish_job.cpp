@@ -4,6 +4,7 @@
 
 #include "authenticode/code_signer.hpp"
 #include "base/log.hpp"
+#include "jobs/failed_extensions.hpp"
 #include "jobs/finish_repair.hpp"
 #include "jobs/observation.hpp"
 #include "jobs/options.hpp"
@@ -39,7 +40,7 @@ std::unique_ptr<symbols::SymbolFiler> make_symbol_filer(const FinishJob::Spec& s
   return symbols::debug_format(settings.target.os).make_filer(options);
 }
 
-repair::Expectations expectations(const FinishJob::Spec& spec) {
+repair::Expectations expectations(const FinishJob::Spec& spec, const FinishJob::Needs& needs) {
   const environment::Settings& settings = spec.setup.settings;
   repair::Expectations expected{.os = settings.target.os,
                                 .accelerator = settings.accelerator,
@@ -52,6 +53,10 @@ repair::Expectations expectations(const FinishJob::Spec& spec) {
         .family = compiler->family == recipe::CompilerFamily::gcc ? Family::gcc : Family::clang,
         .major = compiler->major ? std::to_string(*compiler->major) : "",
         .required = spec.compiler_is_axis};
+  }
+  for (const scan::Finding& finding : needs.compile.findings) {
+    if (finding.rule == failed_extension_rule)
+      expected.failed_extensions.push_back(finding.message);
   }
   return expected;
 }
@@ -187,7 +192,8 @@ FinishJob::Output FinishJob::run(const Spec& spec, const Needs& needs, const Res
   const auto filer = make_symbol_filer(spec, needs, *environment, resources);
   const repair::RepairResult repaired =
       finish_binaries(spec, wheel, options, filer.get(), resources);
-  const repair::CheckedWheel checked = check_against_build(wheel, repaired, expectations(spec));
+  const repair::CheckedWheel checked =
+      check_against_build(wheel, repaired, expectations(spec, needs));
   extend(resources.journal.warnings, checked.warnings);
   make_driver_stubs(repaired, options, needs, *environment, workspace.folder() / "stubs");
   if (spec.sbom.enabled) add_sbom(spec.sbom, repaired, wheel, *environment, resources);

@@ -3,6 +3,7 @@
 #include "store/cache.hpp"
 #include "store/sharing.hpp"
 #include "store/tree.hpp"
+#include "wrapper/records.hpp"
 
 namespace felloe::jobs {
 
@@ -15,9 +16,9 @@ Workspace::Workspace(WorkspaceOptions options) : options_(std::move(options)) {
 }
 
 Workspace::~Workspace() {
-  if (options_.keep || is_lasting()) return;
   try {
-    remove_tree(folder_);
+    // The compilers' diagnostics have passed no mask, so they must not outlast the job.
+    remove_tree(options_.keep || is_lasting() ? wrapper::failed_calls_file(folder_) : folder_);
   } catch (const std::exception&) {
     // Pruning the cache tries again.
   }

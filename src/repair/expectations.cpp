@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "base/abridge.hpp"
 #include "base/error.hpp"
 #include "repair/expectations/build_traces.hpp"
 
@@ -79,8 +80,10 @@ CheckedWheel check_against_build(const wheel::Wheel& wheel, const RepairResult& 
   check_gpu(repaired, expected.accelerator, name);
   if (repaired.binaries == 0) {
     if (!has(wheel.name().platform_tags, "any")) {
+      Strings parts{name + " is a platform wheel with no binary in it"};
+      extend(parts, first_few(expected.failed_extensions));
       throw Error(
-          name + " is a platform wheel with no binary in it",
+          join(parts, "; "),
           "the project may have left an optional extension out; the compile job's log says why");
     }
     checked.warnings.push_back(name + " is pure Python");

@@ -20,7 +20,8 @@ struct Expectations {
   Accelerator accelerator;
   std::optional<ExpectedCompiler> compiler;
   std::optional<bool> cxx11_abi;
-  Strings ignore;  // globs on members that are only data
+  Strings ignore;             // globs on members that are only data
+  Strings failed_extensions;  // a message for each that the build went on without
 };
 
 struct CheckedWheel {

@@ -3,6 +3,7 @@
 #include "sbom/sbom.hpp"
 #include "toolchain/build_systems.hpp"
 #include "tools/venv.hpp"
+#include "wrapper/ccache.hpp"
 
 namespace felloe::toolchain {
 namespace {
@@ -25,7 +26,8 @@ wrapper::Settings CondaCompilers::wrapper_settings(const Request& request,
                                                    const Installation& installation) {
   return {.ccache = installation.ccache,
           .hermetic = true,
-          .keep_symbols = request.settings.code.debug_info != recipe::DebugInfo::none};
+          .keep_symbols = request.settings.code.debug_info != recipe::DebugInfo::none,
+          .portable = request.settings.target.is_portable()};
 }
 
 void CondaCompilers::install(const Request& request, Installation& installation,
@@ -56,6 +58,7 @@ void CondaCompilers::install(const Request& request, Installation& installation,
 void CondaCompilers::configure(const Request& request, const Installation&,
                                Variables& variables) const {
   add_make_variables(request, variables);
+  wrapper::leave_ccache_to_wrappers(variables);
 }
 
 std::string CondaCompilers::cmake_lines(const Request& request,

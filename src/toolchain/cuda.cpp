@@ -78,9 +78,11 @@ fs::path Cuda::wrap(const fs::path& toolkit, const Request& request,
   const auto host = variables.find(variables.value_or("CXX", "g++"));
   const fs::path ccache = host ? installation.ccache : fs::path();
   FolderContent content;
-  content.files["bin/nvcc"] = compiler_wrapper(
-      toolkit / "bin/nvcc", {.gpu_targets = targets},
-      {.driver = wrapper::Driver::nvcc, .host_compiler = host.value_or(""), .ccache = ccache});
+  content.files["bin/nvcc"] = compiler_wrapper(toolkit / "bin/nvcc", {.gpu_targets = targets},
+                                               {.driver = wrapper::Driver::nvcc,
+                                                .host_compiler = host.value_or(""),
+                                                .ccache = ccache,
+                                                .portable = request.settings.target.is_portable()});
   const bool from_conda = toolkit == installation.packages;
   if (from_conda) content.links = installer_layout(toolkit);
   const fs::path wrappers = make_tool_folder(request.provisioner, "cuda", content);

@@ -24,6 +24,7 @@ Flags elf_flags(const recipe::CodeOptions& code, Arch arch, Language language) {
   extend(flags.first, debug_flags(code));
   if (code.debug_info != DebugInfo::none) flags.link_first.emplace_back("-Wl,--build-id=sha1");
   flags.first.push_back(cache_map_flag());
+  flags.optimisation = optimisation_flags(code);
   return flags;
 }
 
@@ -75,6 +76,11 @@ Strings debug_flags(const recipe::CodeOptions& code) {
       break;
   }
   return {};
+}
+
+Strings optimisation_flags(const recipe::CodeOptions& code) {
+  if (code.type == recipe::BuildType::debug) return {};
+  return {code.type == recipe::BuildType::minsizerel ? "-Os" : "-O2"};
 }
 
 std::string cache_map_flag() {

@@ -21,6 +21,8 @@ Strings cpu_flags(const recipe::CodeOptions& code);
 Strings string_abi_flags(const recipe::CodeOptions& code);
 Strings fortify_flags(const recipe::CodeOptions& code);
 Strings debug_flags(const recipe::CodeOptions& code);
+// For a compile whose caller names no level.
+Strings optimisation_flags(const recipe::CodeOptions& code);
 // Keeps the path of this machine's cache out of binaries.
 std::string cache_map_flag();
 

@@ -6,6 +6,7 @@
 #include "toolchain/build_systems.hpp"
 #include "toolchain/gcc_flags.hpp"
 #include "tools/venv.hpp"
+#include "wrapper/ccache.hpp"
 
 namespace felloe::toolchain {
 namespace {
@@ -47,11 +48,22 @@ void select_compiler(const recipe::Compiler& wanted, const CompilerRole& role,
   if (role.language == Language::c) fail("the compiler {} is not on PATH", wanted.name());
 }
 
-// The program that a variable such as CC names. Other makers' compilers do not take GCC's flags, so
-// they are not found here and get no wrapper.
+bool is_intel_compiler(const fs::path& named) {
+  return has({"icx", "icpx", "ifx", "icc", "icpc", "ifort"}, named.filename().string());
+}
+
+// Intel's compilers do not take all of GCC's flags, so their wrapper adds none.
+std::string intel_wrapper(const fs::path& compiler, const Settings& settings) {
+  return compiler_wrapper(
+      compiler, {}, {.driver = wrapper::Driver::intel, .portable = settings.target.is_portable()});
+}
+
+// The program that a variable such as CC names. Other makers' compilers read their arguments in
+// ways of their own, so they are not found here and get no wrapper.
 std::optional<fs::path> find_named_compiler(const fs::path& named, const Variables& variables) {
   if (!glob_match_any({"*gcc*", "*g++*", "*clang*", "*gfortran*", "cc", "c++"},
-                      named.filename().string()))
+                      named.filename().string()) &&
+      !is_intel_compiler(named))
     return std::nullopt;
   auto found = named.is_absolute() ? find_program(named) : find_compiler(named, variables);
   if (found && is_ccache(*found)) return std::nullopt;
@@ -80,6 +92,7 @@ std::vector<sbom::Package> c_compiler_package(const JobVariables& variables) {
 void HostCompilers::configure(const Request& request, const Installation&,
                               Variables& variables) const {
   add_make_variables(request, variables);
+  wrapper::leave_ccache_to_wrappers(variables);
 }
 
 std::string HostCompilers::cmake_lines(const Request& request, const Installation&) const {
@@ -91,7 +104,8 @@ void HostCompilers::activate(const Request& request, Installation& installation,
   const Settings& settings = request.settings;
   const wrapper::Settings wrapping{
       .ccache = installation.ccache,
-      .keep_symbols = settings.code.debug_info != recipe::DebugInfo::none};
+      .keep_symbols = settings.code.debug_info != recipe::DebugInfo::none,
+      .portable = settings.target.is_portable()};
   Variables& values = variables.values();
   FolderContent content;
   for (const CompilerRole& role : compiler_roles()) {
@@ -108,7 +122,9 @@ void HostCompilers::activate(const Request& request, Installation& installation,
     const fs::path named = variables.value_or(role.variable, "");
     if (const auto found = find_named_compiler(named, values)) {
       const std::string name = named.filename();
-      content.files["bin/" + name] = compiler_wrapper(*found, flags, wrapping);
+      content.files["bin/" + name] = is_intel_compiler(named)
+                                         ? intel_wrapper(*found, settings)
+                                         : compiler_wrapper(*found, flags, wrapping);
       values[role.variable] = name;  // with no folder, so that PATH leads to the wrapper
     }
   }

@@ -109,7 +109,7 @@ void add_python_libraries(const Interpreter& python, Flags& flags) {
 
 Flags mingw_flags(const recipe::CodeOptions& code, CompilerFamily family) {
   const bool is_clang = family == CompilerFamily::clang;
-  Flags flags{.first = cpu_flags(code)};
+  Flags flags{.first = cpu_flags(code), .optimisation = optimisation_flags(code)};
   // The stack is aligned to 16 bytes, and GCC spills AVX registers as if it were 32.
   if (!is_clang) flags.first.emplace_back("-Wa,-mbig-obj,-muse-unaligned-vector-move");
   extend(flags.first, string_abi_flags(code));

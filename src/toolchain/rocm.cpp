@@ -3,6 +3,7 @@
 #include "toolchain/build_systems.hpp"
 #include "toolchain/wrappers.hpp"
 #include "tools/venv.hpp"
+#include "wrapper/ccache.hpp"
 
 namespace felloe::toolchain {
 
@@ -36,6 +37,8 @@ Rocm::Rocm(ToolkitSource source)
 
 void Rocm::configure(const Request& request, const Installation&, Variables& variables) const {
   variables.merge(rocm_target_variables(request.settings.code.gpu_targets));
+  // No wrapper calls ccache for ROCm's compilers, so the project's own use of it must go on.
+  wrapper::allow_any_ccache(variables);
 }
 
 std::string Rocm::cmake_lines(const Request& request, const Installation&) const {
@@ -55,7 +58,7 @@ fs::path Rocm::wrap(const fs::path& toolkit, const Request& request,
   FolderContent content;
   content.files["bin/hipcc"] = compiler_wrapper(
       toolkit / "bin/hipcc", {.first = hipcc_flags(installation.cxx_flags), .gpu_targets = targets},
-      {.driver = wrapper::Driver::hipcc});
+      {.driver = wrapper::Driver::hipcc, .portable = request.settings.target.is_portable()});
   const fs::path wrappers = make_tool_folder(request.provisioner, "rocm", content);
   for (const char* name : {"ROCM_PATH", "ROCM_HOME"}) variables.offer(name, toolkit);
   if (toolkit != "/usr") add_prefix(variables.values(), toolkit);

@@ -1,12 +1,14 @@
 #include "wrapper/call.hpp"
 
+#include <algorithm>
+
 #include "base/error.hpp"
 #include "wrapper/command_line.hpp"
 
 namespace felloe::wrapper {
 namespace {
 
-enum class Product { program, library, other_link };
+enum class Link { program, library, other };
 
 bool is_library(const std::string& file_name) {
   return file_name.ends_with(".so") || file_name.ends_with(".a") ||
@@ -30,6 +32,16 @@ bool is_configuration_check(const fs::path& folder) {
   const std::string text = folder.string();
   return contains(text, "/CMakeScratch/") || contains(text, "/CMakeFiles/") ||
          contains(text, "/meson-private");
+}
+
+// As autoconf and libtool name the files of their checks.
+bool is_autoconf_file(const std::string& name) {
+  return fs::path(name).stem() == "conftest";
+}
+
+// Whether a flag makes the compiler ask which CPU this machine has.
+bool is_native_flag(const std::string& flag) {
+  return glob_match("-m*=native*", flag) || to_lower(flag) == "-xhost";
 }
 
 Strings expand_nvcc_files(const Strings& words, const ReadFile& read, int depth = 0) {
@@ -77,10 +89,14 @@ class Planner {
     call_.has_expanded_files = edited != expanded && (expanded != arguments || reads_further_files);
     if (settings_.driver == Driver::gcc) {
       add_compiler_flags();
-    } else if (!asks_version_) {
+    } else if (settings_.driver != Driver::intel && !asks_version_) {
       add_gpu_flags();
     }
     call_.used = paths_.used();
+    call_.product = product();
+    call_.is_check = is_configuration_check(surroundings_.current_folder) ||
+                     is_autoconf_file(call_.output) ||
+                     std::ranges::any_of(call_.sources, is_autoconf_file);
     call_.is_cacheable = (is_nvcc || !links()) && !call_.sources.empty() && !has_unseen_input_ &&
                          !reads_further_files &&
                          !is_configuration_check(surroundings_.current_folder);
@@ -125,8 +141,20 @@ class Planner {
       case Meaning::gpu_target:
         // The build machine's own GPU, if it has one, is not what the wheel is for.
         if (value == "native" && !settings_.flags.gpu_targets.empty()) return std::nullopt;
+        if (value == "native") call_.code.gpu = GpuChoice::native;
         names_gpu_target_ = true;
         return value;
+      case Meaning::cpu:
+        return keep_if(allow_cpu_flag("-m" + value), option);
+      case Meaning::language:
+        // Intel's compilers spell processors with a capital, as in -xHost and -xCORE-AVX2.
+        if (settings_.driver == Driver::intel &&
+            (is_native_flag("-x" + value) || value != to_lower(value)))
+          return keep_if(allow_cpu_flag("-x" + value), option);
+        language_ = value == "none" ? "" : value;
+        return value;
+      case Meaning::host_options:
+        return edit_host_options(value);
       case Meaning::standard:
         // nvcc cannot read GCC 14's standard headers as C++11.
         return value == "c++11" && !settings_.host_compiler.empty() ? "c++14" : value;
@@ -141,13 +169,13 @@ class Planner {
     const std::string& value = option.value;
     switch (option.meaning) {
       case Meaning::output:
-        output_ = value;
+        call_.output = value;
         if (is_library(fs::path(value).filename().string())) paths_.note(Use::made_library, value);
         break;
-      case Meaning::language:
-        language_ = value == "none" ? "" : value;
-        break;
       case Meaning::library:
+        extend(call_.libraries, items_of(value));
+        has_linker_input_ = true;
+        break;
       case Meaning::linker_list:
       case Meaning::linker_word:
         has_linker_input_ = true;
@@ -155,14 +183,18 @@ class Planner {
       case Meaning::incomplete:
         is_incomplete_ = true;
         break;
-      case Meaning::no_link:
+      case Meaning::object_only:
         stops_before_link_ = true;
         break;
+      case Meaning::no_link:
+        stops_before_link_ = true;
+        stops_before_object_ = true;
+        break;
       case Meaning::shared:
-        product_ = Product::library;
+        link_ = Link::library;
         break;
       case Meaning::no_dynamic_link:
-        product_ = Product::other_link;
+        link_ = Link::other;
         break;
       case Meaning::header_prefix:
         header_prefix_ = value;
@@ -184,8 +216,9 @@ class Planner {
       case Meaning::uncacheable:
         has_unseen_input_ = true;
         break;
-      case Meaning::cpu:
-        if (value.starts_with("native")) has_unseen_input_ = true;
+      case Meaning::optimisation:
+        names_optimisation_ = true;
+        call_.code.is_unoptimised = value == "0";
         break;
       case Meaning::host_compiler:
         names_host_compiler_ = true;
@@ -196,6 +229,31 @@ class Planner {
       default:
         break;
     }
+  }
+
+  // Notes the flag, and says whether it stays.
+  bool allow_cpu_flag(const std::string& flag) {
+    const bool is_native = is_native_flag(flag);
+    if (is_native && settings_.portable) {
+      // Tuning uses no other instructions. It goes only so that each machine makes the same code.
+      if (!flag.starts_with("-mtune=")) call_.code.native_flags.push_back(flag);
+      return false;
+    }
+    if (is_native) has_unseen_input_ = true;
+    call_.code.cpu_flags.push_back(flag);
+    return true;
+  }
+
+  // The wrapper of the host's compiler does not see these where ccache answers for nvcc.
+  Edited edit_host_options(const std::string& value) {
+    const Strings given = split_lists({value});
+    Strings kept;
+    for (const std::string& flag : given) {
+      if (flag.starts_with("-O")) call_.code.is_unoptimised = flag == "-O0";
+      if (!flag.starts_with("-m") || allow_cpu_flag(flag)) kept.push_back(flag);
+    }
+    if (kept == given) return value;
+    return kept.empty() ? std::nullopt : Edited(join(kept, ","));
   }
 
   Strings items_of(const std::string& value) const {
@@ -239,11 +297,18 @@ class Planner {
       if (has({"libgcc_s.so", "libgcc_s.so.1"}, file_name)) return "-lgcc_s";
     }
     paths_.require_allowed(name);
+    call_.linked_files.push_back(name);
     paths_.note(is_library(file_name) ? Use::library : Use::input, name);
     return name;
   }
 
   bool links() const { return has_linker_input_ && !stops_before_link_; }
+
+  Product product() const {
+    if (!has_linker_input_ || stops_before_object_ || is_incomplete_) return Product::nothing;
+    if (stops_before_link_) return Product::object;
+    return link_ == Link::library ? Product::library : Product::program;
+  }
 
   void add_compiler_flags() {
     const Flags& flags = settings_.flags;
@@ -252,26 +317,36 @@ class Planner {
     const bool works = (has_source_ || has_linker_input_) && !is_incomplete_;
     const bool is_link = works && links();
     call_.before = flags.first;
+    if (has_source_ && !names_optimisation_) extend(call_.before, flags.optimisation);
     if (is_link) extend(call_.before, flags.link_first);
-    if (is_link && product_ == Product::library) extend(call_.before, flags.library_first);
+    if (is_link && link_ == Link::library) extend(call_.before, flags.library_first);
     if (!surroundings_.work_folder.empty()) {
       call_.before.push_back(fmt::format("-ffile-prefix-map={}={}",
                                          surroundings_.work_folder.string(), recorded_work_folder));
     }
 
-    if (is_link && glob_match("*.cp3*-win_amd64.pyd", output_)) {
+    if (is_link && glob_match("*.cp3*-win_amd64.pyd", call_.output)) {
       call_.after = flags.exact_python;
-    } else if (is_link && product_ == Product::library) {
+    } else if (is_link && link_ == Link::library) {
       call_.after = flags.any_python;
     }
     if (works) extend(call_.after, flags.last);
-    if (is_link && product_ != Product::other_link) extend(call_.after, flags.link_last);
-    if (is_link && product_ == Product::program) extend(call_.after, flags.program_last);
+    if (is_link && link_ != Link::other) extend(call_.after, flags.link_last);
+    if (is_link && link_ == Link::program) extend(call_.after, flags.program_last);
+  }
+
+  // hipcc compiles any source for the GPU.
+  bool has_device_source() const {
+    return std::ranges::any_of(call_.sources, [&](const std::string& source) {
+      return settings_.driver == Driver::hipcc || source.ends_with(".cu");
+    });
   }
 
   void add_gpu_flags() {
     call_.before = settings_.flags.first;
     if (!names_gpu_target_) extend(call_.before, settings_.flags.gpu_targets);
+    if (!names_gpu_target_ && settings_.flags.gpu_targets.empty() && has_device_source())
+      call_.code.gpu = GpuChoice::compilers_default;
     if (!names_host_compiler_ && !settings_.host_compiler.empty())
       extend(call_.before, {"-ccbin", settings_.host_compiler.string()});
   }
@@ -281,11 +356,12 @@ class Planner {
   Paths paths_;
   Call call_;
 
-  Product product_ = Product::program;
-  std::string output_, language_, header_prefix_;
+  Link link_ = Link::program;
+  std::string language_, header_prefix_;
   bool has_source_ = false, has_linker_input_ = false, has_unseen_input_ = false;
-  bool stops_before_link_ = false, is_incomplete_ = false, asks_version_ = false;
-  bool names_gpu_target_ = false, names_host_compiler_ = false;
+  bool stops_before_link_ = false, stops_before_object_ = false;
+  bool is_incomplete_ = false, asks_version_ = false;
+  bool names_optimisation_ = false, names_gpu_target_ = false, names_host_compiler_ = false;
 };
 
 }  // namespace

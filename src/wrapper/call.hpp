@@ -2,6 +2,7 @@
 #pragma once
 
 #include "wrapper/paths.hpp"
+#include "wrapper/records.hpp"
 
 namespace felloe::wrapper {
 
@@ -15,6 +16,13 @@ struct Call {
   bool is_cacheable = false;
   Strings sources;
   Strings program_folders;  // where the compiler looks first for its own programs
+
+  Product product = Product::nothing;
+  std::string output;     // empty where it names none
+  bool is_check = false;  // one of CMake's, Meson's or autoconf's checks of the configuration
+  CodeChoices code;
+  Strings linked_files;
+  Strings libraries;  // the values of -l
 };
 
 // Throws where a hermetic build names a header or library of the host.

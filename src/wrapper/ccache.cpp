@@ -8,6 +8,9 @@
 namespace felloe::wrapper {
 namespace {
 
+// ccache takes it for "true", and felloe can tell it from a user's value.
+constexpr std::string_view disabled_by_felloe = "felloe";
+
 // Asks a compiler where the programs are that make its code, and its default spec file.
 Strings ask_for_parts(const fs::path& compiler, const Call& call) {
   Strings parts;
@@ -89,9 +92,19 @@ void make_ccache_exact(Variables& variables) {
   variables["CCACHE_SLOPPINESS"] = "include_file_ctime";
 }
 
+void leave_ccache_to_wrappers(Variables& variables) {
+  variables.emplace("CCACHE_DISABLE", disabled_by_felloe);
+}
+
+void allow_any_ccache(Variables& variables) {
+  const auto found = variables.find("CCACHE_DISABLE");
+  if (found != variables.end() && found->second == disabled_by_felloe) variables.erase(found);
+}
+
 Variables ccache_variables(const Settings& settings, const Call& call, const fs::path& work_folder,
                            Variables variables) {
   make_ccache_exact(variables);
+  allow_any_ccache(variables);
   // With nvcc, ccache applies the check to the host compiler too, which the caller may have named.
   const std::string identity = compiler_identity(settings, call, work_folder);
   if (settings.driver == Driver::nvcc) {

@@ -15,6 +15,12 @@ namespace felloe::wrapper {
 // take precedence over ccache's configuration files.
 void make_ccache_exact(Variables& variables);
 
+// A project may put ccache in front of a wrapper, which would then not see a compile that ccache
+// answers. This turns that ccache off. The wrapper's own still runs, unless the user turned it off.
+void leave_ccache_to_wrappers(Variables& variables);
+// Undoes that.
+void allow_any_ccache(Variables& variables);
+
 // The variables with which ccache runs one call. They add the compiler's own programs to the key,
 // and the source as it is written, whose columns are in the debug information.
 Variables ccache_variables(const Settings& settings, const Call& call, const fs::path& work_folder,

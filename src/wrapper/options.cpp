@@ -28,8 +28,9 @@ constexpr Row compiler_rows[] = {
     {M::language, attached, "-x "},
     {M::language, named, "--language "},
     {M::library, attached, "-l "},
+    {M::object_only, flag, "-c --compile "},
     {M::no_link, flag,
-     "-c -S -E -M -MM -fsyntax-only --compile --assemble --preprocess --dependencies "
+     "-S -E -M -MM -fsyntax-only --assemble --preprocess --dependencies "
      "--user-dependencies --precompile "},
     {M::shared, flag, "-shared --shared "},
     {M::no_dynamic_link, flag, "-r -static --static -static-pie --static-pie "},
@@ -65,7 +66,8 @@ constexpr Row compiler_rows[] = {
     {M::assembler_list, joined, "-Wa, "},
     {M::assembler_word, named, "-Xassembler --for-assembler "},
     {M::clang_word, named, "-Xclang "},
-    {M::cpu, joined, "-march= -mcpu= -mtune= "},
+    {M::cpu, joined, "-m "},
+    {M::optimisation, joined, "-O --optimize= "},
     {M::gpu_target, joined, "--offload-arch= --amdgpu-target= "},
     {M::version, flag, "--version "},
     {M::other, flag, "-I- -undef "},
@@ -109,6 +111,13 @@ constexpr Row assembler_rows[] = {
 
 // The values of its options for files and folders are lists with commas.
 constexpr Row nvcc_rows[] = {
+    {M::output, named, "-o --output-file "},
+    {M::object_only, flag, "-c --compile -dc --device-c -dw --device-w -dlink --device-link "},
+    {M::no_link, flag, "-E -M -MM --preprocess -ptx --ptx -cubin --cubin -fatbin --fatbin "},
+    {M::shared, flag, "-shared --shared "},
+    {M::library, attached, "-l "},
+    {M::library, named, "--library "},
+    {M::host_options, named, "-Xcompiler --compiler-options "},
     {M::header_folder, attached, "-I "},
     {M::header_folder, named, "--include-path -isystem --system-include "},
     {M::header, named, "-include --pre-include "},
@@ -119,10 +128,11 @@ constexpr Row nvcc_rows[] = {
     {M::host_compiler, named, "-ccbin --compiler-bindir "},
     {M::options_file, named, "-optf --options-file "},
     {M::version, flag, "-V --version "},
+    {M::other, flag, "-lineinfo -lib -link "},
     {M::other, named,
-     "-o --output-file -x --x -D --define-macro -U --undefine-macro -l --library -MF "
+     "-x --x -D --define-macro -U --undefine-macro -MF "
      "--dependency-output -MT --dependency-target-name -odir --output-directory -code --gpu-code "
-     "-Xcompiler --compiler-options -Xlinker --linker-options -Xarchive --archive-options -Xptxas "
+     "-Xlinker --linker-options -Xarchive --archive-options -Xptxas "
      "--ptxas-options -Xnvlink --nvlink-options -Xcudafe -Xfatbin -t --threads -rdc -cudart "
      "--cudart -keep-dir --keep-dir -Werror --Werror "},
 };

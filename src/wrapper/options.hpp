@@ -18,7 +18,8 @@ enum class Meaning {
   language,
   library,  // -lNAME
 
-  no_link,
+  object_only,
+  no_link,  // it makes no object either
   shared,
   no_dynamic_link,
   strip,
@@ -45,7 +46,9 @@ enum class Meaning {
   assembler_word,
   clang_word,
 
-  cpu,
+  cpu,  // -mVALUE
+  optimisation,
+  host_options,  // those that nvcc passes on, with commas or spaces between them
   gpu_target,
   standard,
   host_compiler,

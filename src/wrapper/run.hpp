@@ -5,8 +5,8 @@
 
 namespace felloe::wrapper {
 
-// Takes the wrapper's settings and then the caller's arguments. It replaces this process with the
-// compiler or ccache, or else throws.
+// Takes the wrapper's settings and then the caller's arguments. It runs the compiler or ccache,
+// records the outcome for the job, and ends this process as that program ended; or else throws.
 [[noreturn]] void run(Strings words);
 
 }  // namespace felloe::wrapper

@@ -16,7 +16,9 @@ std::map<std::string_view, fs::path*> paths_of(Settings& settings) {
 }
 
 std::map<std::string_view, bool*> switches_of(Settings& settings) {
-  return {{"hermetic", &settings.hermetic}, {"keep-symbols", &settings.keep_symbols}};
+  return {{"hermetic", &settings.hermetic},
+          {"keep-symbols", &settings.keep_symbols},
+          {"portable", &settings.portable}};
 }
 
 std::map<std::string_view, Strings*> lists_of(Flags& flags) {
@@ -27,12 +29,16 @@ std::map<std::string_view, Strings*> lists_of(Flags& flags) {
           {"library-first", &flags.library_first},
           {"program-last", &flags.program_last},
           {"gpu-target", &flags.gpu_targets},
+          {"optimisation", &flags.optimisation},
           {"exact-python", &flags.exact_python},
           {"any-python", &flags.any_python}};
 }
 
 std::map<std::string_view, Driver> drivers() {
-  return {{"gcc", Driver::gcc}, {"nvcc", Driver::nvcc}, {"hipcc", Driver::hipcc}};
+  return {{"gcc", Driver::gcc},
+          {"intel", Driver::intel},
+          {"nvcc", Driver::nvcc},
+          {"hipcc", Driver::hipcc}};
 }
 
 }  // namespace

@@ -13,7 +13,8 @@ constexpr std::string_view command_name = "wrap-compiler";
 // What the wrappers make compilers record in place of a job's folder.
 constexpr const char* recorded_work_folder = "/usr/src/felloe";
 
-enum class Driver { gcc, nvcc, hipcc };  // Clang and gfortran read arguments as GCC does
+// Clang and gfortran read arguments as GCC does. Intel's compilers get none of felloe's flags.
+enum class Driver { gcc, intel, nvcc, hipcc };
 
 struct Flags {
   Strings first, last;            // around the caller's arguments
@@ -21,6 +22,7 @@ struct Flags {
   Strings library_first;          // for linking a shared library
   Strings program_last;           // for linking a program
   Strings gpu_targets;            // for a call that names no GPU target itself
+  Strings optimisation;           // for a compile that names no level itself
   // On Windows a module must link to Python. The first list is for a module whose name says that
   // it is for one version, and the second for any other shared library.
   Strings exact_python, any_python;
@@ -34,6 +36,7 @@ struct Settings {
   fs::path cache;             // felloe's cache folder
   bool hermetic = false;      // the host's headers and libraries are kept out
   bool keep_symbols = false;  // options that strip are dropped
+  bool portable = false;      // options that choose this machine's own CPU are dropped
   Flags flags;
 };
 
