@@ -16,20 +16,23 @@ bool is_python_script(const wheel::Wheel& wheel, const std::string& member) {
 
 }  // namespace
 
+fs::path installed_path(const wheel::Location& location, const fs::path& venv,
+                        const fs::path& site_packages) {
+  if (location.scheme == wheel::Scheme::data) return venv / location.path;
+  if (location.scheme == wheel::Scheme::scripts)
+    return venv / tools::venv_programs_folder / location.path;
+  return site_packages / location.path;
+}
+
 InstalledWheel::InstalledWheel(const wheel::Wheel& wheel, const fs::path& venv,
                                const fs::path& site_packages, const Strings& may_change)
     : wheel_(wheel) {
   for (const wheel::Member& member : wheel.members()) {
     const wheel::Location location = wheel.location(member.name);
     if (glob_match_any(may_change, location.path)) continue;
-    fs::path folder = site_packages;
-    if (location.scheme == wheel::Scheme::data) folder = venv;
-    if (location.scheme == wheel::Scheme::scripts) {
-      if (is_python_script(wheel, member.name)) continue;
-      folder = venv / tools::venv_programs_folder;
-    }
+    if (location.scheme == wheel::Scheme::scripts && is_python_script(wheel, member.name)) continue;
     // Headers go elsewhere, and a runner may leave out what its system has no place for.
-    const fs::path path = folder / location.path;
+    const fs::path path = installed_path(location, venv, site_packages);
     if (const auto status = file_status(path))
       files_.push_back({member.name, location.path, path, status->signature()});
   }

@@ -9,6 +9,10 @@
 
 namespace felloe::jobs {
 
+// Where the installer puts a member that is no header.
+fs::path installed_path(const wheel::Location& location, const fs::path& venv,
+                        const fs::path& site_packages);
+
 class InstalledWheel {
  public:
   // The wheel must have just been installed in the environment at `venv`. Members that match a

@@ -2,7 +2,9 @@
 
 #include "authenticode/code_signer.hpp"
 #include "base/error.hpp"
+#include "diff/earlier_wheel.hpp"
 #include "recipe/placeholders.hpp"
+#include "wheel/requirement.hpp"
 
 namespace felloe::jobs {
 
@@ -52,6 +54,15 @@ void check_options(const recipe::Build& build, const fs::path& recipe_folder, St
   const std::string id = build.id.text();
   within(id + ": [wheel]", [&] { identity::check_identity(identity_options(build.wheel)); });
   within(id + ": [scan]", [&] { scan::check_options(scan_options(build.scan)); });
+  const std::string& release = build.scan.last_release;
+  if (!release.empty() && !diff::names_release_by_path(release)) {
+    try {
+      wheel::Requirement::parse(release);
+    } catch (const Error& error) {
+      throw Error(fmt::format("{}: scan.last-release: {}", id, error.what()),
+                  "write NAME, NAME==VERSION, or a path with a slash in it", ExitCode::usage);
+    }
+  }
 
   const recipe::Authenticode& signing = build.authenticode;
   const bool signs =

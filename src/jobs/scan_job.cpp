@@ -5,6 +5,7 @@
 #include "base/error.hpp"
 #include "base/log.hpp"
 #include "base/named_secrets.hpp"
+#include "jobs/last_release.hpp"
 #include "jobs/options.hpp"
 #include "jobs/resources.hpp"
 #include "recipe/placeholders.hpp"
@@ -58,17 +59,18 @@ ScanJob::Output ScanJob::run(const Spec& spec, const Needs& needs, const Resourc
   options.secrets.merge(secrets_to_search_for(spec.secrets));
   options.symbols = resources.workspace.check_out(finished.symbols, "symbols");
 
+  const fs::path wheel =
+      resources.workspace.check_out(finished.wheel.tree, "wheel") / finished.wheel.name;
+  const scan::Findings losses = compare_with_last_release(spec.scan.last_release, wheel, resources);
   log_stage("scanning " + finished.wheel.name);
   scan::Findings more =
       scan::find_secrets({}, files_of({{"extras", finished.extras}}), options.secrets);
   for (const auto& found :
        {scan::find_values({}, files_of({{"symbols", finished.symbols}}), options.secrets),
-        as_findings(finished.held_secrets), finished.findings}) {
+        as_findings(finished.held_secrets), finished.findings, losses}) {
     more.insert(more.end(), found.begin(), found.end());
   }
-  const scan::ScanResult scanned = scan::scan_wheel(
-      resources.workspace.check_out(finished.wheel.tree, "wheel") / finished.wheel.name, options,
-      more);
+  const scan::ScanResult scanned = scan::scan_wheel(wheel, options, more);
   log_line(trim(scan::render(scanned)));
   extend(resources.journal.warnings, scan::warning_lines(scanned.findings));
   return {finished.wheel.name, scanned.passed() ? Verdict::passed : Verdict::failed,

@@ -1,10 +1,19 @@
-// Installs the finished wheel into a new virtual environment, and runs its test there.
+// Installs the finished wheel into a new virtual environment, and runs the load check and its test
+// there.
 #pragma once
 
 #include "jobs/finish_job.hpp"
+#include "jobs/test_gate.hpp"
 #include "runner/runner.hpp"
 
 namespace felloe::jobs {
+
+// What the load check takes from other tables than [test].
+struct LoadOptions {
+  Strings ignore, excluded;  // repair.ignore and repair.exclude
+  double timeout = recipe::Timeouts{}.load.seconds;
+};
+FELLOE_FIELDS(LoadOptions, ignore, excluded, timeout)
 
 struct TestJob {
   static constexpr Step step = Step::test;
@@ -12,6 +21,8 @@ struct TestJob {
   struct Spec {
     Setup setup;
     recipe::Test test;
+    LoadOptions loading;
+    TestGate gate;
     runner::Machine machine;  // a job that runs elsewhere gets this anew there
 
     void examine_machine();
@@ -24,6 +35,7 @@ struct TestJob {
     std::string reason, hint;            // why it did not pass
     std::string runner;
     std::optional<RuntimeFacts> runtime;
+    Json findings = Json::array();  // as in ScanJob
 
     Strings trees() const { return {}; }
     void throw_if_failed() const;
@@ -32,8 +44,8 @@ struct TestJob {
   static Spec spec_of(const recipe::Build& build);
   static Output run(const Spec& spec, const Needs& needs, const Resources& resources);
 };
-FELLOE_FIELDS(TestJob::Spec, setup, test, machine)
+FELLOE_FIELDS(TestJob::Spec, setup, test, loading, gate, machine)
 FELLOE_FIELDS(TestJob::Needs, finish)
-FELLOE_FIELDS(TestJob::Output, verdict, reason, hint, runner, runtime)
+FELLOE_FIELDS(TestJob::Output, verdict, reason, hint, runner, runtime, findings)
 
 }  // namespace felloe::jobs

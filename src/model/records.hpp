@@ -20,7 +20,7 @@ struct Origin {
 };
 FELLOE_FIELDS(Origin, commit, branch, url, dirty, digest)
 
-// What a test ran on, as data/python/check_wheel.py reports it. A version is empty where the
+// What a test ran on, as data/python/describe_runtime.py reports it. A version is empty where the
 // machine has no such library.
 struct RuntimeFacts {
   std::string python, machine, glibc, glibcxx;

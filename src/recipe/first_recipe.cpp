@@ -26,7 +26,7 @@ std::string test_table(const fs::path& project) {
     if (!find_matches(project, std::string(name) + "/**/*test*.py").empty()) folder = name;
   }
   if (folder.empty())
-    return "# With no command, the test imports every package and extension module.\n"
+    return "# Beside any command, felloe loads every binary, module and entry point.\n"
            "[test]\n# requires = [\"pytest\"]\n# command = \"pytest {project}/tests\"\n";
   const fs::path file = project / "pyproject.toml";
   const Node pyproject = parse_toml(fs::exists(file) ? read_file(file) : "", file);

@@ -29,6 +29,14 @@ void check_gpu(const RepairResult& repaired, const Accelerator& accelerator,
 void check_python(const BuildTraces& traces, const wheel::WheelName& wheel,
                   const std::string& member) {
   if (!traces.abi_tag || has(wheel.abi_tags, *traces.abi_tag)) return;
+  if (has(wheel.abi_tags, "abi3") || has(wheel.abi_tags, "abi3t")) {
+    throw Error(fmt::format("{} is tagged for the stable ABI, but only {} imports {}",
+                            wheel.file_name(), *traces.abi_tag, member),
+                "build the module for the limited API, so that it is named *.abi3.so: with "
+                "setuptools, give its Extension py_limited_api=True and define Py_LIMITED_API. Or "
+                "drop the abi3 tag. If the file is left from an earlier build, source.exclude "
+                "leaves it out");
+  }
   throw Error(fmt::format("{} holds {}, which is for another Python", wheel.file_name(), member),
               "an earlier build may have left it in the source; source.exclude leaves it out");
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "diff/earlier_wheel.hpp"
 #include "jobs/job_types.hpp"
 
 namespace felloe::run {
@@ -124,6 +125,9 @@ class Planner {
     job.needs = jobs_of({Step::finish});
     // The values of secrets are in no key, and neither is what a user's scanner looks at.
     job.always = !build.environment.secrets.empty() || !build.scan.command.empty();
+    // Nor is what an index has.
+    const std::string& release = build.scan.last_release;
+    if (!release.empty() && !diff::names_release_by_path(release)) job.always = true;
     add_own(std::move(job));
   }
 

@@ -1,6 +1,7 @@
 #include "run/inputs.hpp"
 
 #include "base/hash.hpp"
+#include "diff/earlier_wheel.hpp"
 #include "jobs/freshness.hpp"
 #include "jobs/job_types.hpp"
 #include "jobs/options.hpp"
@@ -64,6 +65,13 @@ class InputReader {
 
   void complete(jobs::ScanJob::Spec& spec) {
     if (!spec.scan.baseline.empty()) add_required_file(spec.scan.baseline, spec.files);
+    const std::string& release = spec.scan.last_release;
+    if (!diff::names_release_by_path(release)) return;
+    if (fs::is_directory(beside_recipe(release))) {
+      add_file(release, spec.files);
+    } else {
+      add_required_file(release, spec.files);
+    }
   }
 
   void complete(jobs::TestJob::Spec& spec) {
@@ -74,6 +82,9 @@ class InputReader {
     } else if (!spec.test.sources.empty()) {
       add_source_files(spec.setup.source, spec.test.sources);
     }
+    const std::string& baseline = build_.scan.baseline;
+    if (!baseline.empty() && fs::is_regular_file(beside_recipe(baseline)))
+      spec.gate.read_baseline(beside_recipe(baseline));
     spec.examine_machine();
   }
 
@@ -196,9 +207,13 @@ std::string test_digest(const engine::Job& test, const Build& build, Project& pr
   const auto spec = test.spec.get<jobs::TestJob::Spec>();
   const std::string beside_recipe =
       jobs::reaches_recipe_folder(test.spec) ? RecipeFiles(project, build).key() : "";
-  return sha256(compact_json(Json::array({spec.test, spec.setup.settings.environment.setup,
-                                          spec.setup.source, spec.setup.files, beside_recipe})))
-      .hex();
+  Json parts = Json::array({spec.test, spec.setup.settings.environment.setup, spec.setup.source,
+                            spec.setup.files, beside_recipe});
+  // A test that accepts more, or loads less, is another test.
+  if (!spec.gate.empty()) parts.push_back(spec.gate);
+  if (!spec.loading.ignore.empty() || !spec.loading.excluded.empty())
+    parts.push_back(Json::array({spec.loading.ignore, spec.loading.excluded}));
+  return sha256(compact_json(parts)).hex();
 }
 
 void add_machine_inputs(engine::Job& job) {
@@ -236,6 +251,10 @@ std::string name_input(const std::string& path) {
       {"setup.settings.python", "matrix.python"},
       {"setup.settings.", ""},
       {"setup.source.changes.", "source."},
+      {"loading.timeout", "test.load_timeout"},
+      {"loading.excluded", "repair.exclude"},
+      {"loading.", "repair."},
+      {"gate.", "scan."},
       {"included_data", "repair.include"},
       {"compiler_is_axis", "matrix.compiler"},
       {"must_be_hardened", "build.hardening"},

@@ -1,5 +1,6 @@
 #include "base/console.hpp"
 #include "jobs/job_types.hpp"
+#include "jobs/oldest_python.hpp"
 #include "linkage/elf/policy.hpp"
 #include "provenance/signing.hpp"
 #include "recipe/values.hpp"
@@ -61,7 +62,10 @@ std::string variant_of(const fs::path& wheel, ProjectOptions options) {
 }
 
 Interpreter oldest_python(const fs::path& wheel) {
+  const auto opened = wheel::Wheel::open_lazily(wheel);
+  const auto claimed = jobs::oldest_claimed_python(opened.name(), opened.metadata());
   for (const Interpreter& python : recipe::supported_pythons()) {
+    if (claimed && python.version < *claimed) continue;
     if (jobs::wheel_suits(wheel.filename().string(), python)) return python;
   }
   throw Error(fmt::format("{} is for no Python that felloe supports", wheel), "", ExitCode::usage);
@@ -101,7 +105,14 @@ void add_to_record(const Run& run, const fs::path& wheel, const std::string& dig
   for (std::size_t build = 0; build < reports.size(); ++build) {
     const Verdict verdict = reports[build].verdict;
     if (verdict != Verdict::passed && verdict != Verdict::failed) continue;
-    if (add_later_test(record, run.builds[build], test_record(run, build))) continue;
+    if (add_later_test(record, run.builds[build], test_record(run, build))) {
+      if (const auto test = run.output<jobs::TestJob>(build))
+        add_findings(record.findings, test->findings);
+      for (const std::string& warning : run.outcome(build, Step::test)->result.warnings) {
+        if (!has(record.warnings, warning)) record.warnings.push_back(warning);
+      }
+      continue;
+    }
     warn(fmt::format("{} was built with another test than this one, so its record stays as it is",
                      wheel.filename()));
     say("hint: run `felloe test` in the source that it was built from, or name that with "

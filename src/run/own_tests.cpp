@@ -9,7 +9,7 @@ namespace {
 std::map<std::string, Json> test_settings(const Json& settings) {
   std::map<std::string, Json> selected;
   for (const auto& [key, value] : settings.items()) {
-    if (key.starts_with("test.") && key != "test.timeout") selected[key] = value;
+    if (key.starts_with("test.") && !key.ends_with("timeout")) selected[key] = value;
   }
   return selected;
 }

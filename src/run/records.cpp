@@ -61,6 +61,28 @@ Variables own_tests_of(const Run& run, const Reports& reports, std::size_t build
   return digests;
 }
 
+// The scan's findings, and those of the tests of every build that has these very bytes.
+Json findings_of(const Run& run, const Reports& reports, std::size_t build) {
+  Json findings = run.output<jobs::ScanJob>(build).value_or(jobs::ScanJob::Output{}).findings;
+  const std::string& digest = reports[build].sha256;
+  for (std::size_t other = 0; other < reports.size(); ++other) {
+    if (other != build && (digest.empty() || reports[other].sha256 != digest)) continue;
+    if (const auto test = run.output<jobs::TestJob>(other)) add_findings(findings, test->findings);
+  }
+  return findings;
+}
+
+Strings warnings_of_wheel(const Run& run, const Reports& reports, std::size_t build) {
+  Strings warnings = warnings_of(run, build);
+  for (std::size_t other = 0; other < reports.size(); ++other) {
+    if (other == build || reports[other].sha256 != reports[build].sha256) continue;
+    for (const std::string& warning : warnings_of(run, other)) {
+      if (!has(warnings, warning)) warnings.push_back(warning);
+    }
+  }
+  return warnings;
+}
+
 // The folders of the symbol store that belong to the wheel: "buildid/ID", or "NAME.pdb/KEY".
 std::set<std::string> symbol_folders(const std::string& tree) {
   std::set<std::string> folders;
@@ -106,7 +128,8 @@ JobEntry job_entry(const Run& run, std::size_t index) {
           .ccache = ccache_use(outcome)};
 }
 
-BuildEntry build_entry(const Run& run, const BuildReport& report, std::size_t build) {
+BuildEntry build_entry(const Run& run, const Reports& reports, std::size_t build) {
+  const BuildReport& report = reports[build];
   const BuildId& id = run.builds[build].id;
   BuildEntry entry{.id = id.text(),
                    .python = id.python,
@@ -119,11 +142,20 @@ BuildEntry build_entry(const Run& run, const BuildReport& report, std::size_t bu
                    .reason = report.reason};
   if (!report.wheel.empty())
     entry.wheel = {report.wheel.generic_string(), report.sha256, report.size, report.tag};
-  if (const auto scanned = run.output<jobs::ScanJob>(build)) entry.findings = scanned->findings;
+  entry.findings = findings_of(run, reports, build);
   return entry;
 }
 
 }  // namespace
+
+void add_findings(Json& findings, const Json& more) {
+  for (const Json& finding : more) {
+    std::erase_if(findings.elements(), [&](const Json& known) {
+      return known.value("fingerprint", "") == finding.at("fingerprint").text();
+    });
+    findings.push_back(finding);
+  }
+}
 
 std::optional<CacheUse> ccache_use(const engine::Outcome& outcome) {
   if (outcome.state != engine::State::done) return std::nullopt;
@@ -183,10 +215,10 @@ BuildRecord build_record(const Run& run, const Reports& reports, std::size_t bui
           .gpu_targets = finished.gpu_targets,
           .symbols = symbol_folders(finished.symbols),
           .scanned = scanned.verdict == Verdict::passed,
-          .findings = scanned.findings,
+          .findings = findings_of(run, reports, build),
           .tests = tests_of(run, reports, build),
           .own_tests = own_tests_of(run, reports, build),
-          .warnings = warnings_of(run, build),
+          .warnings = warnings_of_wheel(run, reports, build),
           .image = run.output<jobs::EnvironmentJob>(build).value().image,
           .leaks = known_leaks(run, build)};
 }
@@ -198,7 +230,7 @@ RunRecord run_record(const Run& run, const Reports& reports) {
                    .recipe_folder = run.recipe_folder,
                    .started = utc_text(static_cast<std::time_t>(run.started))};
   for (std::size_t build = 0; build < reports.size(); ++build)
-    record.builds.push_back(build_entry(run, reports[build], build));
+    record.builds.push_back(build_entry(run, reports, build));
   for (std::size_t job = 0; job < run.outcomes.size(); ++job) {
     if (run.wanted(job)) record.jobs.push_back(job_entry(run, job));
     record.seconds = std::max(record.seconds, run.outcomes[job].ended - run.started);

@@ -16,4 +16,7 @@ double seconds_of(const Run& run, std::size_t build);
 Strings warnings_of(const Run& run, std::size_t build);
 std::optional<RuntimeFacts> runtime_of(const Run& run, std::size_t build);
 
+// Each takes the place of any finding that has its fingerprint.
+void add_findings(Json& findings, const Json& more);
+
 }  // namespace felloe::run

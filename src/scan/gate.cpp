@@ -27,13 +27,16 @@ void check_selector(const std::string& pattern, const ScanOptions& options, Stri
               ExitCode::usage);
 }
 
-std::set<std::string> read_baseline(const fs::path& path) {
+}  // namespace
+
+std::set<std::string> read_baseline(const fs::path& path, const Strings& rule_ids) {
   const Json json = read_json(path);
   std::set<std::string> fingerprints;
   // An excluded finding is not accepted for good: it comes back when its exclusion goes.
   const auto take = [&](const Json& findings) {
     for (const Json& finding : findings) {
       if (finding.value("state", "") == "excluded") continue;
+      if (!glob_match_any(rule_ids, finding.value("rule", ""))) continue;
       fingerprints.insert(finding.at("fingerprint").get<std::string>());
     }
   };
@@ -43,6 +46,7 @@ std::set<std::string> read_baseline(const fs::path& path) {
       for (const Json& run : json.at("runs")) {
         for (const Json& result : run.at("results")) {
           if (result.at("properties").at("state") == "excluded") continue;
+          if (!glob_match_any(rule_ids, result.value("ruleId", ""))) continue;
           fingerprints.insert(
               result.at("partialFingerprints").at(fingerprint_key).get<std::string>());
         }
@@ -60,8 +64,6 @@ std::set<std::string> read_baseline(const fs::path& path) {
   if (other_version) fail("{} is a baseline of another version of felloe", path);
   return fingerprints;
 }
-
-}  // namespace
 
 Exclusion Exclusion::parse(std::string_view text) {
   const auto first = split_once(text, ":");
@@ -101,6 +103,10 @@ Gate::Gate(const ScanOptions& options) : options_(options) {
     }
   }
   if (!options.baseline.empty()) baseline_ = read_baseline(options.baseline);
+}
+
+void Gate::add_to_baseline(const Strings& fingerprints) {
+  baseline_.insert(fingerprints.begin(), fingerprints.end());
 }
 
 void Gate::judge(Finding& finding) const {

@@ -12,10 +12,15 @@ constexpr const char* fingerprint_key = "felloe/v1";
 
 bool covers(const Exclusion& exclusion, const Finding& finding);
 
+// The fingerprints that a baseline accepts, of the rules whose ids match a glob.
+std::set<std::string> read_baseline(const fs::path& path, const Strings& rule_ids = {"*"});
+
 class Gate {
  public:
   // Reads the baseline. `options` must outlive this.
   explicit Gate(const ScanOptions& options);
+
+  void add_to_baseline(const Strings& fingerprints);
 
   // Sets the fingerprint, the state and whether it blocks.
   void judge(Finding& finding) const;

@@ -3,6 +3,7 @@
 #include "base/embedded.hpp"
 #include "base/error.hpp"
 #include "base/file.hpp"
+#include "base/glob.hpp"
 #include "base/json.hpp"
 #include "base/process.hpp"
 #include "base/secret.hpp"
@@ -16,15 +17,19 @@ void erase_empty(Variables& variables) {
   std::erase_if(variables, [](const auto& item) { return item.second.empty(); });
 }
 
-}  // namespace
-
-std::optional<PipAnswer> ask_pip(const PipQuestion& question) {
-  // The user's Python may need the user's own variables to start.
-  Variables variables = question.variables;
+// The user's Python may need the user's own variables to start.
+Variables with_pythons_variables(Variables variables) {
   for (const char* name : {"PATH", "LD_LIBRARY_PATH", "PYENV_VERSION", "SYSTEMROOT", "USERPROFILE",
                            "APPDATA", "PROGRAMDATA", "XDG_CONFIG_DIRS"}) {
     if (const auto value = variable(name)) variables[name] = *value;
   }
+  return variables;
+}
+
+}  // namespace
+
+std::optional<PipAnswer> ask_pip(const PipQuestion& question) {
+  const Variables variables = with_pythons_variables(question.variables);
   const std::string script(embedded_file("python/ask_pip.py"));
 
   for (const fs::path& python :
@@ -40,6 +45,27 @@ std::optional<PipAnswer> ask_pip(const PipQuestion& question) {
     return answer.get<PipAnswer>();
   }
   return std::nullopt;
+}
+
+fs::path download_wheel(const std::string& requirement, const Strings& options,
+                        const fs::path& folder) {
+  const auto python = find_program(system_python_name);
+  if (!python) fail("there is no {} whose pip could download it", system_python_name);
+  Command command{split_words("-I -m pip download --quiet --no-input --disable-pip-version-check "
+                              "--no-deps --only-binary :all: --ignore-requires-python --retries 2"),
+                  with_pythons_variables(installer_variables())};
+  command.arguments.insert(command.arguments.begin(), python->string());
+  // Constraints are about what gets installed.
+  command.variables->erase("PIP_CONSTRAINT");
+  extend(command.arguments, options);
+  extend(command.arguments, {"--dest", folder, requirement});
+  const CapturedOutput output = run_captured(command);
+  const Strings wheels = find_matches(folder, "*.whl");
+  if (output.exit.ok() && wheels.size() == 1) return folder / wheels.front();
+  const Strings lines = split_lines(trim(mask_secrets(output.err)));
+  throw Error(fmt::format("pip gave no such wheel of {}: {}", requirement,
+                          lines.empty() ? output.exit.describe() : lines.back()),
+              "check the version and pip's index, or give the path of the earlier wheel");
 }
 
 PipAnswer answer_from_variables(Variables variables) {

@@ -57,6 +57,11 @@ struct PipQuestion {
 // Nothing where no Python has a pip. Throws where pip refuses its configuration or a file.
 std::optional<PipAnswer> ask_pip(const PipQuestion& question);
 
+// Has the user's pip put one wheel into an empty `folder`, from the user's indexes. `options` say
+// which Python and platforms it is for. Throws where there is none.
+fs::path download_wheel(const std::string& requirement, const Strings& options,
+                        const fs::path& folder);
+
 // The answer for a machine with no pip, where only the variables can be known.
 PipAnswer answer_from_variables(Variables variables);
 
