@@ -57,6 +57,8 @@ Description describe(const Settings& settings) {
     description.is_pinned = false;
     description.actions.push_back("source " + settings.environment.setup);
   }
+  // What a command can do depends on how the kernel confines it.
+  if (settings.environment.confine) description.is_pinned = false;
   return description;
 }
 

@@ -1,7 +1,10 @@
 #include "environment/conda.hpp"
 
+#include "environment/stand_ins.hpp"
+#include "toolchain/build_systems.hpp"
 #include "toolchain/conda_packages.hpp"
 #include "toolchain/wrappers.hpp"
+#include "wrapper/paths.hpp"
 
 namespace felloe::environment {
 namespace {
@@ -11,7 +14,7 @@ fs::path host_commands(tools::Provisioner& provisioner) {
   static const Strings left_out = split_words(
       "*gcc* *g++* *gfortran* cc c++ c89* c99* cpp cpp-* f77 f95 clang* flang* ld ld.* lld* gold "
       "mold as *-linux-gnu-* *-config *pkgconf* cmake ccmake ctest cpack meson ninja python?* pip* "
-      "cython* nvcc hipcc* mpi* ccache");
+      "cython* nvcc hipcc* mpi* ccache apk pacman");
   toolchain::FolderContent content;
   for (const char* folder : {"/usr/bin", "/bin", "/usr/sbin", "/sbin"}) {
     std::error_code missing;
@@ -40,7 +43,10 @@ fs::path CondaEnvironment::python() const {
 }
 
 Variables CondaEnvironment::starting_variables() {
-  std::string search_path = host_commands(request().provisioner);
+  std::string search_path = write_system_stand_ins(request()).string() + ":";
+  if (settings().environment.confine)
+    search_path += (wrapper::machine_folder(request().work) / "usr/local/bin").string() + ":";
+  search_path += host_commands(request().provisioner).string();
   // A test may use any of the machine's programs.
   if (request().purpose == Purpose::test) search_path += ":/usr/bin:/bin";
   return {{"PATH", search_path}, {"HOME", request().work / "home"}, {"LANG", "C.UTF-8"}};
@@ -51,7 +57,9 @@ void CondaEnvironment::pass_path(const std::string& path) {
 }
 
 void CondaEnvironment::before_setup() {
-  if (request().purpose == Purpose::compile) activate_toolchains();
+  if (request().purpose != Purpose::compile) return;
+  if (sandbox()) toolchain::add_prefix(variables(), sandbox()->usr_local());
+  activate_toolchains();
 }
 
 std::optional<fs::path> CondaEnvironment::find_utility(const std::string& name) const {

@@ -19,6 +19,7 @@ class CondaEnvironment : public Environment {
   Variables starting_variables() override;
   void pass_path(const std::string& path) override;
   void before_setup() override;
+  bool can_hide_usr_local() const override { return true; }
   std::optional<fs::path> find_utility(const std::string& name) const override;
 };
 

@@ -4,8 +4,10 @@
 #include "base/file.hpp"
 #include "base/glob.hpp"
 #include "base/log.hpp"
+#include "environment/failed_command.hpp"
 #include "environment/minimum_versions.hpp"
 #include "environment/shell.hpp"
+#include "environment/stand_ins.hpp"
 #include "environment/variables.hpp"
 #include "recipe/placeholders.hpp"
 #include "sbom/sbom.hpp"
@@ -70,6 +72,8 @@ void Environment::open() {
   } else {
     variables().merge(passed_variables({"*_VISIBLE_DEVICES"}));
   }
+  if (settings().environment.confine && !describe(settings()).in_container)
+    sandbox_.emplace(request_, variables(), can_hide_usr_local());
   before_setup();
   source_setup();
 }
@@ -124,7 +128,16 @@ void Environment::run(const Strings& commands, std::string_view what,
     const std::string script = variables_.expand_command(command);
     log_stage(fmt::format("running {}", what));
     log_line("$ " + variables_.show_command(command));
-    run_script(script, variables(), folder, what);
+    for (const Command& each : script_commands(script, variables(), folder)) {
+      std::string output;
+      const Exit exit = run_logged(sandbox_ ? sandbox_->confined(each) : each, &output);
+      const std::optional<Error> refusal = take_refusal(request_.work);
+      // The job starts again, also where the command got over the loss of its package manager.
+      if (!wanted_packages(request_.work).empty()) fail("{} needs more packages", what);
+      if (!exit.ok())
+        throw explain_failure({std::string(what), exit.describe(), output, folder, refusal},
+                              request_);
+    }
   }
 }
 
@@ -141,6 +154,7 @@ tools::Venv Environment::make_venv(const fs::path& base_python, const fs::path& 
 Variables Environment::fingerprint() const {
   Variables digests = variable_digests(request_, variables_.chosen_by_user(), variables());
   digests.merge(toolchains_.fingerprint());
+  if (sandbox_) digests["the kind of confinement"] = name_of(sandbox_->kind());
   return digests;
 }
 

@@ -7,6 +7,7 @@
 
 #include <memory>
 
+#include "environment/sandbox.hpp"
 #include "environment/settings.hpp"
 #include "toolchain/stack.hpp"
 #include "tools/provisioner.hpp"
@@ -47,6 +48,8 @@ class Environment {
 
   // Runs each in a shell of its own, and throws "WHAT exited with ..." at the first that fails.
   void run(const Strings& commands, std::string_view what, const fs::path& folder) const;
+  // Where `environment.confine` is on.
+  const std::optional<Sandbox>& sandbox() const { return sandbox_; }
   std::optional<fs::path> find(const std::string& program) const {
     return variables_.find(program);
   }
@@ -97,6 +100,8 @@ class Environment {
   virtual void pass_path(const std::string& path) = 0;
   // The kind's last changes before the set-up script runs.
   virtual void before_setup() {}
+  // Whether it needs nothing of the machine's /usr/local, so that commands can have an empty one.
+  virtual bool can_hide_usr_local() const { return false; }
   // A program that felloe itself runs here, such as uv; nothing where none can run.
   virtual std::optional<fs::path> find_utility(const std::string& name) const = 0;
   // Empty where there is none.
@@ -108,6 +113,7 @@ class Environment {
   Request request_;
   toolchain::Stack toolchains_;
   toolchain::JobVariables variables_;
+  std::optional<Sandbox> sandbox_;
 };
 
 // Picks the implementation, and opens nothing.

@@ -5,9 +5,9 @@
 
 namespace felloe::environment {
 
-// Throws "WHAT exited with ..." at the first command that fails.
-void run_script(const std::string& script, const Variables& variables, const fs::path& folder,
-                std::string_view what);
+// The commands that run a script, in order. The first that fails must end it.
+std::vector<Command> script_commands(const std::string& script, const Variables& variables,
+                                     const fs::path& folder);
 
 // A shell for the user, with `name` in its prompt. It runs `script`, unless that is empty.
 Command interactive_shell(const std::string& script, const std::string& name, Variables variables,

@@ -16,9 +16,9 @@ fs::path find_shell(const Variables& variables) {
 
 }  // namespace
 
-void run_script(const std::string& script, const Variables& variables, const fs::path& folder,
-                std::string_view what) {
-  run_checked(with_posix_script({{find_shell(variables), "-e"}, variables, folder}, script), what);
+std::vector<Command> script_commands(const std::string& script, const Variables& variables,
+                                     const fs::path& folder) {
+  return {with_posix_script({{find_shell(variables), "-e"}, variables, folder}, script)};
 }
 
 Command interactive_shell(const std::string& script, const std::string& name, Variables variables,

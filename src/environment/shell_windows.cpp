@@ -37,11 +37,13 @@ Variables source_line(std::string_view line, const Variables& variables, const S
 
 }  // namespace
 
-void run_script(const std::string& script, const Variables& variables, const fs::path& folder,
-                std::string_view what) {
+std::vector<Command> script_commands(const std::string& script, const Variables& variables,
+                                     const fs::path& folder) {
+  std::vector<Command> commands;
   for (const std::string& line : split_lines(script)) {
-    if (!trim(line).empty()) run_checked({shell_arguments(line), variables, folder}, what);
+    if (!trim(line).empty()) commands.push_back({shell_arguments(line), variables, folder});
   }
+  return commands;
 }
 
 Command interactive_shell(const std::string& script, const std::string& name, Variables variables,

@@ -76,10 +76,11 @@ Strings Backend::call(const std::string& hook, const fs::path& output) {
                                                       {"settings", settings},
                                                       {"output", output.string()}});
   write_file(folder / "tmp/call_backend.py", embedded_file("python/call_backend.py"));
-  run_checked({{venv_.python(), folder / "tmp/call_backend.py", folder / "tmp/answer.json"},
-               variables,
-               resources_.workspace.project()},
-              fmt::format("the backend {}", system_.backend));
+  Command command{{venv_.python(), folder / "tmp/call_backend.py", folder / "tmp/answer.json"},
+                  variables,
+                  resources_.workspace.project()};
+  if (const auto& sandbox = environment_.sandbox()) command = sandbox->with_same_view(command);
+  run_checked(command, fmt::format("the backend {}", system_.backend));
   return read_json(folder / "tmp/answer.json").get<Strings>();
 }
 

@@ -9,9 +9,11 @@
 #include "base/glob.hpp"
 #include "base/log.hpp"
 #include "environment/shell.hpp"
+#include "environment/stand_ins.hpp"
 #include "jobs/backend.hpp"
 #include "jobs/compiler_findings.hpp"
 #include "jobs/observation.hpp"
+#include "jobs/repair_command.hpp"
 #include "jobs/source_findings.hpp"
 #include "jobs/used_folder.hpp"
 #include "recipe/resolve.hpp"
@@ -126,6 +128,8 @@ CompileJob::Output keep_results(const CompileJob::Spec& spec, const fs::path& fi
                 .paths_are_mapped = environment.maps_work_folder()});
   }
   output.findings = judge_compiled_wheel(wheel, environment, resources);
+  output.hooks = keep_hook_state(environment);
+  output.excluded_libraries = environment::excluded_by_auditwheel(workspace.folder());
   output.held_secrets = find_held_secrets(spec.setup, file, {{"extras", output.extras}});
   if (!spec.setup.settings.environment.setup.empty())
     output.source_secrets = blobs_with_secrets(spec.setup, resources.placement.prepared_tree);
@@ -152,12 +156,16 @@ void open_shell(const CompileJob::Spec& spec, Backend& backend, const Environmen
 }
 
 fs::path build_wheel(const recipe::Compile& build, Backend& backend, Environment& environment,
-                     const Workspace& workspace) {
+                     const Workspace& workspace, const Observer& observer) {
   const WheelFiles earlier = wheels_in(workspace.project() / "dist");
   if (build.command.empty()) backend.build_wheel(workspace.folder() / "output");
   environment.run(build.command, "build.command", workspace.project());
   environment.name_path("wheel", only_new_wheel(workspace, earlier));
   environment.run(build.after, "build.after", workspace.project());
+  if (!build.repair_command.empty()) {
+    run_repair_command(build.repair_command, only_new_wheel(workspace, earlier),
+                       observer.watch_compilers(environment), environment);
+  }
   log_stage("keeping the wheel");
   return only_new_wheel(workspace, earlier);
 }
@@ -180,7 +188,7 @@ CompileJob::Spec CompileJob::Spec::without_python() const {
 }
 
 Strings CompileJob::Output::trees() const {
-  Strings all{wheel.tree, extras};
+  Strings all{wheel.tree, extras, hooks.files};
   extend(all, libraries.trees());
   extend(all, debug_files.trees());
   return all;
@@ -216,6 +224,7 @@ CompileJob::Output CompileJob::run(const Spec& spec, const Needs& needs,
   const PrefixInUse prefix(needs.dependencies);
   environment::Request request = environment_request(spec.setup, resources, prefix.path());
   request.builds_wheel = true;
+  request.for_shell = resources.placement.shell.has_value();
   const auto environment = environment::open_environment(std::move(request));
   fs::create_directories(workspace.folder() / "output");
   environment->name_path("output", workspace.folder() / "output");
@@ -242,7 +251,7 @@ CompileJob::Output CompileJob::run(const Spec& spec, const Needs& needs,
   for (const std::string& input : spec.build.inputs) observer.watch(environment->path(input));
   fs::path wheel;
   try {
-    wheel = build_wheel(spec.build, backend, *environment, workspace);
+    wheel = build_wheel(spec.build, backend, *environment, workspace, observer);
   } catch (const Error&) {
     // A lasting folder keeps the objects of a failed build, so what they came from counts too.
     if (workspace.is_lasting()) observer.watch_compilers(*environment);

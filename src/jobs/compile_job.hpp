@@ -3,6 +3,7 @@
 
 #include "jobs/dependencies_job.hpp"
 #include "jobs/held_secrets.hpp"
+#include "jobs/hook_state.hpp"
 #include "jobs/workspace.hpp"
 #include "repair/built_libraries.hpp"
 #include "symbols/debug_format.hpp"
@@ -28,6 +29,10 @@ struct CompileJob {
   struct Needs {
     Json environment;  // only passed on, to name a kept folder
     std::optional<DependenciesJob::Output> dependencies;
+
+    Strings system_packages() const {
+      return dependencies ? dependencies->system_packages : Strings{};
+    }
   };
   struct Output {
     StoredWheel wheel;
@@ -41,6 +46,8 @@ struct CompileJob {
     Variables source_secrets;
     std::optional<Interpreter> built_with;  // the builds that share the wheel have other Pythons
     scan::Findings findings;                // for the scan to judge
+    HookState hooks;
+    Strings excluded_libraries;  // by the auditwheel of `repair.command`
 
     Strings trees() const;
   };
@@ -54,7 +61,8 @@ struct CompileJob {
 FELLOE_FIELDS(CompileJob::Spec, setup, build, version_matches, included_data)
 FELLOE_FIELDS(CompileJob::Needs, environment, dependencies)
 FELLOE_FIELDS(CompileJob::Output, wheel, libraries, debug_files, extras, linked_folders,
-              requirements, held_secrets, source_secrets, built_with, findings)
+              requirements, held_secrets, source_secrets, built_with, findings, hooks,
+              excluded_libraries)
 
 // Whether that Python can install a wheel of this name.
 bool wheel_suits(const std::string& file_name, const Interpreter& python);

@@ -84,7 +84,7 @@ DependenciesJob::Output build_prefix(const DependenciesJob::Spec& spec, const fs
   resources.journal.facts.ccache = read_ccache_log(resources.workspace);
   const auto linked = Observer(spec.setup, resources).watch_compilers(*environment);
   return {entry.filename().string(), digest, outside_folders(linked, resources.workspace),
-          judge_compiled_prefix(*environment)};
+          judge_compiled_prefix(*environment), spec.setup.settings.environment.installed};
 }
 
 }  // namespace

@@ -24,6 +24,7 @@ struct DependenciesJob {
     std::string prefix;                    // the stored copy
     std::vector<fs::path> linked_folders;  // the machine's own that the linker was given
     scan::Findings findings;               // for the scan to judge
+    Strings system_packages;               // the names that its commands gave to yum and its kin
 
     Strings trees() const { return {prefix}; }
   };
@@ -32,7 +33,7 @@ struct DependenciesJob {
   static Output run(const Spec& spec, const Needs& needs, const Resources& resources);
 };
 FELLOE_FIELDS(DependenciesJob::Spec, setup, dependencies)
-FELLOE_FIELDS(DependenciesJob::Output, entry, prefix, linked_folders, findings)
+FELLOE_FIELDS(DependenciesJob::Output, entry, prefix, linked_folders, findings, system_packages)
 
 // Puts the prefix back where it is gone or harmed. While this object lasts, no run replaces it.
 class PrefixInUse {

@@ -216,7 +216,8 @@ FinishJob::Output FinishJob::run(const Spec& spec, const Needs& needs, const Res
           .stubs = workspace.save("stubs"),
           .held_secrets = held,
           .findings = findings,
-          .packaged = packaged_libraries(repaired, *environment)};
+          .packaged = packaged_libraries(repaired, *environment),
+          .hooks = needs.compile.hooks};
 }
 
 }  // namespace felloe::jobs

@@ -24,6 +24,8 @@ struct FinishJob {
   struct Needs {
     std::optional<DependenciesJob::Output> dependencies;
     CompileJob::Output compile;
+
+    Strings system_packages() const { return compile.hooks.system_packages; }
   };
   struct Output {
     StoredWheel wheel;
@@ -39,8 +41,9 @@ struct FinishJob {
     HeldSecrets held_secrets;  // with those that the compile job found
     scan::Findings findings;   // for the scan to judge, with those of the earlier jobs
     Strings packaged;          // the bundled members that came from conda packages
+    HookState hooks;
 
-    Strings trees() const { return {wheel.tree, symbols, extras, stubs}; }
+    Strings trees() const { return {wheel.tree, symbols, extras, stubs, hooks.files}; }
   };
 
   static Spec spec_of(const recipe::Build& build);
@@ -50,6 +53,6 @@ FELLOE_FIELDS(FinishJob::Spec, setup, wheel, repair, symbols, sbom, authenticode
               signing_files)
 FELLOE_FIELDS(FinishJob::Needs, dependencies, compile)
 FELLOE_FIELDS(FinishJob::Output, wheel, tag, needs_libstdcxx, bundled, gpu_targets, left_out,
-              built_with, symbols, extras, stubs, is_loose, held_secrets, findings, packaged)
+              built_with, symbols, extras, stubs, is_loose, held_secrets, findings, packaged, hooks)
 
 }  // namespace felloe::jobs

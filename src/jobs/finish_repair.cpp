@@ -147,6 +147,7 @@ repair::RepairOptions prepare_repair(const FinishJob::Spec& spec, const FinishJo
   const environment::LibrarySearch search = environment.library_search();
   const repair::RestoredLibraries built = restore_libraries(spec, needs, environment, resources);
   repair::RepairOptions options = recipe_options(spec);
+  extend(options.exclude, needs.compile.excluded_libraries);
   options.include = built.include;
   options.hermetic = search.hermetic;
   options.strip_program = environment.find("strip").value_or("strip");

@@ -58,7 +58,9 @@ std::vector<fs::path> Observer::watch_compilers(const environment::Environment& 
   using wrapper::Use;
   std::vector<fs::path> library_folders;
   std::set<fs::path> seen;
-  for (const auto& [use, path] : wrapper::read_used_paths(resources_.workspace.folder())) {
+  const auto& sandbox = environment.sandbox();
+  for (const auto& [use, named] : wrapper::read_used_paths(resources_.workspace.folder())) {
+    const fs::path path = sandbox ? sandbox->real_path(named) : named;
     if (use != Use::made_library) watch(path);
     if (use == Use::input) continue;
     const fs::path folder = use == Use::library_folder ? path : path.parent_path();

@@ -1,8 +1,12 @@
 #include "jobs/run_task.hpp"
 
 #include "base/child.hpp"
+#include "base/interrupt.hpp"
+#include "base/log.hpp"
 #include "base/named_secrets.hpp"
 #include "base/parallel.hpp"
+#include "environment/stand_ins.hpp"
+#include "environment/system_packages.hpp"
 #include "jobs/container_task.hpp"
 #include "jobs/freshness.hpp"
 #include "jobs/job_types.hpp"
@@ -23,12 +27,11 @@ struct Progress {
   Journal journal;
 };
 
+// Returns the names for which the job has to start again; see environment/stand_ins.hpp.
 template <typename Job>
-void run_here(const engine::Task& task, const Placement& placement, tools::Provisioner& provisioner,
-              Progress& progress) {
-  const auto spec = task.spec.get<typename Job::Spec>();
-  const auto needs = task.needs.get<typename Job::Needs>();
-
+Strings run_once(const typename Job::Spec& spec, const typename Job::Needs& needs,
+                 const engine::Task& task, const Placement& placement,
+                 tools::Provisioner& provisioner, Progress& progress) {
   WorkspaceOptions options{.parent = placement.scratch,
                            .keep = placement.keep_folder,
                            .afresh = task.attempt.afresh || task.attempt.retry};
@@ -41,12 +44,35 @@ void run_here(const engine::Task& task, const Placement& placement, tools::Provi
 
   // It is made after the workspace, so that what the job started ends before its folder goes.
   const ProcessTree processes;
-  const typename Job::Output output =
-      Job::run(spec, needs, {placement, task.attempt, workspace, provisioner, progress.journal});
-  progress.result.output = output;
-  progress.result.trees = output.trees();
-  std::erase(progress.result.trees, "");
-  if constexpr (requires { output.throw_if_failed(); }) output.throw_if_failed();
+  try {
+    const typename Job::Output output =
+        Job::run(spec, needs, {placement, task.attempt, workspace, provisioner, progress.journal});
+    progress.result.output = output;
+    progress.result.trees = output.trees();
+    std::erase(progress.result.trees, "");
+    if constexpr (requires { output.throw_if_failed(); }) output.throw_if_failed();
+  } catch (const Error&) {
+    check_interrupt();
+    if (environment::wanted_packages(workspace.folder()).empty()) throw;
+  }
+  return environment::wanted_packages(workspace.folder());
+}
+
+template <typename Job>
+void run_here(const engine::Task& task, const Placement& placement, tools::Provisioner& provisioner,
+              Progress& progress) {
+  auto spec = task.spec.get<typename Job::Spec>();
+  const auto needs = task.needs.get<typename Job::Needs>();
+  Strings wanted;
+  if constexpr (requires { needs.system_packages(); }) wanted = needs.system_packages();
+  while (true) {
+    if constexpr (requires { spec.setup; })
+      environment::add_system_packages(spec.setup.settings, wanted);
+    wanted = run_once<Job>(spec, needs, task, placement, provisioner, progress);
+    if (wanted.empty()) return;
+    log_stage("starting again, with " + join(wanted, ", "));
+    progress = {};
+  }
 }
 
 // This needs the user's variables and the network, so it is done outside any container.

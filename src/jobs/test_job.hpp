@@ -29,6 +29,8 @@ struct TestJob {
   };
   struct Needs {
     FinishJob::Output finish;
+
+    Strings system_packages() const { return finish.hooks.system_packages; }
   };
   struct Output {
     Verdict verdict = Verdict::pending;  // passed, pending or failed

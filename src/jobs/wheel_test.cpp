@@ -72,6 +72,8 @@ WheelTest::WheelTest(const TestJob::Spec& spec, const FinishJob::Output& finishe
       environment_(open_for_test(spec.setup, resources)) {
   environment_->name_path("wheel", wheel_.path());
   environment_->name_path("extras", resources.workspace.check_out(finished.extras, "extras"));
+  if (!spec.test.before.empty() || !spec.test.command.empty())
+    restore_for_test(finished.hooks, spec.setup, *environment_, resources);
   runner_ =
       runner::open_runner(*environment_, *spec.test.runtime, spec.test.needs_gpu() && has_gpu_);
 }

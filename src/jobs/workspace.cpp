@@ -29,7 +29,8 @@ void Workspace::open_lasting_folder() {
   leases_.hold(folder_);
   lasting_lock_ = FileLock::acquire(entry_lock_path(folder_) += ".make");
   if (options_.afresh) remove_tree(folder_);
-  for (const char* name : {"ccache.log", "output", "extras", "libraries", "tmp"})
+  for (const char* name :
+       {"ccache.log", "output", "extras", "libraries", "tmp", "machine", "stand-ins"})
     remove_tree(folder_ / name);
   fs::create_directories(folder_);
 }

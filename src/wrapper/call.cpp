@@ -333,6 +333,21 @@ class Planner {
     if (works) extend(call_.after, flags.last);
     if (is_link && link_ != Link::other) extend(call_.after, flags.link_last);
     if (is_link && link_ == Link::program) extend(call_.after, flags.program_last);
+    if (works && !surroundings_.own_usr_local.empty()) add_own_usr_local(is_link);
+  }
+
+  // A system's compiler and loader search /usr/local unasked, and hooks count on that.
+  void add_own_usr_local(bool is_link) {
+    const fs::path& prefix = surroundings_.own_usr_local;
+    extend(call_.after, {"-isystem", (prefix / "include").string()});
+    if (!is_link) return;
+    for (const char* name : {"lib", "lib64"}) {
+      const std::string folder = (prefix / name).string();
+      paths_.note(Use::library_folder, folder);
+      extend(call_.after, {"-L" + folder, "-Xlinker", "-rpath-link", "-Xlinker", folder});
+      if (link_ == Link::program)
+        extend(call_.after, {"-Xlinker", "-rpath", "-Xlinker", folder});
+    }
   }
 
   // hipcc compiles any source for the GPU.

@@ -36,6 +36,10 @@ fs::path normal(const fs::path& path) {
 
 }  // namespace
 
+fs::path machine_folder(const fs::path& work_folder) {
+  return work_folder / "machine";
+}
+
 bool Paths::is_outside(const fs::path& path) const {
   return !is_under(path.string(), settings_.cache.string()) &&
          !is_under(path.string(), surroundings_.work_folder.string());
@@ -45,6 +49,7 @@ bool Paths::is_kept_out(const std::string& name) const {
   if (!settings_.hermetic) return false;
   const fs::path given = surroundings_.current_folder / name;
   const auto is_host = [&](const fs::path& path) {
+    if (surroundings_.usr_local_is_own && is_under(path.string(), "/usr/local")) return false;
     return is_host_path(path.string()) && is_outside(path);
   };
   return is_host(normal(given)) || is_host(surroundings_.follow_links(given));

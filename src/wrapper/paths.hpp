@@ -13,7 +13,13 @@ struct Surroundings {
   fs::path work_folder;  // the job's; empty where the build system has cleared the variables
   ReadFile read;
   std::function<fs::path(const fs::path&)> follow_links;
+  // Where confined commands install, if the job has such a folder; and whether /usr/local is it.
+  fs::path own_usr_local;
+  bool usr_local_is_own = false;
 };
+
+// The folder that stands for the root folder to a job's confined commands.
+fs::path machine_folder(const fs::path& work_folder);
 
 class Paths {
  public:

@@ -12,6 +12,7 @@
 
 #include "base/error.hpp"
 #include "base/file.hpp"
+#include "base/os/spawn_posix.hpp"
 #include "wrapper/ccache.hpp"
 #include "wrapper/outcome.hpp"
 #include "wrapper/run.hpp"
@@ -71,11 +72,12 @@ Strings caller_arguments(const Settings& settings, const Call& call) {
   return settings.driver == Driver::nvcc ? Strings{"--options-file", file} : Strings{"@" + file};
 }
 
-std::vector<char*> pointers_to(Strings& words) {
-  std::vector<char*> pointers;
-  for (std::string& word : words) pointers.push_back(word.data());
-  pointers.push_back(nullptr);
-  return pointers;
+void find_own_usr_local(Surroundings& surroundings) {
+  const fs::path own = machine_folder(surroundings.work_folder) / "usr/local";
+  std::error_code missing;
+  if (surroundings.work_folder.empty() || !fs::is_directory(own / "include", missing)) return;
+  surroundings.own_usr_local = own;
+  surroundings.usr_local_is_own = fs::equivalent(own, "/usr/local", missing);
 }
 
 struct Program {
@@ -188,7 +190,8 @@ Call plan_or_note_refusal(Settings settings, const Strings& words,
 void run(Strings words) {
   const Settings settings = take_settings(words);
   const fs::path work_folder = variable("FELLOE_WORK").value_or("");
-  const Surroundings surroundings{fs::current_path(), work_folder, read_if_possible, follow_links};
+  Surroundings surroundings{fs::current_path(), work_folder, read_if_possible, follow_links};
+  find_own_usr_local(surroundings);
   const Call call = plan_or_note_refusal(settings, words, surroundings);
   if (!work_folder.empty() && !call.used.empty())
     append_to(used_paths_file(work_folder), used_paths_text(call.used));

@@ -9,6 +9,7 @@ import pytest
 
 from projects import CP312, PYPROJECT, listing
 from rigs import run
+from rigs.kernels import no_confinement
 
 MUSL = "cp312-musllinux_1_2_x86_64"
 CONTAINERS = ["--set", "environment.kind=container"]
@@ -173,26 +174,28 @@ def test_a_package_below_the_current_folder(project):
             ["`make install` in `tools/more.sh`"],
         ),
         (
-            "repair-wheel-command = 'auditwheel repair {wheel} && ./sign'",
-            ["`./sign`", "build.after"],
+            "repair-wheel-command = 'auditwheel repair {wheel} && sudo ./sign'",
+            ["repair-wheel-command", "`sudo ./sign`"],
         ),
     ],
 )
-def test_what_cannot_carry_over_stops_the_build(project, text, words):
+def test_what_cannot_be_confined_stops_the_build(project, text, words):
     project.write("tools/get.sh", '# yum install nothing\nsource "$(dirname "$0")/more.sh"\n')
     project.write("tools/more.sh", "./configure && make install\n")
     configure(project, f"test-command = 'true'\n{text}")
     before = listing(project.folder)
-    for done in [project.build(code=2), project.felloe("plan", project.folder)]:
+    kernel = no_confinement()
+    for done in [project.build(code=2, **kernel), project.felloe("plan", project.folder, **kernel)]:
         assert all(word in done.stderr for word in [*words, "hint: "]), done.stderr
     assert listing(project.folder) == before and not project.out.exists()
-    assert "TODO: " in project.felloe("init", project.folder, "-o", "-").stdout
+    assert "TODO: " in project.felloe("init", project.folder, "-o", "-", **kernel).stdout
 
 
 def test_the_way_out_that_is_named_works(project):
     project.code("#include <yaml.h>\nint answer(void) { return *yaml_get_version_string(); }")
     configure(project, "before-all = 'dnf -y install yaml-devel'\nenvironment = 'LDFLAGS=-lyaml'")
-    hint = project.build(code=2).stderr.partition("names: ")[2].partition("; or")[0]
+    error = project.build(code=2, **no_confinement()).stderr
+    hint = error.partition("names: ")[2].partition("; or")[0]
     subprocess.run(
         ["bash", "-c", f'{hint} --python 3.12 -o "$0"', project.out],
         cwd=project.folder,
@@ -225,7 +228,10 @@ def test_in_an_image_a_hook_may_change_the_system(project, containers):
 @pytest.mark.own_cache
 def test_a_hook_of_another_build_stops_nothing(project):
     configure(project, "overrides = [{ select = 'cp39-*', before-all = 'yum install x' }]")
-    assert "yum" not in project.felloe("plan", project.folder, "--skip", "cp39-*").stderr
+    assert (
+        "yum"
+        not in project.felloe("plan", project.folder, "--skip", "cp39-*", **no_confinement()).stderr
+    )
 
 
 @pytest.mark.own_cache

@@ -30,12 +30,8 @@ std::vector<pid_t> children() {
     const auto process = parse_number(entry.path().filename().string());
     if (!process) continue;
     try {
-      // "PID (NAME) STATE PARENT ...", where the name may hold anything.
-      const std::string status = read_file(entry.path() / "stat");
-      const Strings fields = split_words(status.substr(status.rfind(')') + 1));
-      if (fields.size() > 1 && fields[1] == std::to_string(getpid())) {
+      if (parent_of(static_cast<pid_t>(*process)) == getpid())
         found.push_back(static_cast<pid_t>(*process));
-      }
     } catch (const Error&) {
       // It has ended since the folder was listed.
     }

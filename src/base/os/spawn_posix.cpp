@@ -9,16 +9,10 @@
 #include <csignal>
 
 #include "base/error.hpp"
+#include "base/file.hpp"
 
 namespace felloe {
 namespace {
-
-std::vector<char*> pointers(Strings& strings) {
-  std::vector<char*> list;
-  for (std::string& string : strings) list.push_back(string.data());
-  list.push_back(nullptr);
-  return list;
-}
 
 fs::path locate(const std::string& name, const Variables& variables) {
   if (contains(name, "/")) return name;
@@ -29,6 +23,20 @@ fs::path locate(const std::string& name, const Variables& variables) {
 }
 
 }  // namespace
+
+std::vector<char*> pointers_to(Strings& strings) {
+  std::vector<char*> list;
+  for (std::string& string : strings) list.push_back(string.data());
+  list.push_back(nullptr);
+  return list;
+}
+
+pid_t parent_of(pid_t process) {
+  // "PID (NAME) STATE PARENT ...", where the name may hold anything.
+  const std::string status = read_file(fmt::format("/proc/{}/stat", process));
+  const Strings fields = split_words(status.substr(status.rfind(')') + 1));
+  return fields.size() > 1 ? static_cast<pid_t>(parse_number(fields[1]).value_or(0)) : 0;
+}
 
 pid_t spawn(const Command& command, const SpawnOptions& options) {
   const Variables variables = command.variables ? *command.variables : current_variables();
@@ -61,7 +69,7 @@ pid_t spawn(const Command& command, const SpawnOptions& options) {
 
   pid_t process = 0;
   const int error = posix_spawn(&process, program.c_str(), &actions, &attributes,
-                                pointers(arguments).data(), pointers(assignments).data());
+                                pointers_to(arguments).data(), pointers_to(assignments).data());
   posix_spawnattr_destroy(&attributes);
   posix_spawn_file_actions_destroy(&actions);
   errno = error;

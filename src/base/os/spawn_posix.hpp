@@ -16,6 +16,12 @@ struct SpawnOptions {
   bool own_group = false;  // away from the terminal's signals
 };
 
+// The list that exec takes. It points into `strings`.
+std::vector<char*> pointers_to(Strings& strings);
+
+// Throws where the process is gone.
+pid_t parent_of(pid_t process);
+
 pid_t spawn(const Command& command, const SpawnOptions& options);
 // With `wait` false, nothing while the program still runs.
 std::optional<Exit> reap(pid_t process, bool wait);

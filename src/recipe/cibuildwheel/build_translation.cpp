@@ -267,6 +267,10 @@ std::string BuildTranslation::recipe_spelling(std::string_view text,
       result += "{project}/" + request.top;
     } else if (names[0] == "package") {
       result += "{project}";
+    } else if (names[0] == "dest_dir") {
+      result += "{output}";
+    } else if (names[0] == "ldpaths") {
+      result += "{env:AUDITWHEEL_LD_LIBRARY_PATH}";
     } else if (names[0] == "abi3_wheel") {
       result += "{wheel}";
     } else {

@@ -36,8 +36,10 @@ void translate_build(BuildTranslation& build);
 // The parts of that.
 void translate_repair(BuildTranslation& build);
 void translate_tests(BuildTranslation& build);
-// The command of a hook, or empty text, with a note, where it would change the machine.
-std::string translate_hook(BuildTranslation& build, const Setting& hook);
+// The command of a hook, which is confined. Where it cannot be, and would change the machine, this
+// gives empty text and a note.
+std::string translate_hook(BuildTranslation& build, const Setting& hook,
+                           const Strings& placeholders = {"project", "package"});
 // "manylinux_2_28" or another policy that the text names; empty where there is none.
 std::string policy_in(std::string_view text);
 

@@ -1,7 +1,9 @@
-// cibuildwheel's hooks are written for a container that is thrown away. Outside one, a hook that
-// installs into the system would change the user's machine, and the build would not even see it.
+// cibuildwheel's hooks are written for a container that is thrown away. Outside one they are
+// confined. Only where the kernel cannot do that are they read, and refused if they seem to change
+// the machine.
 #include <set>
 
+#include "base/confinement.hpp"
 #include "base/file.hpp"
 #include "recipe/cibuildwheel/build_translation.hpp"
 
@@ -102,33 +104,41 @@ class Search {
   std::set<fs::path> seen_;
 };
 
-}  // namespace
-
-std::string translate_hook(BuildTranslation& build, const Setting& hook) {
-  const std::string command(trim(hook.joined(" && ")));
-  if (command.empty()) return "";
-  const bool tests = hook.name.ends_with("test");
-  const auto change = build.in_container || !build.identifier.system().uses_containers
-                          ? std::nullopt
-                          : Search(build.request).first_change(command, build.request.project);
-  if (!change) {
-    const std::string folder = build.recipe_spelling("cd {project}\n", {"project"});
-    return (tests || !build.request.top.empty() ? folder : "") +
-           build.recipe_spelling(command, {"project", "package"});
-  }
+void refuse(BuildTranslation& build, const Setting& hook, const Change& change) {
   const std::string hint =
-      change->packages.empty()
+      change.packages.empty()
           ? "run `felloe init`, and install into {prefix} with dependencies.command"
           : fmt::format(
                 "take the packages from conda-forge, under its names: CIBW_{}= felloe build --set "
                 "{}",
                 to_upper(replace_all(hook.name, "-", "_")),
-                shell_quote(fmt::format("environment.packages=[\"{}\"]",
-                                        join(change->packages, "\", \""))));
+                shell_quote(
+                    fmt::format("environment.packages=[\"{}\"]", join(change.packages, "\", \""))));
   build.note(hook,
-             fmt::format("`{}` needs a container, and would change this machine", change->command),
+             fmt::format("`{}` needs a container, and would change this machine", change.command),
              hint + "; or build in containers, with --set environment.kind=container", true);
-  return "";
+}
+
+bool may_run(BuildTranslation& build, const Setting& hook, const std::string& command) {
+  if (build.in_container || !build.identifier.system().uses_containers) return true;
+  if (available_confinement() != Confinement::none) {
+    build.add({Node::Kind::boolean, "true", "environment.confine", {}, hook.origin()});
+    return true;
+  }
+  const auto change = Search(build.request).first_change(command, build.request.project);
+  if (change) refuse(build, hook, *change);
+  return !change;
+}
+
+}  // namespace
+
+std::string translate_hook(BuildTranslation& build, const Setting& hook,
+                           const Strings& placeholders) {
+  const std::string command(trim(hook.joined(" && ")));
+  if (command.empty() || !may_run(build, hook, command)) return "";
+  const bool starts_elsewhere = hook.name.ends_with("test") || !build.request.top.empty();
+  return (starts_elsewhere ? build.recipe_spelling("cd {project}\n", {"project"}) : "") +
+         build.recipe_spelling(command, placeholders);
 }
 
 }  // namespace felloe::recipe::cibuildwheel

@@ -1,4 +1,7 @@
-// felloe repairs by itself, so the flags of auditwheel and delvewheel become keys.
+// felloe repairs by itself, so where the repair command only calls auditwheel or delvewheel, their
+// flags become keys. Any other command is the project's own, and runs.
+#include <algorithm>
+
 #include "recipe/cibuildwheel/build_translation.hpp"
 
 namespace felloe::recipe::cibuildwheel {
@@ -82,10 +85,17 @@ void translate_flags(BuildTranslation& build, const Setting& setting, const Stri
   }
 }
 
-}  // namespace
+// Whether it only prints, copies the wheel, or checks what felloe checks.
+bool can_be_dropped(const Strings& words) {
+  const auto redirects = [](const std::string& word) { return contains(word, ">"); };
+  if (std::ranges::any_of(words, redirects)) return false;
+  return has({"auditwheel", "delvewheel", "abi3audit", "twine", "echo", "ls", "set"}, words[0]) ||
+         (words.size() == 3 && has({"cp", "mv", "copy", "move"}, words[0]) &&
+          words[1] == "{wheel}" && words[2].starts_with("{dest_dir}"));
+}
 
-void translate_repair(BuildTranslation& build) {
-  const Setting setting = build.get("repair-wheel-command");
+// Leaves a note that blocks for each part that no key can stand for.
+void translate_to_keys(BuildTranslation& build, const Setting& setting) {
   std::string script = setting.joined(" && ");
   if (build.identifier.system().paths_have_backslashes) script = replace_all(script, "\\", "/");
   if (!setting.empty() && trim(script).empty())
@@ -105,10 +115,7 @@ void translate_repair(BuildTranslation& build) {
     if (words.empty()) continue;
     const bool repairs = has({"auditwheel", "delvewheel"}, words[0]);
     if (repairs && has(words, "repair")) translate_flags(build, setting, words);
-    // These commands can be dropped: they only print, copy the wheel, or check what felloe checks.
-    if (repairs || has({"abi3audit", "twine", "echo", "ls", "set"}, words[0]) ||
-        (words.size() == 3 && words[1] == "{wheel}" && words[2].starts_with("{dest_dir}")))
-      continue;
+    if (can_be_dropped(words)) continue;
     Strings raw;
     for (const Word& word : command) raw.push_back(word.raw);
     build.note(setting, fmt::format("`{}` cannot run, as felloe repairs by itself", join(raw, " ")),
@@ -116,6 +123,23 @@ void translate_repair(BuildTranslation& build) {
                "repair, or to scan.command, which checks the finished one",
                true);
   }
+}
+
+}  // namespace
+
+void translate_repair(BuildTranslation& build) {
+  const Setting setting = build.get("repair-wheel-command");
+  BuildTranslation trial = build;
+  trial.notes.clear();
+  translate_to_keys(trial, setting);
+  // There is a stand-in for auditwheel, and none for delvewheel.
+  if (!build.identifier.system().uses_containers ||
+      std::ranges::none_of(trial.notes, &Note::blocks))
+    return translate_to_keys(build, setting);
+  build.add_list(
+      "repair.command",
+      {translate_hook(build, setting, {"project", "package", "wheel", "dest_dir", "ldpaths"})},
+      setting.origin());
 }
 
 }  // namespace felloe::recipe::cibuildwheel

@@ -7,6 +7,7 @@
 #include "base/console.hpp"
 #include "base/file.hpp"
 #include "base/file_status.hpp"
+#include "base/log.hpp"
 #include "base/os.hpp"
 #include "environment/shell.hpp"
 #include "error_message.hpp"
@@ -85,8 +86,11 @@ TEST(WindowsFile, AMappedOneCanBeReplaced) {
 TEST(WindowsShell, AScriptStopsAtItsFirstFailure) {
   const TempDir folder;
   const std::string script = "echo x>one\ncmd /c exit 3\necho x>two";
-  EXPECT_EQ(error_message(
-                [&] { environment::run_script(script, current_variables(), folder.path(), "it"); }),
+  EXPECT_EQ(error_message([&] {
+              for (const Command& command :
+                   environment::script_commands(script, current_variables(), folder.path()))
+                run_checked(command, "it");
+            }),
             "error: it exited with code 3\n");
   EXPECT_TRUE(fs::exists(folder.path() / "one"));
   EXPECT_FALSE(fs::exists(folder.path() / "two"));

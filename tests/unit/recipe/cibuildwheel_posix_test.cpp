@@ -39,6 +39,12 @@ TEST(Cibuildwheel, DelvewheelsListsAreSplit) {
   EXPECT_EQ(value_at(translation, "repair.exclude"), R"(["a.dll", "b.dll"])");
 }
 
+TEST(Cibuildwheel, ARepairCommandWithAProgramOfItsOwnRuns) {
+  const Translation translation =
+      translated("archs = 'x86_64'\nrepair-wheel-command = './mend {wheel} {dest_dir}'");
+  EXPECT_TRUE(contains(value_at(translation, "repair.command"), "./mend {wheel} {output}"));
+}
+
 TEST(Cibuildwheel, AnUnknownSystemIsRefused) {
   const auto on_macos = [] { translated("", {{"CIBW_PLATFORM", "macos"}}); };
   EXPECT_TRUE(contains(error_message(on_macos), "hint: it builds for linux and windows"));
