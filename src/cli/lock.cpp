@@ -22,6 +22,7 @@ class Lock : public Subcommand {
   }
 
   ExitCode run() override {
+    project_.locking = true;
     run::Driver driver(project_, {.settings = {.until = Step::compile}, .locking = true});
     driver.execute({.cores = core_budget(jobs_), .fail_fast = true, .show_logs = verbose()});
     check_interrupt();

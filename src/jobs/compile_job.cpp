@@ -12,6 +12,7 @@
 #include "environment/stand_ins.hpp"
 #include "jobs/backend.hpp"
 #include "jobs/compiler_findings.hpp"
+#include "jobs/crates.hpp"
 #include "jobs/observation.hpp"
 #include "jobs/repair_command.hpp"
 #include "jobs/source_findings.hpp"
@@ -118,6 +119,7 @@ CompileJob::Output keep_results(const CompileJob::Spec& spec, const fs::path& fi
       .extras = keep_extras(spec.build.outputs, environment, workspace),
       .linked_folders = outside_folders(linked, workspace),
       .requirements = pinned_requirements(resources.provisioner.pins().used()),
+      .crates = keep_crates(spec.setup, resources),
       .findings = check_source(wheel, spec.setup.source, resources)};
   if (spec.setup.settings.code.debug_info != recipe::DebugInfo::none) {
     output.debug_files = symbols::debug_format(os).keep_after_compiling(
@@ -127,7 +129,9 @@ CompileJob::Output keep_results(const CompileJob::Spec& spec, const fs::path& fi
                 .repository = resources.placement.source->root,
                 .paths_are_mapped = environment.maps_work_folder()});
   }
-  output.findings = judge_compiled_wheel(wheel, environment, resources);
+  const scan::Findings judged = judge_compiled_wheel(wheel, environment, resources);
+  output.findings.insert(output.findings.end(), judged.begin(), judged.end());
+  check_rust_flags(workspace, output.findings);
   output.hooks = keep_hook_state(environment);
   output.excluded_libraries = environment::excluded_by_auditwheel(workspace.folder());
   output.held_secrets = find_held_secrets(spec.setup, file, {{"extras", output.extras}});
@@ -167,7 +171,7 @@ fs::path build_wheel(const recipe::Compile& build, Backend& backend, Environment
                        observer.watch_compilers(environment), environment);
   }
   log_stage("keeping the wheel");
-  return only_new_wheel(workspace, earlier);
+  return without_work_folder_in_sboms(only_new_wheel(workspace, earlier), workspace);
 }
 
 }  // namespace
@@ -188,7 +192,7 @@ CompileJob::Spec CompileJob::Spec::without_python() const {
 }
 
 Strings CompileJob::Output::trees() const {
-  Strings all{wheel.tree, extras, hooks.files};
+  Strings all{wheel.tree, extras, crates, hooks.files};
   extend(all, libraries.trees());
   extend(all, debug_files.trees());
   return all;

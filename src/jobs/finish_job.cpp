@@ -4,6 +4,7 @@
 
 #include "authenticode/code_signer.hpp"
 #include "base/log.hpp"
+#include "jobs/crates.hpp"
 #include "jobs/failed_extensions.hpp"
 #include "jobs/finish_repair.hpp"
 #include "jobs/observation.hpp"
@@ -72,10 +73,12 @@ void sign_binaries(const FinishJob::Spec& spec, wheel::Wheel& wheel, const Resou
 }
 
 void add_sbom(const recipe::Sbom& settings, const repair::RepairResult& repaired,
-              wheel::Wheel& wheel, const Environment& environment, const Resources& resources) {
+              const std::string& crates, wheel::Wheel& wheel, const Environment& environment,
+              const Resources& resources) {
   sbom::SbomOptions options{.supplied = repaired.supplied,
                             .conda_prefixes = environment.library_search().conda_prefixes,
-                            .toolchain = environment.toolchain_packages()};
+                            .toolchain = environment.toolchain_packages(),
+                            .crates = load_crates(crates)};
   for (const recipe::Options& component : settings.components) {
     sbom::DeclaredLibrary& declared = options.declared.emplace_back();
     declared.files = values_of(component, "library");
@@ -196,7 +199,8 @@ FinishJob::Output FinishJob::run(const Spec& spec, const Needs& needs, const Res
       check_against_build(wheel, repaired, expectations(spec, needs));
   extend(resources.journal.warnings, checked.warnings);
   make_driver_stubs(repaired, options, needs, *environment, workspace.folder() / "stubs");
-  if (spec.sbom.enabled) add_sbom(spec.sbom, repaired, wheel, *environment, resources);
+  if (spec.sbom.enabled)
+    add_sbom(spec.sbom, repaired, needs.compile.crates, wheel, *environment, resources);
 
   const fs::path file = wheel.write(workspace.folder() / "finished",
                                     {.timestamp = parse_number(spec.setup.source.date)});

@@ -3,11 +3,14 @@
 #include "base/named_secrets.hpp"
 #include "store/cache.hpp"
 #include "store/tree.hpp"
+#include "toolchain/cargo_settings.hpp"
 
 namespace felloe::jobs {
 
 HeldSecrets find_held_secrets(const Setup& setup, const fs::path& wheel, const Variables& trees) {
-  const Variables secrets = secrets_to_search_for(setup.settings.environment.secrets);
+  Strings patterns = setup.settings.environment.secrets;
+  patterns.emplace_back(toolchain::cargo_token_variables);
+  const Variables secrets = secrets_to_search_for(patterns);
   if (secrets.empty()) return {};
   HeldSecrets held;
   for (const scan::Finding& finding : scan::find_values(wheel, files_of(trees), secrets))

@@ -24,4 +24,10 @@ std::optional<unsigned> stable_abi_since(std::string_view symbol) {
   return found == added.end() ? std::nullopt : std::optional(found->second);
 }
 
+bool knows_stable_abi_of(unsigned minor) {
+  static const unsigned in_development =
+      Json(read_data_file("stable_abi.toml").items().back().first).get<Series>().minor;
+  return minor < in_development;
+}
+
 }  // namespace felloe::linkage

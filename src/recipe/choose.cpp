@@ -70,10 +70,14 @@ const HostRules& rules_of_this_host() {
 }
 
 const TargetRules& rules_of_target(Os os) {
-  static const TargetRules linux_rules{
-      .name = "Linux", .conda_has_fortran = true, .choose_conda_compiler = choose_conda_gcc};
-  static const TargetRules windows_rules{
-      .name = "Windows", .conda_has_fortran = false, .choose_conda_compiler = choose_conda_mingw};
+  static const TargetRules linux_rules{.name = "Linux",
+                                       .conda_has_fortran = true,
+                                       .conda_has_rust = true,
+                                       .choose_conda_compiler = choose_conda_gcc};
+  static const TargetRules windows_rules{.name = "Windows",
+                                         .conda_has_fortran = false,
+                                         .conda_has_rust = false,
+                                         .choose_conda_compiler = choose_conda_mingw};
   switch (os) {
     case Os::linux:
       return linux_rules;

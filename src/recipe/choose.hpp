@@ -23,6 +23,7 @@ const HostRules& rules_of_this_host();
 struct TargetRules {
   std::string name;  // for messages
   bool conda_has_fortran;
+  bool conda_has_rust;
   // Fills in the compiler of the conda environment, or refuses the build.
   void (*choose_conda_compiler)(Build&, const Settings&);
 };

@@ -17,6 +17,19 @@ unsigned default_gcc_for(const Accelerator& accelerator) {
   return cuda != nullptr ? std::min(usual, cuda->newest_gcc) : usual;
 }
 
+void check_clang(const Build& build, const Compiler& compiler, const Settings& settings) {
+  const unsigned oldest = toolchain_table().oldest_clang;
+  if (compiler.major < oldest) {
+    settings.refuse({"environment.compiler"},
+                    fmt::format("{} is not on offer for {}", compiler.name(), build.target().tag()),
+                    fmt::format("use clang{} or later", oldest));
+  }
+  if (build.accelerator().kind == AcceleratorKind::cuda) {
+    settings.refuse({"environment.compiler"}, "in the conda environment, CUDA needs GCC",
+                    "exclude this pair from the matrix");
+  }
+}
+
 }  // namespace
 
 void choose_conda_gcc(Build& build, const Settings& settings) {
@@ -29,12 +42,17 @@ void choose_conda_gcc(Build& build, const Settings& settings) {
                     "or \"host\" builds the others");
   }
   Compiler compiler = build.environment.compiler.value_or(Compiler{});
-  if (!compiler.major) compiler.major = default_gcc_for(build.accelerator());
+  const bool is_clang = compiler.family == CompilerFamily::clang;
+  if (!compiler.major)
+    compiler.major =
+        is_clang ? toolchain_table().default_clang : default_gcc_for(build.accelerator());
   build.environment.compiler = compiler;
-  if (compiler.family != CompilerFamily::gcc || !offered.contains(*compiler.major)) {
+  if (is_clang) {
+    check_clang(build, compiler, settings);
+  } else if (!offered.contains(*compiler.major)) {
     settings.refuse({"environment.compiler"},
                     fmt::format("{} is not on offer for {}", compiler.name(), target.tag()),
-                    "the choices are " + numbered_names("gcc", offered));
+                    "the choices are " + numbered_names("gcc", offered) + ", clang");
   }
   if (glibc == glibc_of_manylinux2014 && build.code.cxx11_abi.value_or(false)) {
     settings.refuse({"build.cxx11-abi"},

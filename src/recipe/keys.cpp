@@ -37,8 +37,12 @@ Keys environment_keys(Build& build) {
   return {
       {"environment.kind", required_choice(e.kind), "Where the tools come from."},
       {"environment.compiler", typed_field(e.compiler),
-       "Such as `gcc13`. In conda, GCC 14, or the newest that the CUDA version takes."},
+       "Such as `gcc13` or `clang`. In conda, GCC 14, or the newest that the CUDA version takes."},
       {"environment.fortran", &e.fortran, "Add gfortran (conda)."},
+      {"environment.rust", &e.rust,
+       "Add Rust (conda). By default, where the project has Rust code."},
+      {"environment.rust-version", &e.rust_version,
+       "Such as `1.93`. By default the newest (conda)."},
       {"environment.packages", &e.packages, "conda-forge packages: libraries and tools (conda)."},
       {"environment.python", &e.python,
        "The interpreter, or `conda` for conda-forge's. By default it is found on PATH (host, "

@@ -4,6 +4,7 @@
 #include "recipe/languages.hpp"
 #include "source/git.hpp"
 #include "wheel/metadata.hpp"
+#include "wheel/name.hpp"
 #include "wheel/version.hpp"
 
 namespace felloe::recipe {
@@ -69,6 +70,22 @@ bool enables_fortran(const fs::path& project) {
          has(meson_languages(text_of(project / "meson.build")), "fortran");
 }
 
+bool is_rust_tool(const std::string& requirement) {
+  const std::string_view text = trim(requirement);
+  const std::string name(text.substr(0, text.find_first_of(" <>=!~;[(@")));
+  return has({"maturin", "setuptools-rust"}, wheel::normalize_name(name));
+}
+
+bool uses_rust(const fs::path& project, const Node& pyproject) {
+  if (const Node* required = pyproject.find("build-system.requires")) {
+    for (const Node& requirement : required->items) {
+      if (is_rust_tool(requirement.text)) return true;
+    }
+  }
+  return fs::is_regular_file(project / "Cargo.toml") ||
+         has(meson_languages(text_of(project / "meson.build")), "rust");
+}
+
 }  // namespace
 
 BuildSystem read_build_system(const fs::path& project) {
@@ -100,7 +117,8 @@ ProjectFacts read_project_facts(const fs::path& project) {
   return {.version = read_version(project, pyproject, work_tree),
           .requires_python = read_requires_python(project, pyproject),
           .branch = work_tree ? source::current_branch(*work_tree) : "",
-          .enables_fortran = enables_fortran(project)};
+          .enables_fortran = enables_fortran(project),
+          .uses_rust = uses_rust(project, pyproject)};
 }
 
 }  // namespace felloe::recipe

@@ -19,6 +19,7 @@ struct ProjectFacts {
   std::string requires_python;
   std::string branch;
   bool enables_fortran = false;  // in its top CMakeLists.txt or meson.build
+  bool uses_rust = false;
 };
 
 ProjectFacts read_project_facts(const fs::path& project);

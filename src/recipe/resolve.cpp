@@ -5,6 +5,7 @@
 
 #include "recipe/feasible.hpp"
 #include "recipe/matrix.hpp"
+#include "recipe/rust.hpp"
 #include "recipe/values.hpp"
 #include "wheel/version.hpp"
 
@@ -48,6 +49,17 @@ void decide_fortran(Build& build, const ProjectFacts& facts) {
   if (wanted) build.environment.fortran = true;
 }
 
+// A default matrix has the newest Pythons only for some platforms, unless it has no others.
+std::vector<Cell> without_untried_pythons(std::vector<Cell> cells) {
+  const auto is_common = [](const Cell& cell) { return is_default_everywhere(id_of(cell).python); };
+  if (std::ranges::none_of(cells, is_common)) return cells;
+  std::erase_if(cells, [](const Cell& cell) {
+    const BuildId id = id_of(cell);
+    return !is_default_for(id.python, id.variant.target);
+  });
+  return cells;
+}
+
 class Resolver {
  public:
   Resolver(const Recipe& recipe, const ProjectQueries& queries, const HostRules& host)
@@ -74,8 +86,9 @@ class Resolver {
     const bool for_site =
         rules_of_kind(sample.environment.kind).builds_for_site || !sample.repair.site.empty();
     if (!names_platform && for_site) matrix_.set_axis("platform", {"linux"}, default_matrix);
-    if (!names_python) set_default_pythons(default_pythons(sample));
-    return matrix_.cells();
+    if (names_python) return matrix_.cells();
+    set_default_pythons(default_pythons(sample));
+    return without_untried_pythons(matrix_.cells());
   }
 
   // For a build that is not selected, and so need not be possible here.
@@ -92,6 +105,7 @@ class Resolver {
     apply_settings(cell, build, settings);
     const ProjectFacts& facts = queries_.facts(build.source);
     decide_fortran(build, facts);
+    decide_rust(build, settings, queries_);
     complete_and_check(build, settings, host_);
     if (!project_allows(facts, build.id.python)) {
       Node{.origin = cell[0].origin}.refuse(
@@ -151,7 +165,8 @@ class Resolver {
     if (pythons.empty()) {
       throw Error(
           fmt::format("requires-python = \"{}\" admits no supported Python", facts.requires_python),
-          "felloe builds for " + join(names_of_pythons(supported_pythons()), ", "),
+          fmt::format("felloe builds for {} by default; name a later one with --python",
+                      join(names_of_pythons(supported_pythons()), ", ")),
           ExitCode::usage);
     }
     return pythons;

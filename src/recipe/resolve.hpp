@@ -27,6 +27,8 @@ struct ProjectQueries {
   std::function<const ProjectFacts&(const Source&)> facts;
   // The Python of a host or modules environment, for a matrix that names none.
   std::function<Interpreter(const Build&)> own_python;
+  // Asked before Rust is added to a build whose recipe does not mention it.
+  std::function<bool()> may_add_rust = [] { return true; };
 };
 
 // Throws a usage error, with the file and line, for a recipe that is wrong or cannot be built.

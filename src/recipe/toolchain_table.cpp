@@ -10,7 +10,12 @@ ToolchainTable read_table() {
   const Json file = read_data_file("toolchains.toml");
   ToolchainTable table{.pythons = file.at("pythons").get<std::vector<Interpreter>>(),
                        .default_gcc = file.at("default-gcc").get<unsigned>(),
+                       .default_clang = file.at("default-clang").get<unsigned>(),
+                       .oldest_clang = file.at("oldest-clang").get<unsigned>(),
+                       .oldest_rust = file.at("oldest-rust").get<Series>(),
                        .mingw = file.at("mingw").get<Numbers>()};
+  for (const Json& row : file.at("newer-pythons"))
+    table.newer_pythons[row.at("version").get<Interpreter>()] = row.at("platforms").get<Strings>();
   for (const Json& row : file.at("gcc")) {
     table.gcc.push_back({.arch = row.at("arch").get<Arch>(),
                          .glibc = row.at("glibc").get<Series>(),

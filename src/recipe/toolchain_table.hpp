@@ -22,7 +22,10 @@ struct CudaRelease {
 
 struct ToolchainTable {
   std::vector<Interpreter> pythons;
+  std::map<Interpreter, Strings> newer_pythons;  // with globs on the tags where each is a default
   unsigned default_gcc = 0;
+  unsigned default_clang = 0, oldest_clang = 0;
+  Series oldest_rust;
   std::vector<GccOffer> gcc;
   std::set<unsigned> mingw;
   std::vector<CudaRelease> cuda;  // oldest first

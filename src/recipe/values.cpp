@@ -1,5 +1,6 @@
 #include "recipe/values.hpp"
 
+#include <algorithm>
 #include <cstdlib>
 
 #include "linkage/elf/policy.hpp"
@@ -23,7 +24,25 @@ void refuse_value(std::string_view text, std::string_view what, const std::strin
 }
 
 const std::vector<Interpreter>& supported_pythons() {
-  return toolchain_table().pythons;
+  static const std::vector<Interpreter> pythons = [] {
+    std::vector<Interpreter> all = toolchain_table().pythons;
+    for (const auto& [python, platforms] : toolchain_table().newer_pythons) all.push_back(python);
+    std::ranges::sort(all, {}, [](const Interpreter& python) {
+      return std::pair(python.free_threaded, python.version);
+    });
+    return all;
+  }();
+  return pythons;
+}
+
+bool is_default_everywhere(const Interpreter& python) {
+  return std::ranges::count(toolchain_table().pythons, python) != 0;
+}
+
+bool is_default_for(const Interpreter& python, const Target& target) {
+  const auto& newer = toolchain_table().newer_pythons;
+  return is_default_everywhere(python) ||
+         (newer.contains(python) && glob_match_any(newer.at(python), target.tag()));
 }
 
 Strings names_of_pythons(const std::vector<Interpreter>& pythons) {
@@ -32,14 +51,25 @@ Strings names_of_pythons(const std::vector<Interpreter>& pythons) {
   return names;
 }
 
-Interpreter parse_python(std::string_view text) {
-  for (const Interpreter& python : supported_pythons()) {
+std::optional<Interpreter> find_python(std::string_view text) {
+  constexpr Series first_free_threaded{3, 13};
+  constexpr unsigned largest_minor = 99;
+  const std::string_view given = trim(text);
+  for (Interpreter python = supported_pythons().front(); python.version.minor <= largest_minor;
+       ++python.version.minor) {
+    python.free_threaded = given.ends_with('t') && python.version >= first_free_threaded;
     const std::string name = python.name();
-    if (has({name, python.abi_tag(), "python" + name, replace_all(name, ".", "")}, trim(text)))
+    if (has({name, python.abi_tag(), "python" + name, replace_all(name, ".", "")}, given))
       return python;
   }
+  return std::nullopt;
+}
+
+Interpreter parse_python(std::string_view text) {
+  if (const auto python = find_python(text)) return *python;
   refuse_value(text, "a supported Python",
-               "the choices are " + join(names_of_pythons(supported_pythons()), ", "));
+               fmt::format("the choices are {}, and any later release",
+                           join(names_of_pythons(supported_pythons()), ", ")));
 }
 
 Platform parse_platform(std::string_view text) {

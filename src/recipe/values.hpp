@@ -7,10 +7,14 @@
 
 namespace felloe::recipe {
 
-// Oldest first, and the free-threaded ones last.
+// Those of a default matrix: oldest first, and the free-threaded ones last.
 const std::vector<Interpreter>& supported_pythons();
+bool is_default_everywhere(const Interpreter& python);
+bool is_default_for(const Interpreter& python, const Target& target);
 Strings names_of_pythons(const std::vector<Interpreter>& pythons);
-// "3.12", "cp312", "python3.12" or "312"
+// "3.12", "cp312", "python3.12" or "312". Any release from the oldest supported one on is taken:
+// whether it exists shows when it is installed.
+std::optional<Interpreter> find_python(std::string_view text);
 Interpreter parse_python(std::string_view text);
 
 struct Platform {

@@ -68,6 +68,11 @@ Interpreter oldest_python(const fs::path& wheel) {
     if (claimed && python.version < *claimed) continue;
     if (jobs::wheel_suits(wheel.filename().string(), python)) return python;
   }
+  // It may be for a later one, which its tags then name.
+  const auto name = wheel::WheelName::parse(wheel.filename().string());
+  for (const Strings& tags : {name.abi_tags, name.python_tags}) {
+    if (const auto python = recipe::find_python(tags.at(0))) return *python;
+  }
   throw Error(fmt::format("{} is for no Python that felloe supports", wheel), "", ExitCode::usage);
 }
 

@@ -9,6 +9,7 @@
 #include "base/named_secrets.hpp"
 #include "environment/environment.hpp"
 #include "jobs/setup.hpp"
+#include "run/older_locks.hpp"
 #include "run/recipe_secrets.hpp"
 #include "source/fetch.hpp"
 #include "source/git.hpp"
@@ -107,12 +108,7 @@ Project::Project(const ProjectOptions& options)
   if (name_ != folder_ && !options.config && !fs::exists(lock_file_)) {
     lock_file_ = sdist ? fs::absolute(source + ".lock") : fs::absolute("felloe.lock");
   }
-  builds_ = recipe::resolve(
-      recipe_, options.selection,
-      {[this](const recipe::Source& wanted) -> const recipe::ProjectFacts& {
-         return facts(wanted);
-       },
-       [this](const recipe::Build& build) { return own_python(build, recipe_.folder); }});
+  builds_ = resolve_builds();
   for (const recipe::Build& build : builds_) {
     const fs::path folder = folder_of(build.source);
     add_secrets_of(build, folder, recipe_.folder);
@@ -127,6 +123,26 @@ Project::Project(const ProjectOptions& options)
   // A loose wheel's project is opened twice, and the notes are shown only the second time.
   if (recipe_.translation && !(options.for_wheels && options.read_only))
     report_notes(*recipe_.translation, builds_, !options.read_only && !options.for_wheels);
+}
+
+std::vector<recipe::Build> Project::resolve_builds() {
+  const bool is_locked = !options_.locking && fs::exists(lock_file_);
+  std::optional<bool> allows_rust;
+  std::vector<recipe::Build> builds = recipe::resolve(
+      recipe_, options_.selection,
+      {[this](const recipe::Source& wanted) -> const recipe::ProjectFacts& {
+         return facts(wanted);
+       },
+       [this](const recipe::Build& build) { return own_python(build, recipe_.folder); },
+       [&] {
+         if (!allows_rust) allows_rust = !is_locked || lock_allows_rust(lock_file_);
+         return *allows_rust;
+       }});
+  const bool names_pythons =
+      !options_.selection.pythons.empty() ||
+      (!recipe_.translation && recipe_.root.find("matrix.python") != nullptr);
+  if (is_locked && !names_pythons) drop_unlocked_pythons(lock_file_, builds);
+  return builds;
 }
 
 fs::path Project::fetch(const std::string& key, const std::function<void(const fs::path&)>& make) {

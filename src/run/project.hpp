@@ -17,6 +17,7 @@ struct ProjectOptions {
   recipe::Selection selection;
   bool offline = false;
   bool refresh = false;
+  bool locking = false;     // the lock file is being written, so it holds no default back
   bool for_wheels = false;  // nothing is built, so the folder need not be a project
   bool read_only = false;   // not even the cache is written
 };
@@ -48,6 +49,7 @@ class Project {
   SourceState& state(const recipe::Source& source);
 
  private:
+  std::vector<recipe::Build> resolve_builds();
   fs::path fetch(const std::string& key, const std::function<void(const fs::path&)>& make);
   fs::path clone(const recipe::Source& source);
   fs::path folder_of(const recipe::Source& source);

@@ -57,8 +57,9 @@ Json package_component(wheel::Wheel& wheel, const Package& package, const std::s
   Json json = component(package, "library", reference);
   add_property(json, "origin", package.origin.empty() ? "unknown" : package.origin);
   // The folder's name has no dot, so that a search for *.so* does not find it.
-  const std::string folder =
-      replace_all(purl_escape(package.origin + "-" + package.name), ".", "_");
+  std::string title = package.origin + "-" + package.name;
+  if (package.origin == "cargo") title += "-" + package.version;  // a binary may hold several
+  const std::string folder = replace_all(purl_escape(title), ".", "_");
   std::map<std::string, std::string> written;
   for (const auto& [name, text] : package.texts) {
     std::string path = fmt::format("licenses/bundled/{}/{}", replace_all(folder, ":", "_"), name);
@@ -79,6 +80,17 @@ Json library_component(wheel::Wheel& wheel, const Library& library, const SbomOp
     const std::string reference = fmt::format("{}#{}", library.member, parts.size() + 1);
     parts.push_back(package_component(wheel, part, reference));
   }
+  return json;
+}
+
+constexpr std::string_view crate_mark = "crate:";
+
+// A crate is linked into a binary, and so has no file of its own.
+Json crate_component(wheel::Wheel& wheel, const Crate& crate) {
+  const Package& package = crate.package;
+  Json json = package_component(wheel, package,
+                                fmt::format("{}{}@{}", crate_mark, package.name, package.version));
+  json["scope"] = crate.is_linked ? "required" : "excluded";
   return json;
 }
 
@@ -191,9 +203,16 @@ SbomResult add_sbom(wheel::Wheel& wheel, const SbomOptions& options) {
   std::map<std::string, Json> components;
   for (Json entry : earlier.at("components")) {
     const std::string member = entry["bom-ref"].text();
-    if (!wheel.find(member)) continue;
-    set_hash(entry, wheel.digest(member));
+    if (wheel.find(member)) {
+      set_hash(entry, wheel.digest(member));
+    } else if (!member.starts_with(crate_mark)) {
+      continue;
+    }
     components[member] = std::move(entry);
+  }
+  for (const Crate& crate : options.crates) {
+    const Json entry = crate_component(wheel, crate);
+    components[entry.at("bom-ref").text()] = entry;
   }
   for (Library& library : libraries) {
     Package& package = library.package;
@@ -218,6 +237,7 @@ SbomResult add_sbom(wheel::Wheel& wheel, const SbomOptions& options) {
   Json json = document(wheel);
   for (const auto& [member, entry] : components) {
     json["components"].push_back(entry);
+    if (entry.value("scope", "") == "excluded") continue;
     json["dependencies"].elements().front()["dependsOn"].push_back(member);
   }
   add_tools(json, options.toolchain, earlier);

@@ -16,7 +16,7 @@ struct Package {
   std::string name;
   std::string version;
   std::string licence;  // an SPDX expression, or any other words
-  std::string origin;   // "conda", "deb", "rpm", "apk" or "declared"
+  std::string origin;   // "conda", "deb", "rpm", "apk", "cargo" or "declared"
   std::string purl;
   std::string url;
   std::string supplier;
@@ -34,6 +34,12 @@ struct DeclaredLibrary {
 // `files` and `license-file` may repeat; the latter counts from `folder`.
 DeclaredLibrary parse_declared_library(std::string_view text, const fs::path& folder);
 
+// A Rust crate that the build compiled.
+struct Crate {
+  Package package;
+  bool is_linked = false;  // otherwise it only ran during the build, as a macro does
+};
+
 struct SbomOptions {
   // What the repair of this very wheel reported. A bundled library that is not among them is
   // looked for in `library_path`, the conda prefixes and the system, and must have the same code.
@@ -43,6 +49,7 @@ struct SbomOptions {
   fs::path sysroot = "/";
   std::vector<DeclaredLibrary> declared;
   std::vector<Package> toolchain;
+  std::vector<Crate> crates;
   bool only_if_attributed = false;  // add nothing unless some library's package is known
 };
 

@@ -6,6 +6,7 @@
 #include "toolchain/mingw.hpp"
 #include "toolchain/msvc.hpp"
 #include "toolchain/rocm.hpp"
+#include "toolchain/rust.hpp"
 #include "toolchain/stack.hpp"
 
 namespace felloe::toolchain {
@@ -55,6 +56,7 @@ Choice choose_compilers(const Settings& settings) {
 Stack choose_toolchains(const Settings& settings) {
   Choice choice = choose_compilers(settings);
   Stack stack(std::move(choice.compilers));
+  if (settings.environment.rust.value_or(false)) stack.push(std::make_unique<Rust>());
   switch (settings.accelerator.kind) {
     case AcceleratorKind::cpu:
       break;

@@ -2,7 +2,9 @@
 
 #include "base/error.hpp"
 #include "base/file.hpp"
+#include "recipe/toolchain_table.hpp"
 #include "toolchain/build_systems.hpp"
+#include "toolchain/conda_clang.hpp"
 #include "toolchain/conda_packages.hpp"
 #include "toolchain/cuda.hpp"
 #include "toolchain/cxx_runtime.hpp"
@@ -13,14 +15,21 @@ namespace {
 
 using recipe::CpuLevel;
 
+bool uses_clang(const Settings& settings) {
+  const std::optional<recipe::Compiler>& compiler = settings.environment.compiler;
+  return compiler && compiler->family == recipe::CompilerFamily::clang;
+}
+
 tools::CondaRequest gcc_request(const Settings& settings, bool with_fortran) {
   const std::optional<recipe::Compiler>& compiler = settings.environment.compiler;
   if (!compiler || !compiler->major) fail("no version of GCC has been chosen");
+  const unsigned major =
+      uses_clang(settings) ? recipe::toolchain_table().default_gcc : *compiler->major;
   const std::string subdir = linux_subdir(settings.target.arch);
   const std::string glibc = conda_glibc(settings.target).text();
-  Strings specs{fmt::format("gxx_impl_{}={}", subdir, *compiler->major),
+  Strings specs{fmt::format("gxx_impl_{}={}", subdir, major),
                 fmt::format("sysroot_{}={}", subdir, glibc)};
-  if (with_fortran) specs.push_back(fmt::format("gfortran_impl_{}={}", subdir, *compiler->major));
+  if (with_fortran) specs.push_back(fmt::format("gfortran_impl_{}={}", subdir, major));
   return {"gcc", specs, glibc};
 }
 
@@ -95,8 +104,13 @@ Flags conda_gcc_flags(const Settings& settings, Language language) {
   return flags;
 }
 
+fs::path cross_python_folder(const Request& request) {
+  return request.work / "cross-python";
+}
+
 Strings CondaGcc::conda_specifications(const Settings& settings) const {
   Strings specs = choose_gcc(settings, {}).request.specs;
+  if (uses_clang(settings)) extend(specs, clang_request(*settings.environment.compiler).specs);
   extend(specs, linux_packages_request(settings).specs);
   return specs;
 }
@@ -122,15 +136,23 @@ CondaGcc::Wrappers CondaGcc::install_compilers(const Request& request, Installat
   install_packages(request, installation, variables);
 
   FolderContent content;
+  std::optional<LinuxClang> clang;
+  if (uses_clang(settings)) clang.emplace(request, gcc, installation).add_links(content);
   const auto wrap = [&](const std::string& name, const std::string& alias, Language language) {
     Flags flags = conda_gcc_flags(settings, language);
     add_elf_folders(installation, language, flags);
     add_neighbour_flags(request.provisioner, flags);
-    extend(flags.link_first,
-           {"-specs=" + runtime.specs.string(), "-L" + runtime.link_folder.string()});
+    fs::path program = path_start + name;
+    if (clang && language != Language::fortran) {
+      program = clang->program();
+      clang->add_target(language, flags);
+    } else {
+      flags.link_first.push_back("-specs=" + runtime.specs.string());
+    }
+    flags.link_first.push_back("-L" + runtime.link_folder.string());
     extend(flags.link_last, {"-Wl,--exclude-libs,libnonshared.a", "-Wl,--gc-sections"});
     content.files["bin/" + name] =
-        compiler_wrapper(path_start + name, flags, wrapper_settings(request, installation));
+        compiler_wrapper(program, flags, wrapper_settings(request, installation));
     content.links["bin/" + alias] = name;
     content.links["bin/" + name_start + name] = name;
   };
@@ -162,7 +184,7 @@ void CondaGcc::describe_target_python(const Request& request, Variables& variabl
   const fs::path prefix = request.provisioner.prefix(python_request(python, target, target.arch));
   const std::string module = fmt::format("_sysconfigdata_{}_linux_{}-linux-gnu",
                                          python.free_threaded ? "t" : "", target.arch);
-  const fs::path folder = request.work / "cross-python";
+  const fs::path folder = cross_python_folder(request);
   write_file(folder / (module + ".py"),
              read_file(prefix / "lib" / ("python" + python.name()) / (module + ".py")));
   variables["_PYTHON_HOST_PLATFORM"] = "linux-" + name_of(target.arch);

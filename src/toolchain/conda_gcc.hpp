@@ -1,5 +1,6 @@
 // conda-forge's GCC for Linux, on the oldest glibc that the target promises. It cross-compiles for
-// another architecture, whose programs then run under qemu.
+// another architecture, whose programs then run under qemu. Clang can take its place in front of
+// the same headers and libraries; see conda_clang.hpp.
 #pragma once
 
 #include "toolchain/conda_compilers.hpp"
@@ -33,5 +34,8 @@ GccChoice choose_gcc(const Settings& settings, const tools::PinTable& locked);
 tools::CondaRequest linux_packages_request(const Settings& settings);
 
 Flags conda_gcc_flags(const Settings& settings, Language language);
+
+// In a cross build, the folder with the sysconfig data of the target's Python.
+fs::path cross_python_folder(const Request& request);
 
 }  // namespace felloe::toolchain

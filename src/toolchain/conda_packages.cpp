@@ -29,10 +29,11 @@ std::string python_specification(const Interpreter& python) {
 }
 
 tools::CondaRequest python_request(const Interpreter& python, const Target& target, Arch arch) {
-  return {"python" + python.name(),
-          {python_specification(python)},
-          conda_glibc(target).text(),
-          linux_subdir(arch)};
+  return {.purpose = "python" + python.name(),
+          .specs = {python_specification(python)},
+          .glibc = conda_glibc(target).text(),
+          .subdir = linux_subdir(arch),
+          .title = "Python " + python.name()};
 }
 
 fs::path conda_python(tools::Provisioner& provisioner, const Interpreter& python,

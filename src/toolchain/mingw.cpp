@@ -3,6 +3,7 @@
 #include "base/error.hpp"
 #include "base/file.hpp"
 #include "toolchain/build_systems.hpp"
+#include "toolchain/conda_clang.hpp"
 #include "toolchain/gcc_flags.hpp"
 #include "toolchain/windows_python.hpp"
 
@@ -35,11 +36,6 @@ CondaRequest gcc_request(const recipe::Compiler& compiler) {
       compiler.family == CompilerFamily::clang ? gcc_under_clang : compiler.major;
   if (!major) fail("no version of GCC has been chosen");
   return {"mingw", {fmt::format("gxx_impl_win-64={}", *major)}};
-}
-
-CondaRequest clang_request(const recipe::Compiler& compiler) {
-  const std::string version = compiler.major ? fmt::format("={}", *compiler.major) : "";
-  return {"clang", {"clang" + version, "lld" + version}, "2.28"};
 }
 
 // The compiler's packages have all of its runtime DLLs but this one.

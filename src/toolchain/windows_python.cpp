@@ -16,7 +16,10 @@ std::string module_tag(const Settings& settings) {
 }  // namespace
 
 tools::CondaRequest windows_python_request(const Interpreter& python) {
-  return {"winpython" + python.name(), {python_specification(python)}, "2.17", "win-64"};
+  return {.purpose = "winpython" + python.name(),
+          .specs = {python_specification(python)},
+          .subdir = "win-64",
+          .title = "Python " + python.name()};
 }
 
 fs::path windows_python(tools::Provisioner& provisioner, const Interpreter& python) {

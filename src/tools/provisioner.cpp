@@ -142,6 +142,12 @@ Strings Provisioner::solve(const CondaRequest& request) {
   const bool reached = with_retries("reading the conda channel", answered);
   if (!exit.ok()) {
     run_logged(creation.with(options, request.specs));  // only the text form says why
+    if (reached && !request.title.empty()) {
+      throw Error(
+          fmt::format("the conda channel has no {} for {} with glibc {}", request.title,
+                      subdir_of(request), request.glibc),
+          "choose another version, or set FELLOE_CONDA_CHANNEL to a mirror that has this one");
+    }
     throw Error(
         fmt::format("cannot choose conda packages for {} on glibc {}", join(request.specs, ", "),
                     request.glibc),

@@ -216,6 +216,9 @@ class Planner {
       case Meaning::uncacheable:
         has_unseen_input_ = true;
         break;
+      case Meaning::link_time_optimisation:
+        names_lto_ = true;
+        break;
       case Meaning::optimisation:
         names_optimisation_ = true;
         call_.code.is_unoptimised = value == "0";
@@ -319,6 +322,7 @@ class Planner {
     call_.before = flags.first;
     if (has_source_ && !names_optimisation_) extend(call_.before, flags.optimisation);
     if (is_link) extend(call_.before, flags.link_first);
+    if (is_link && names_lto_) extend(call_.before, flags.lto_link_first);
     if (is_link && link_ == Link::library) extend(call_.before, flags.library_first);
     if (!surroundings_.work_folder.empty()) {
       call_.before.push_back(fmt::format("-ffile-prefix-map={}={}",
@@ -376,6 +380,7 @@ class Planner {
   bool has_source_ = false, has_linker_input_ = false, has_unseen_input_ = false;
   bool stops_before_link_ = false, stops_before_object_ = false;
   bool is_incomplete_ = false, asks_version_ = false;
+  bool names_lto_ = false;
   bool names_optimisation_ = false, names_gpu_target_ = false, names_host_compiler_ = false;
 };
 

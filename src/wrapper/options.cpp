@@ -68,6 +68,8 @@ constexpr Row compiler_rows[] = {
     {M::clang_word, named, "-Xclang "},
     {M::cpu, joined, "-m "},
     {M::optimisation, joined, "-O --optimize= "},
+    {M::link_time_optimisation, flag, "-flto "},
+    {M::link_time_optimisation, joined, "-flto= "},
     {M::gpu_target, joined, "--offload-arch= --amdgpu-target= "},
     {M::version, flag, "--version "},
     {M::other, flag, "-I- -undef "},

@@ -48,6 +48,7 @@ enum class Meaning {
 
   cpu,  // -mVALUE
   optimisation,
+  link_time_optimisation,
   host_options,  // those that nvcc passes on, with commas or spaces between them
   gpu_target,
   standard,

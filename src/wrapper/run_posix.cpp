@@ -16,6 +16,7 @@
 #include "wrapper/ccache.hpp"
 #include "wrapper/outcome.hpp"
 #include "wrapper/run.hpp"
+#include "wrapper/rustc.hpp"
 
 namespace felloe::wrapper {
 namespace {
@@ -189,6 +190,7 @@ Call plan_or_note_refusal(Settings settings, const Strings& words,
 
 void run(Strings words) {
   const Settings settings = take_settings(words);
+  if (settings.driver == Driver::rustc) run_rustc(settings, words);
   const fs::path work_folder = variable("FELLOE_WORK").value_or("");
   Surroundings surroundings{fs::current_path(), work_folder, read_if_possible, follow_links};
   find_own_usr_local(surroundings);

@@ -26,6 +26,7 @@ std::map<std::string_view, Strings*> lists_of(Flags& flags) {
           {"last", &flags.last},
           {"link-first", &flags.link_first},
           {"link-last", &flags.link_last},
+          {"lto-link-first", &flags.lto_link_first},
           {"library-first", &flags.library_first},
           {"program-last", &flags.program_last},
           {"gpu-target", &flags.gpu_targets},
@@ -38,7 +39,8 @@ std::map<std::string_view, Driver> drivers() {
   return {{"gcc", Driver::gcc},
           {"intel", Driver::intel},
           {"nvcc", Driver::nvcc},
-          {"hipcc", Driver::hipcc}};
+          {"hipcc", Driver::hipcc},
+          {"rustc", Driver::rustc}};
 }
 
 }  // namespace

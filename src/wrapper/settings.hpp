@@ -14,11 +14,12 @@ constexpr std::string_view command_name = "wrap-compiler";
 constexpr const char* recorded_work_folder = "/usr/src/felloe";
 
 // Clang and gfortran read arguments as GCC does. Intel's compilers get none of felloe's flags.
-enum class Driver { gcc, intel, nvcc, hipcc };
+enum class Driver { gcc, intel, nvcc, hipcc, rustc };
 
 struct Flags {
   Strings first, last;            // around the caller's arguments
   Strings link_first, link_last;  // the same, for links alone
+  Strings lto_link_first;         // for a link with link-time optimisation
   Strings library_first;          // for linking a shared library
   Strings program_last;           // for linking a program
   Strings gpu_targets;            // for a call that names no GPU target itself

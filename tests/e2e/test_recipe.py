@@ -21,6 +21,7 @@ def test_without_a_recipe_every_admitted_python_is_built(project):
         "cp311",
         "cp313",
         "cp314",
+        "cp315",
         "cp313t",
         "cp314t",
     ]

@@ -11,8 +11,10 @@ from rigs import run
 
 HERE = Path(__file__).parent
 ROWS = tomllib.loads((HERE.parents[1] / "data/toolchains.toml").read_text())["gcc"]
-QUICK = [("x86_64", "2.28", "14"), ("x86_64", "2.17", "14")]
-PAIRS = [(row["arch"], row["glibc"], str(major)) for row in ROWS for major in row["versions"]]
+QUICK = [("x86_64", "2.28", "gcc14"), ("x86_64", "2.17", "gcc14"), ("x86_64", "2.28", "clang")]
+PAIRS = [(row["arch"], row["glibc"], f"gcc{major}") for row in ROWS for major in row["versions"]]
+# Clang has no OpenMP runtime of its own for another architecture.
+PAIRS += [(row["arch"], row["glibc"], "clang") for row in ROWS if row["arch"] == "x86_64"]
 OLDEST_CXX = {"2.17": "3.4.19", "2.28": "3.4.24", "2.34": "3.4.29"}
 NEIGHBOUR = """
 #include <sstream>
@@ -29,15 +31,15 @@ def marks_of(pair):
 
 
 @pytest.mark.parametrize(
-    ("architecture", "glibc", "major"),
+    ("architecture", "glibc", "compiler"),
     [pytest.param(*pair, marks=marks_of(pair)) for pair in PAIRS],
 )
-def test_the_cxx_runtime_is_one_and_whole(project, tmp_path, architecture, glibc, major):
+def test_the_cxx_runtime_is_one_and_whole(project, tmp_path, architecture, glibc, compiler):
     shutil.copytree(HERE / "toolchain", project.folder / "toolchain")
     project.code('#include "../toolchain/checks.cpp"', ".cpp")
     project.recipe(f"""
         matrix.platform = "manylinux_{glibc.replace(".", "_")}_{architecture}"
-        environment.compiler = "gcc{major}"
+        environment.compiler = "{compiler}"
         [build]
         before = "c++ -std=c++20 -O2 -fPIC -shared -pthread toolchain/core.cpp -o libcore.so"
         env.CXX = "g++ -std=c++20 -fopenmp -pthread"
@@ -48,7 +50,8 @@ def test_the_cxx_runtime_is_one_and_whole(project, tmp_path, architecture, glibc
     project.build()
     runtime = project.last_run()["builds"][0]["runtime"]
     assert runtime["glibc"] == glibc
-    assert any(name.startswith("demo.libs/libgomp-") for name in project.members())
+    openmp = "libomp" if compiler == "clang" else "libgomp"
+    assert any(name.startswith(f"demo.libs/{openmp}-") for name in project.members())
     if architecture != "x86_64":
         return
     assert runtime["glibcxx"] == OLDEST_CXX[glibc]

@@ -74,6 +74,15 @@ Findings check_stable_abi(const wheel::WheelName& name, const Contents& contents
   Findings findings;
   for (auto& [key, symbols] : faults) {
     std::ranges::sort(symbols);
+    if (key.second == 0 && !knows_stable_abi_of(oldest)) {
+      findings.push_back(
+          {"stable-abi", Level::warning, key.first,
+           fmt::format(
+               "uses {}; felloe does not know whether that is in the stable ABI of Python 3.{}",
+               some_of(symbols), oldest),
+           symbols});
+      continue;
+    }
     const std::string why =
         key.second == 0 ? "outside the stable ABI"
                         : fmt::format("in the stable ABI from Python 3.{}, but the tag says 3.{}",

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "recipe/values.hpp"
 #include "wheel/version.hpp"
 
 namespace felloe::recipe::cibuildwheel {
@@ -38,7 +39,27 @@ bool exists(const Identifier& identifier) {
          (identifier.python.starts_with("pp") && identifier.platform() == "manylinux_i686");
 }
 
+// A release that is newer than the list counts once the settings name it.
+std::vector<KnownPython> pythons_of(const Options& options, const System& system) {
+  std::vector<KnownPython> pythons = known_pythons;
+  for (const Interpreter& python : named_pythons(options, system)) {
+    if (std::ranges::count(pythons, python.abi_tag(), &KnownPython::tag) == 0)
+      pythons.push_back({python.abi_tag(), python.version.text()});
+  }
+  return pythons;
+}
+
 }  // namespace
+
+std::set<Interpreter> named_pythons(const Options& options, const System& system) {
+  std::set<Interpreter> named;
+  for (const std::string& pattern : selector_patterns(options.get("build", system.name))) {
+    const std::string tag = pattern.substr(0, pattern.find_first_of("-*"));
+    if (const auto python = find_python(tag); python && python->abi_tag() == tag)
+      named.insert(*python);
+  }
+  return named;
+}
 
 std::vector<Arch> selected_architectures(const Options& options, const System& system) {
   const Setting archs = options.get("archs", system.name);
@@ -73,10 +94,11 @@ std::vector<Identifier> offered_identifiers(const Options& options, const System
   }
   const auto allowed =
       within("requires-python", [&] { return wheel::SpecifierSet::parse(requires_python); });
+  const std::vector<KnownPython> pythons = pythons_of(options, system);
   std::vector<Identifier> offered;
   for (const Family family : system.families) {
     for (const Arch arch : architectures) {
-      for (const auto& [tag, version, group] : known_pythons) {
+      for (const auto& [tag, version, group] : pythons) {
         const bool enabled =
             group.empty() || has(groups, group) || (has(groups, "all") && tag != "cp313t");
         const Identifier identifier{tag, family, arch};

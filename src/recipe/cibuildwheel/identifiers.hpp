@@ -1,6 +1,7 @@
 // cibuildwheel's builds, and those that its options select.
 #pragma once
 
+#include "model/interpreter.hpp"
 #include "recipe/cibuildwheel/choose.hpp"
 #include "recipe/cibuildwheel/options.hpp"
 
@@ -19,6 +20,9 @@ struct Identifier {
 
 // Those of `archs` on a system.
 std::vector<Arch> selected_architectures(const Options& options, const System& system);
+
+// The CPythons that `build` spells out, as "cp316-*" does and "cp3*" does not.
+std::set<Interpreter> named_pythons(const Options& options, const System& system);
 
 // All of these architectures that the project's Pythons and `enable` allow.
 std::vector<Identifier> offered_identifiers(const Options& options, const System& system,

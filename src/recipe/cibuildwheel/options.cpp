@@ -240,9 +240,8 @@ Strings Options::unread_variables() const {
   return unread;
 }
 
-bool selector_matches(const Setting& selector, const std::string& identifier) {
+Strings selector_patterns(const Setting& selector) {
   Strings patterns = split_words(selector.joined(" "));
-  bool matched = false;
   for (std::size_t i = 0; i < patterns.size(); ++i) {
     const std::string pattern = patterns[i];
     if (patterns.size() > most_patterns || pattern.size() > longest_pattern)
@@ -256,9 +255,12 @@ bool selector_matches(const Setting& selector, const std::string& identifier) {
                                 : choices_of(pattern.substr(start + 1, end - start - 1));
     for (const std::string& choice : choices)
       patterns.push_back(pattern.substr(0, start) + choice + pattern.substr(end + 1));
-    matched = matched || glob_match(pattern, identifier);
   }
-  return matched;
+  return patterns;
+}
+
+bool selector_matches(const Setting& selector, const std::string& identifier) {
+  return glob_match_any(selector_patterns(selector), identifier);
 }
 
 }  // namespace felloe::recipe::cibuildwheel

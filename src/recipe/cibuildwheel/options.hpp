@@ -47,5 +47,7 @@ class Options {
 
 // Patterns between white space, with `{a,b}`, `{1..3}` and globs.
 bool selector_matches(const Setting& selector, const std::string& identifier);
+// Its globs, and what each pair of braces in them stands for.
+Strings selector_patterns(const Setting& selector);
 
 }  // namespace felloe::recipe::cibuildwheel

@@ -28,13 +28,6 @@ const System& selected_system(const Options& options) {
                                          "it builds for " + join(names, " and "));
 }
 
-std::optional<Interpreter> python_of(const Identifier& identifier) {
-  for (const Interpreter& python : supported_pythons()) {
-    if (python.abi_tag() == identifier.python) return python;
-  }
-  return std::nullopt;
-}
-
 template <typename Value>
 std::vector<Value> parsed_values(const Strings& texts, const char* flag,
                                  Value (*parse)(std::string_view)) {
@@ -178,15 +171,23 @@ class Translator {
            "environment.setup";
   }
 
+  // The channel may lack a Python that only a wildcard has selected.
+  bool is_asked_for(const Interpreter& python, const BuildTranslation& build) const {
+    return !request_.pythons.empty() ||
+           is_default_for(python, parse_platform(build.platform).target) ||
+           named_pythons(options_, build.identifier.system()).contains(python);
+  }
+
   void add(const Wanted& wanted) {
     BuildTranslation build{options_, request_, wanted.identifier, wanted.platform,
                            kind_.runs_in_container};
-    const std::optional<Interpreter> python = python_of(build.identifier);
-    std::string reason =
-        "felloe builds for CPython " + join(names_of_pythons(supported_pythons()), ", ");
+    const std::optional<Interpreter> python = find_python(build.identifier.python);
+    std::string reason = "felloe builds for CPython alone";
     if (python) {
       translate_build(build);
       reason = wanted.platform.empty() ? obstacle(build) : "";
+      if (reason.empty() && !is_asked_for(*python, build))
+        reason = "this Python is no default here: name it in `build`, or with --python";
     }
     if (!reason.empty()) {
       result_.left_out[build.identifier.text()] = reason;

@@ -14,7 +14,7 @@ class Resolving : public testing::Test, protected FakeProject {
 };
 
 TEST_F(Resolving, TheDefaultPythonsAreThoseThatTheProjectAllows) {
-  facts.requires_python = ">=3.14";
+  facts.requires_python = ">=3.14,<3.15";
   EXPECT_EQ(ids(""), (Strings{"cp314-manylinux_2_28_ARCH", "cp314t-manylinux_2_28_ARCH"}));
 }
 
