@@ -170,7 +170,9 @@ Strings edit_wheel(wheel::Wheel& wheel, const IdentityOptions& options) {
   }
   edit_requirements(metadata, options, warnings);
   wheel.set_metadata(metadata);
-  if (changed) wheel.set_name_and_version(name, version.text());
+  // Asking for what the wheel claims already puts the file name, its folders and METADATA in step.
+  if (changed || !options.name.empty() || !options.version.empty())
+    wheel.set_name_and_version(name, version.text());
   if (!options.build_tag.empty()) wheel.set_build_tag(options.build_tag);
   if (normalize_name(name) != normalize_name(old_name)) warn_of_lookups(wheel, old_name, warnings);
   if (wheel.name().file_name() != old_file.file_name()) rename_in_sboms(wheel, old_file);

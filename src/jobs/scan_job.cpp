@@ -17,7 +17,7 @@ namespace {
 Strings rules_covered_by_the_build(const scan::Findings& earlier) {
   Strings rules{scan::removed_function_rule};
   const auto is_about_flags = [](const scan::Finding& one) {
-    return one.rule.starts_with("FE700");
+    return has({"FE7001", "FE7002"}, one.rule);
   };
   if (std::ranges::any_of(earlier, is_about_flags)) rules.emplace_back(scan::cpu_flag_rule);
   return rules;

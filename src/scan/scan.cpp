@@ -173,9 +173,14 @@ void advise(Finding& finding, const BuildFacts& build) {
         "the library in [dependencies], or accept it in scan.exclude.";
     return;
   }
-  const auto hardened = rule->other_fixes.find("hardened");
-  if (hardened == rule->other_fixes.end() || !finding.fix.empty()) return;
-  finding.fix = build.is_hardened ? hardened->second : "Set build.hardening = true.";
+  const auto other = rule->other_fixes.find(build.is_hardened ? "hardened" : "unhardened");
+  if (other != rule->other_fixes.end() && finding.fix.empty()) finding.fix = other->second;
+}
+
+// A Git LFS pointer of the source that reached the wheel is reported as a member alone.
+bool says_the_same(const Finding& own, const Finding& other) {
+  if (own.rule == "FE9021" && other.rule == "FE9005") return other.path.ends_with('/' + own.path);
+  return own.rule == other.rule && own.path == other.path && own.subject == other.subject;
 }
 
 // Names and messages quote the wheel, and other scanners quote anything.
@@ -272,10 +277,8 @@ ScanResult scan_wheel(const fs::path& wheel, const ScanOptions& options, Finding
   }
   if (archive) scan_archive(*archive, finder, options, result);
   for (Finding& finding : more) {
-    const bool is_known = std::ranges::any_of(result.findings, [&](const Finding& known) {
-      return known.rule == finding.rule && known.path == finding.path &&
-             known.subject == finding.subject;
-    });
+    const bool is_known = std::ranges::any_of(
+        result.findings, [&](const Finding& known) { return says_the_same(known, finding); });
     if (!is_known) result.findings.push_back(std::move(finding));
   }
   for (Finding& finding : result.findings) {

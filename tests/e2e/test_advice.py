@@ -5,6 +5,7 @@ import re
 
 import pytest
 
+from archives import wheel_files, write_zip
 from binaries import function
 from rigs import run
 
@@ -89,3 +90,22 @@ def test_new_names_do_not_double_a_large_string_table(draft, linker):
     assert environment.answer() == 42
     run("strip", after)
     assert environment.answer() == 42
+
+
+@pytest.mark.parametrize(
+    ("file_name", "stray", "rule", "command"),
+    [
+        ("demo-1.0", {"demo/stray.py": b""}, "FE3008", "repair --allow-pure-python-wheel"),
+        ("Demo-1.0", {}, "FE3007", "edit --name Demo"),
+        ("demo-2.0", {}, "FE3007", "edit --version 2.0"),
+    ],
+)
+def test_the_command_that_a_fix_names_mends_the_wheel(
+    felloe, tmp_path, file_name, stray, rule, command
+):
+    members = {**wheel_files({"demo/a.py": ""}), **stray}
+    wheel = write_zip(tmp_path / f"{file_name}-py3-none-any.whl", members)
+    said = felloe("scan", wheel).stdout
+    assert rule in said and command.split()[1] in said
+    mended = felloe(*command.split(), "-w", tmp_path / "out", wheel).stdout.strip()
+    assert "no findings" in felloe("scan", mended).stdout

@@ -232,7 +232,10 @@ def test_a_build_keeps_its_libraries_from_harming_the_process_and_reports_the_re
         build.env.LDFLAGS = "-ffast-math -mpc64 -static-libstdc++"
         """
     )
+    project.write(".gitattributes", "*.bin filter=lfs\n")
+    project.commit()
     said = project.build(python=None, code=1).stderr
+    assert "lfs-source" not in said
     assert "demo/model.bin: is a Git LFS pointer" in said
     assert "FE800" not in said
 
