@@ -22,7 +22,7 @@ include(cmake/Layers.cmake)
 felloe_layers(
   base wrapper model store tools zip source binary wheel
   linkage audit repair scan symbols authenticode identity sbom provenance diff
-  recipe toolchain environment runner
+  recipe missing toolchain environment runner
   engine report jobs run publish ci cli)
 include(cmake/Optimise.cmake)
 

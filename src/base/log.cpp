@@ -2,6 +2,7 @@
 
 #include "base/console.hpp"
 #include "base/error.hpp"
+#include "base/failed_output.hpp"
 
 namespace felloe {
 namespace {
@@ -9,6 +10,18 @@ namespace {
 // No variable is longer than this, so a secret that starts earlier in the text is complete.
 constexpr std::size_t longest_secret = 128 << 10;
 constexpr std::size_t longest_held_line = 8 * longest_secret;
+constexpr std::size_t kept_output_size = 256 << 10;
+
+std::string& kept_output() {
+  thread_local std::string text;
+  return text;
+}
+
+void keep_output(std::string_view text) {
+  std::string& kept = kept_output();
+  kept += text;
+  if (kept.size() > 2 * kept_output_size) kept.erase(0, kept.size() - kept_output_size);
+}
 
 // Where a line that is too long to hold can be cut without cutting through a secret.
 std::size_t safe_cut(std::string_view line) {
@@ -30,11 +43,13 @@ void log_line(std::string_view line) {
 }
 
 Exit run_logged(const Command& command, std::string* copy) {
+  kept_output().clear();
   std::string pending;
   const auto pass_on = [&](std::size_t count) {
     const std::string text = mask_secrets(std::string_view(pending).substr(0, count));
     pending.erase(0, count);
     if (copy != nullptr) *copy += text;
+    keep_output(text);
     say(text);
   };
   const Exit exit = run_process(command, [&](std::string_view text) {
@@ -45,7 +60,12 @@ Exit run_logged(const Command& command, std::string* copy) {
   });
   if (!pending.empty()) pending += '\n';
   pass_on(pending.size());
+  if (exit.ok()) kept_output().clear();
   return exit;
+}
+
+const std::string& output_of_failed_command() {
+  return kept_output();
 }
 
 void run_checked(const Command& command, std::string_view what) {

@@ -13,8 +13,8 @@ namespace {
 fs::path host_commands(tools::Provisioner& provisioner) {
   static const Strings left_out = split_words(
       "*gcc* *g++* *gfortran* cc c++ c89* c99* cpp cpp-* f77 f95 clang* flang* ld ld.* lld* gold "
-      "mold as *-linux-gnu-* *-config *pkgconf* cmake ccmake ctest cpack meson ninja python?* pip* "
-      "cython* nvcc hipcc* mpi* ccache apk pacman");
+      "mold as *-linux-gnu-* *-config *_config *pkgconf* cmake ccmake ctest cpack meson ninja "
+      "python?* pip* cython* nvcc hipcc* mpi* ccache apk pacman");
   toolchain::FolderContent content;
   for (const char* folder : {"/usr/bin", "/bin", "/usr/sbin", "/sbin"}) {
     std::error_code missing;

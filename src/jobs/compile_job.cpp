@@ -13,6 +13,7 @@
 #include "jobs/backend.hpp"
 #include "jobs/compiler_findings.hpp"
 #include "jobs/crates.hpp"
+#include "jobs/missing_watch.hpp"
 #include "jobs/observation.hpp"
 #include "jobs/repair_command.hpp"
 #include "jobs/source_findings.hpp"
@@ -243,8 +244,11 @@ CompileJob::Output CompileJob::run(const Spec& spec, const Needs& needs,
     return {};
   }
 
-  environment->run(spec.build.before, "build.before", workspace.project());
-  if (spec.build.command.empty()) backend.install_further_requirements();
+  const MissingWatch missing(*environment, resources, "build", spec.build.env);
+  missing.explaining([&] {
+    environment->run(spec.build.before, "build.before", workspace.project());
+    if (spec.build.command.empty()) backend.install_further_requirements();
+  });
   if (resources.placement.only_fetch) {
     if (const auto runtime = resources.placement.test_runtime)
       runner::prepare_runner(resources.provisioner, spec.setup.settings, *runtime);
@@ -255,13 +259,16 @@ CompileJob::Output CompileJob::run(const Spec& spec, const Needs& needs,
   for (const std::string& input : spec.build.inputs) observer.watch(environment->path(input));
   fs::path wheel;
   try {
-    wheel = build_wheel(spec.build, backend, *environment, workspace, observer);
+    missing.explaining(
+        [&] { wheel = build_wheel(spec.build, backend, *environment, workspace, observer); });
   } catch (const Error&) {
     // A lasting folder keeps the objects of a failed build, so what they came from counts too.
     if (workspace.is_lasting()) observer.watch_compilers(*environment);
     throw;
   }
   check_name(spec, wheel.filename());
+  missing.warn_of_omissions(
+      has(wheel::WheelName::parse(wheel.filename().string()).platform_tags, "any"));
   return keep_results(spec, wheel, *environment, resources);
 }
 

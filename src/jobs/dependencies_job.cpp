@@ -3,6 +3,7 @@
 #include "base/file_status.hpp"
 #include "base/log.hpp"
 #include "jobs/compiler_findings.hpp"
+#include "jobs/missing_watch.hpp"
 #include "jobs/observation.hpp"
 #include "store/cache.hpp"
 #include "store/sharing.hpp"
@@ -72,8 +73,10 @@ DependenciesJob::Output build_prefix(const DependenciesJob::Spec& spec, const fs
       environment::open_environment(environment_request(spec.setup, resources, prefix));
   environment->add(spec.dependencies.env);
   environment->wrap_compilers();
-  environment->run(spec.dependencies.command, "dependencies.command",
-                   resources.workspace.project());
+  MissingWatch(*environment, resources, "dependencies", spec.dependencies.env).explaining([&] {
+    environment->run(spec.dependencies.command, "dependencies.command",
+                     resources.workspace.project());
+  });
 
   store::Tree tree;
   store::add_to_tree(tree, prefix, "");

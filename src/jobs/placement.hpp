@@ -1,6 +1,7 @@
 // What a job is told beside its spec, and what it tells beside its output. Neither is in a key.
 #pragma once
 
+#include "missing/remedy.hpp"
 #include "model/records.hpp"
 #include "recipe/choices.hpp"
 #include "source/gaps.hpp"
@@ -52,7 +53,8 @@ struct Facts {
   int shell_exit_code = 0;
   // Inside a container nothing is installed. The job stops, and asks the process outside for this.
   std::optional<tools::CondaRequest> missing_packages;
+  missing::Remedy remedy;  // for what its commands lacked
 };
-FELLOE_FIELDS(Facts, pins, ccache, kept_folder, shell_exit_code, missing_packages)
+FELLOE_FIELDS(Facts, pins, ccache, kept_folder, shell_exit_code, missing_packages, remedy)
 
 }  // namespace felloe::jobs

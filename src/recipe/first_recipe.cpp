@@ -1,5 +1,7 @@
 #include "recipe/first_recipe.hpp"
 
+#include <algorithm>
+
 #include "base/file.hpp"
 #include "base/glob.hpp"
 #include "recipe/choose.hpp"
@@ -10,6 +12,9 @@ namespace felloe::recipe {
 namespace {
 
 constexpr std::string_view heading = "# `felloe reference keys` lists every key.\n";
+constexpr std::string_view default_test =
+    "# Beside any command, felloe loads every binary, module and entry point.\n"
+    "[test]\n# requires = [\"pytest\"]\n# command = \"pytest {project}/tests\"\n";
 
 std::string comment(std::string_view start, const std::string& text) {
   std::string lines;
@@ -25,9 +30,7 @@ std::string test_table(const fs::path& project) {
   for (const char* name : {"test", "tests"}) {
     if (!find_matches(project, std::string(name) + "/**/*test*.py").empty()) folder = name;
   }
-  if (folder.empty())
-    return "# Beside any command, felloe loads every binary, module and entry point.\n"
-           "[test]\n# requires = [\"pytest\"]\n# command = \"pytest {project}/tests\"\n";
+  if (folder.empty()) return std::string(default_test);
   const fs::path file = project / "pyproject.toml";
   const Node pyproject = parse_toml(fs::exists(file) ? read_file(file) : "", file);
   std::string extras;
@@ -37,6 +40,19 @@ std::string test_table(const fs::path& project) {
   }
   return fmt::format("[test]\nrequires = [\"pytest\"]\n{}command = \"pytest {{project}}/{}\"\n",
                      extras, folder);
+}
+
+void merge_into(Node& table, const Node& more) {
+  for (const Node& item : more.items) {
+    const auto present = std::ranges::find(table.items, item.key, &Node::key);
+    if (present == table.items.end()) {
+      table.items.push_back(item);
+    } else if (item.kind == Node::Kind::table) {
+      merge_into(*present, item);
+    } else {
+      *present = item;
+    }
+  }
 }
 
 }  // namespace
@@ -49,7 +65,8 @@ std::string translated_recipe(const cibuildwheel::Translation& translation) {
   return text + "\n" + recipe_text(translation.recipe);
 }
 
-std::string guessed_recipe(const fs::path& project, const std::vector<Build>& builds) {
+std::string guessed_recipe(const fs::path& project, const std::vector<Build>& builds,
+                           bool runs_own_tests) {
   std::vector<CellSettings> cells;
   cells.reserve(builds.size());
   for (const Build& build : builds) cells.push_back({build.id.python.name(), build.target().tag()});
@@ -66,7 +83,21 @@ std::string guessed_recipe(const fs::path& project, const std::vector<Build>& bu
   } else {
     text += fmt::format("\n[environment]\nkind = \"{}\"\n\n", kind);
   }
-  return text + test_table(project);
+  return text + (runs_own_tests ? test_table(project) : std::string(default_test));
+}
+
+std::string with_settings(const std::string& text, const Strings& settings) {
+  if (settings.empty()) return text;
+  Node recipe = parse_toml(text, "felloe init");
+  for (const std::string& setting : settings)
+    merge_into(recipe, parse_toml(setting, "felloe init"));
+  std::erase_if(recipe.items, [](const Node& table) { return table.items.empty(); });
+  std::string comments;
+  for (const std::string& line : split_lines(text)) {
+    if (!line.starts_with('#')) break;
+    comments += line + "\n";
+  }
+  return comments + "\n" + recipe_text(recipe);
 }
 
 }  // namespace felloe::recipe

@@ -3,6 +3,7 @@
 import contextlib
 import fcntl
 import hashlib
+import json
 import os
 import shutil
 import subprocess
@@ -48,3 +49,20 @@ def conda_prefix(*specs):
             run(*create, "--channel", channel, "--prefix", prefix, *specs)
             (prefix / ".complete").touch()
     return prefix
+
+
+def conda_package_files(*names):
+    """The paths in each of these conda-forge packages, by its name. None of them is installed."""
+    require("conda")
+    packages = KEPT / "conda-packages"
+    channel = os.environ.get("FELLOE_CONDA_CHANNEL", "conda-forge")
+    create = ["micromamba", "create", "--yes", "--json", "--download-only", "--no-deps"]
+    where = ["--override-channels", "--channel", channel, "--prefix", KEPT / "no-prefix"]
+    with locked("conda-packages"):
+        plan = json.loads(run(*create, *where, *names, env={"CONDA_PKGS_DIRS": packages}))
+        listings = {path.parents[1].name: path for path in packages.rglob("info/paths.json")}
+    files = {}
+    for record in plan["actions"]["LINK"]:
+        listing = json.loads(listings["{name}-{version}-{build}".format(**record)].read_text())
+        files[record["name"]] = [entry["_path"] for entry in listing["paths"]]
+    return files
