@@ -13,8 +13,12 @@ bool is_file(const fs::path& path) {
   return fs::is_regular_file(path, unreadable);
 }
 
+// The current folder has its links followed, so an absolute path must too, to be compared with it.
 fs::path path_in(const fs::path& folder, const std::string& name) {
-  return (folder / name).lexically_normal();
+  const fs::path given = folder / name;
+  std::error_code absent;
+  const fs::path parent = fs::canonical(given.parent_path(), absent);
+  return absent ? given.lexically_normal() : parent / given.filename();
 }
 
 std::vector<fs::path> paths_in(const fs::path& folder, const Strings& names) {

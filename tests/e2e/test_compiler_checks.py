@@ -113,12 +113,13 @@ def test_single_files_need_a_check_of_the_cpu(project):
 
 def test_the_dependencies_are_judged_too(project):
     project.write("third/part.c", "int part(void) { return 42; }")
+    project.write("third/own.c", "int own(void) { return 42; }")
     project.recipe("""
         [dependencies]
         command = [
           "mkdir {prefix}/lib",
           "cc -fPIC -mavx2 -c third/part.c && ar rcs {prefix}/lib/libpart_with_a_long_name.a part.o",
-          "cc -fPIC -march=native -shared third/part.c -o libown.so && strip libown.so -o {prefix}/lib/libown.so",
+          "cc -fPIC -march=native -shared third/own.c -o libown.so && strip libown.so -o {prefix}/lib/libown.so",
         ]
     """)
     found = scan(project)

@@ -207,6 +207,71 @@ TEST(Ccache, SettingsThatGiveOldObjectsAreOverridden) {
   EXPECT_EQ(variables["CCACHE_DIR"], "/own");
 }
 
+TEST(Ccache, OnlyFelloesOwnSwitchIsTakenBack) {
+  Variables variables;
+  leave_ccache_to_wrappers(variables);
+  EXPECT_TRUE(variables.contains("CCACHE_DISABLE"));
+  allow_any_ccache(variables);
+  EXPECT_TRUE(variables.empty());
+
+  variables["CCACHE_DISABLE"] = "1";
+  leave_ccache_to_wrappers(variables);
+  allow_any_ccache(variables);
+  EXPECT_EQ(variables, (Variables{{"CCACHE_DISABLE", "1"}}));
+}
+
+TEST_F(WrapperTest, APortableBuildLosesNativeFlags) {
+  const char* command = "-c a.c -march=native -mtune=native -mcpu=native+crc -mavx2 -mllvm -x";
+  EXPECT_EQ(passed(command), command);
+  settings.portable = true;
+  EXPECT_EQ(passed(command), "-c a.c -mavx2 -mllvm -x");
+  EXPECT_EQ(plan(command).code.native_flags, (Strings{"-march=native", "-mcpu=native+crc"}));
+  EXPECT_EQ(plan(command).code.cpu_flags, Strings{"-mavx2"});
+  EXPECT_TRUE(plan(command).is_cacheable);
+
+  settings.driver = Driver::intel;
+  EXPECT_EQ(passed("-xHost -xCORE-AVX2 -x c -c a"), "-xCORE-AVX2 -x c -c a");
+  EXPECT_EQ(plan("-xCORE-AVX2 -c a.c").code.cpu_flags, Strings{"-xCORE-AVX2"});
+  EXPECT_EQ(added("-c a.c"), "|");
+
+  settings.driver = Driver::nvcc;
+  EXPECT_EQ(passed("-Xcompiler '-fPIC -march=native,-O0' --compiler-options=-march=native a.cu"),
+            "-Xcompiler -fPIC,-O0 a.cu");
+}
+
+TEST_F(WrapperTest, ACompileThatNamesNoLevelIsOptimised) {
+  settings.flags = {.optimisation = {"-O2"}};
+  EXPECT_EQ(added("-c a.c -Wl,-O1"), "-O2 |");
+  for (const char* command : {"-c a.c -O", "-c a.c -O0", "-c a.c -Os", "a.o", "--version"})
+    EXPECT_EQ(added(command), "|") << command;
+  EXPECT_TRUE(plan("-c a.c -O3 -O0").code.is_unoptimised);
+  EXPECT_FALSE(plan("-c a.c -O0 -O3").code.is_unoptimised);
+}
+
+TEST_F(WrapperTest, ACallSaysWhatItMakes) {
+  EXPECT_EQ(plan("-c a.c").product, Product::object);
+  EXPECT_EQ(plan("-shared a.o").product, Product::library);
+  EXPECT_EQ(plan("a.c").product, Product::program);
+  for (const char* command : {"-E a.c", "-c -M a.c", "--version"})
+    EXPECT_EQ(plan(command).product, Product::nothing) << command;
+
+  const Call link = plan("a.o -Wl,--whole-archive,b.a -lc -Wl,-ld -o m.so");
+  EXPECT_EQ(link.linked_files, (Strings{"a.o", "b.a"}));
+  EXPECT_EQ(link.libraries, (Strings{"c", "d"}));
+  EXPECT_FALSE(link.is_check);
+  EXPECT_TRUE(plan("-c conftest.c").is_check);
+}
+
+TEST_F(WrapperTest, ACallSaysHowItChoseItsGpu) {
+  settings = {.driver = Driver::nvcc};
+  EXPECT_EQ(plan("-c a.cu -arch=native").code.gpu, GpuChoice::native);
+  EXPECT_EQ(plan("-c a.cu").code.gpu, GpuChoice::compilers_default);
+  for (const char* command : {"-c a.cu -arch=sm_80", "-c a.cpp", "-dlink a.o"})
+    EXPECT_EQ(plan(command).code.gpu, GpuChoice::named) << command;
+  settings.flags.gpu_targets = {"sm"};
+  EXPECT_EQ(plan("-c a.cu -arch=native").code.gpu, GpuChoice::named);
+}
+
 TEST_F(WrapperTest, WindowsModulesLinkToPython) {
   settings.flags = {.exact_python = {"exact"}, .any_python = {"any"}};
   files["link"] = "-shared a.o -o m.cp312-win_amd64.pyd";
