@@ -5,6 +5,12 @@
 
 namespace felloe::linkage {
 
+bool Object::has_replacement_for(const std::string& version) const {
+  return std::ranges::any_of(links, [&](const Link& link) {
+    return link.replaced_versions && has(*link.replaced_versions, version);
+  });
+}
+
 const Object* Load::target(const Link& link) const {
   return link.object == no_object ? nullptr : &objects[link.object];
 }

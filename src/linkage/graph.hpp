@@ -57,6 +57,8 @@ struct Link {
   LinkKind kind = LinkKind::at_load;
   // False where the link says nothing about the wheel, so that a repair leaves it out of its notes.
   bool concerns_wheel = true;
+  // Set for the link to a companion, which the file does not have yet. See companion.hpp.
+  std::optional<Strings> replaced_versions;
 };
 
 // A binary as one load has it.
@@ -69,6 +71,8 @@ struct Object {
 
   // Whether it is in the wheel, or will be after a repair.
   bool shipped() const { return source == Source::wheel || source == Source::outside; }
+  // Whether a companion supplies what the file asks of the system under this symbol version.
+  bool has_replacement_for(const std::string& version) const;
 };
 
 // Files that are in one process together, in the order of loading.

@@ -8,6 +8,7 @@
 
 #include "base/format.hpp"
 #include "base/text.hpp"
+#include "linkage/companion.hpp"
 
 namespace felloe::linkage {
 
@@ -47,6 +48,7 @@ struct OpenOptions {
   WindowsOptions windows;
   // Gives the file to bundle in place of a library of this machine. Several threads may call it.
   std::function<fs::path(const fs::path&)> prepare_library;
+  MakeCompanions make_companions;
 };
 
 enum class ExecutableStack { refuse, clear, allow };
@@ -59,6 +61,7 @@ struct RepairRules {
   ExecutableStack executable_stack = ExecutableStack::refuse;
   bool may_edit = true;
   bool preload = false;
+  std::function<std::string(const std::string&)> advise_on_platform;
 };
 
 }  // namespace felloe::linkage

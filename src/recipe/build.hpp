@@ -98,12 +98,13 @@ FELLOE_FIELDS(Identity, name, version, local_version, nightly, required, replace
 
 struct Repair {
   Strings exclude, include, from_wheels, library_path, site, ignore, no_mangle, namespace_packages;
+  Strings data;
   bool preload = false;
   bool strip = true;
   ExecutableStack executable_stack = ExecutableStack::refuse;
 };
 FELLOE_FIELDS(Repair, exclude, include, from_wheels, library_path, site, ignore, no_mangle,
-              namespace_packages, preload, strip, executable_stack)
+              namespace_packages, data, preload, strip, executable_stack)
 
 struct Symbols {
   std::string source_url;

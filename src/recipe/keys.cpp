@@ -151,6 +151,9 @@ Keys finish_keys(Identity& w, Repair& r) {
       {"repair.exclude", &r.exclude, "Globs of libraries to leave to the user's machine."},
       {"repair.include", &r.include,
        "Libraries to bundle under their own names, and data: `SOURCE[=TARGET]`."},
+      {"repair.data", &r.data,
+       "Data of `environment.packages` to bundle, which their libraries then read from the wheel: "
+       "`PATH[=TARGET]`, such as `share/proj`."},
       {"repair.from-wheels", &r.from_wheels,
        "Distributions that supply libraries, such as `torch`."},
       {"repair.library-path", &r.library_path, "More folders to bundle libraries from."},

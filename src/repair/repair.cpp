@@ -33,7 +33,8 @@ linkage::OpenOptions open_options(const RepairOptions& options) {
                      .site_folders = options.site_folders,
                      .exclude = options.exclude},
           .windows = options.windows,
-          .prepare_library = options.prepare_library};
+          .prepare_library = options.prepare_library,
+          .make_companions = options.make_companions};
 }
 
 linkage::RepairRules rules_of(const wheel::Wheel& wheel, const RepairOptions& options) {
@@ -42,7 +43,8 @@ linkage::RepairRules rules_of(const wheel::Wheel& wheel, const RepairOptions& op
           .cpu_level = options.cpu_level,
           .executable_stack = options.executable_stack,
           .may_edit = options.may_edit,
-          .preload = options.preload};
+          .preload = options.preload,
+          .advise_on_platform = options.advise_on_platform};
 }
 
 void add_distributions(const Format& format, WheelLinkage& links, const RepairOptions& options,

@@ -62,6 +62,11 @@ struct RepairOptions {
   // Given a library of this machine that is about to be bundled, gives the file to take in its
   // place, such as a copy without debug information. It is called from several threads at once.
   std::function<fs::path(const fs::path&)> prepare_library;
+  // Called once all libraries are found, before any is prepared. Only ELF files get companions.
+  linkage::MakeCompanions make_companions;
+  // The hint for a wheel that needs a newer platform than `platform`. It is given the oldest tag
+  // that fits.
+  std::function<std::string(const std::string&)> advise_on_platform;
 
   linkage::WindowsOptions windows;
 };

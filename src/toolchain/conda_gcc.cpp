@@ -128,6 +128,7 @@ CondaGcc::Wrappers CondaGcc::install_compilers(const Request& request, Installat
       make_cxx_runtime(request.provisioner, path_start, runtime_policy(settings.target));
 
   installation.conda_prefixes.push_back(gcc);
+  installation.cxx_runtime = runtime;
   installation.library_folders.push_back(runtime.shared_libraries);
   installation.cxx_flags = conda_gcc_flags(settings, Language::cxx).first;
   variables["CMAKE_PREFIX_PATH"] = sysroot / "usr";

@@ -109,7 +109,7 @@ CxxRuntime make_cxx_runtime(tools::Provisioner& provisioner, const std::string& 
         fs::create_directories(folder);
         RuntimeBuilder(tools, folder).make(policy);
       });
-  return {made / "clean.specs", made / "link", made / "runtime"};
+  return {tools, policy.tag(), made / "clean.specs", made / "link", made / "runtime"};
 }
 
 }  // namespace felloe::toolchain

@@ -7,15 +7,10 @@
 #pragma once
 
 #include "linkage/elf/policy.hpp"
+#include "toolchain/toolchain.hpp"
 #include "tools/provisioner.hpp"
 
 namespace felloe::toolchain {
-
-struct CxxRuntime {
-  fs::path specs;             // GCC's built-in specs, which add no RPATH
-  fs::path link_folder;       // the stubs and the archive; the linker must search it first
-  fs::path shared_libraries;  // the compiler's own, such as libgomp
-};
 
 // `tools` is the path of the compiler's programs up to their names: ".../x86_64-conda-linux-gnu-".
 CxxRuntime make_cxx_runtime(tools::Provisioner& provisioner, const std::string& tools,

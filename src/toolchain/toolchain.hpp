@@ -21,6 +21,15 @@ class Venv;
 
 namespace felloe::toolchain {
 
+// The old C++ runtime that a new GCC links against. See cxx_runtime.hpp.
+struct CxxRuntime {
+  std::string tools;          // the compiler's programs, up to their names
+  std::string policy;         // the tag of the platform whose runtime it is
+  fs::path specs;             // GCC's built-in specs, which add no RPATH
+  fs::path link_folder;       // the stubs and the archive; the linker must search it first
+  fs::path shared_libraries;  // the compiler's own, such as libgomp
+};
+
 // What the toolchains of a stack have provided so far. Each adds to it, and those above read it.
 struct Installation {
   fs::path ccache;    // empty where it is off
@@ -30,6 +39,7 @@ struct Installation {
   std::vector<fs::path> library_folders;
   std::vector<fs::path> conda_prefixes;
   Strings cxx_flags;  // those that the C++ compiler gets for the code options
+  std::optional<CxxRuntime> cxx_runtime;
 };
 
 // What the repair needs to know of the tools that built a wheel.

@@ -148,6 +148,12 @@ class Editor {
         for (const auto& version : entry.versions) dropped.push_back(version.index & 0x7fff);
         continue;
       }
+      std::erase_if(entry.versions, [&](const NeededVersionRecord& version) {
+        const bool goes = has(changes.remove_versions, file_.strings().c_string(version.name_offset));
+        if (goes) dropped.push_back(version.index & 0x7fff);
+        return goes;
+      });
+      if (entry.versions.empty() && !changes.remove_versions.empty()) continue;
       const auto renamed = changes.rename_needed.find(name);
       if (renamed != changes.rename_needed.end() && renamed->second != name) {
         entry.record.file_offset = string_offset(renamed->second);
@@ -163,6 +169,7 @@ class Editor {
   void rewrite_version_needs(const NeedTable& old, std::vector<NeedTable::Entry> kept) {
     Bytes table;
     for (NeedTable::Entry& entry : kept) {
+      entry.record.count = static_cast<std::uint16_t>(entry.versions.size());
       entry.record.first = need_record_size;
       entry.record.next =
           &entry == &kept.back() ? 0 : (entry.versions.size() + 1) * need_record_size;
@@ -257,6 +264,14 @@ Linking changed(Linking linking, const Changes& changes) {
   std::erase_if(linking.needed, removed);
   std::erase_if(linking.optional, removed);
   std::erase_if(linking.version_needs, [&](const VersionNeed& need) { return removed(need.file); });
+  if (!changes.remove_versions.empty()) {
+    for (VersionNeed& need : linking.version_needs) {
+      std::erase_if(need.versions, [&](const NeededVersion& version) {
+        return has(changes.remove_versions, version.name);
+      });
+    }
+    std::erase_if(linking.version_needs, [](const VersionNeed& need) { return need.versions.empty(); });
+  }
   const auto rename = [&](std::string& name) {
     const auto found = changes.rename_needed.find(name);
     if (found != changes.rename_needed.end()) name = found->second;

@@ -27,6 +27,8 @@ struct Changes {
   std::map<std::string, std::string> rename_needed;
   Strings remove_needed;
   Strings add_needed;  // after the others, unless already there
+  // Versions that are no longer asked of any library. Their symbols are then bound by name alone.
+  Strings remove_versions;
   bool clear_executable_stack = false;
   bool make_dynamic_writable = false;
 };

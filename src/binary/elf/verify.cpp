@@ -46,9 +46,15 @@ void verify_moved_segments(const File& before, const File& after) {
 
 void verify_symbols(const File& before, const File& after) {
   const Strings& needed = after.linking().needed;
+  const auto is_still_asked = [&](const Symbol& old) {
+    return has(needed, old.version_file) &&
+           std::ranges::any_of(after.linking().version_needs, [&](const VersionNeed& need) {
+             return std::ranges::count(need.versions, old.version, &NeededVersion::name) != 0;
+           });
+  };
   const auto same = [&](const Symbol& old, const Symbol& now) {
     const bool unversioned =
-        now.version.empty() && !old.version_file.empty() && !has(needed, old.version_file);
+        now.version.empty() && !old.version_file.empty() && !is_still_asked(old);
     return old.name == now.name && old.value == now.value && old.size == now.size &&
            old.defined == now.defined && (old.version == now.version || unversioned);
   };

@@ -11,14 +11,16 @@ namespace felloe::linkage {
 namespace {
 
 [[noreturn]] void refuse_policy(const std::vector<Demand>& demands, const Policy& policy,
-                                const std::optional<Policy>& oldest, bool asked) {
+                                const std::optional<Policy>& oldest, bool asked,
+ const RepairRules& rules) {
   Strings details;
   for (const Demand& demand : demands) {
     if (demand.rank > policy.rank()) details.push_back(demand.describe());
   }
   const std::string fallback = oldest ? oldest->tag() : policy.target().tag();
   refuse(asked ? "it cannot be " + policy.tag() : "it fits no policy", details,
-         "build these with an older toolchain, or ask for " + fallback);
+         rules.advise_on_platform ? rules.advise_on_platform(fallback)
+         : "build these with an older toolchain, or ask for " + fallback);
 }
 
 }  // namespace
@@ -36,7 +38,7 @@ ChosenTags choose_policy_tags(const Graph& graph, const Target& target, const St
   const auto oldest = oldest_policy(demands, target, named);
   if (!oldest || (asked && asked->rank() < oldest->rank())) {
     refuse_policy(lasting_demands(Chains::named), asked.value_or(policies_for(target).back()),
-                  oldest, asked.has_value());
+                  oldest, asked.has_value(), rules);
   }
   const Policy lowest = asked && rules.only_platform ? *asked : *oldest;
   std::set<std::string> tags;

@@ -33,7 +33,7 @@ class DemandFinder {
         add(rank([&](const Policy& policy) { return policy.allows_library(name); }),
             {.library = name, .reason = "needs " + name});
       }
-      examine_versions(elf_of(object), link.name);
+      examine_versions(object, link.name);
       examine_symbols(name);
     }
     examine_features(elf_of(object));
@@ -57,13 +57,13 @@ class DemandFinder {
     demands_.push_back(std::move(demand));
   }
 
-  void examine_versions(const ElfBinary& binary, const std::string& library) {
-    for (const elf::VersionNeed& need : binary.linking().version_needs) {
+  void examine_versions(const Object& object, const std::string& library) {
+    for (const elf::VersionNeed& need : elf_of(object).linking().version_needs) {
       if (need.file != library) continue;
       for (const elf::NeededVersion& version : need.versions) {
         const std::size_t oldest =
             rank([&](const Policy& policy) { return policy.allows_version(version.name); });
-        if (oldest == 0 || version.weak) continue;
+        if (oldest == 0 || version.weak || object.has_replacement_for(version.name)) continue;
         Demand demand{.library = library, .version = version.name};
         for (const elf::Symbol& symbol : imports_) {
           if (symbol.version == version.name && symbol.version_file == library) {

@@ -94,6 +94,9 @@ class ElfLinkage : public WheelLinkage {
     std::vector<const ElfBinary*> all = contents_.list();
     all.insert(all.end(), included_.binaries.begin(), included_.binaries.end());
     if (!all.empty()) graph_ = loader().load_all(all);
+    if (options_.make_companions) {
+      for (const Companion& companion : options_.make_companions(graph_.shipped())) attach(companion);
+    }
     return graph_;
   }
 
@@ -183,6 +186,30 @@ class ElfLinkage : public WheelLinkage {
     return *loader_;
   }
 
+  // Links the companion to its user, in each load that has the user.
+  void attach(const Companion& companion) {
+    std::unique_ptr<ElfBinary>& binary = companions_[companion.file];
+    if (!binary) binary = ElfBinary::open(companion.file);
+    for (Load& load : graph_.loads) {
+      const auto index_of = [&](const Binary* wanted) {
+        const auto found = std::ranges::find(load.objects, wanted, &Object::binary);
+        return static_cast<std::size_t>(found - load.objects.begin());
+      };
+      const std::size_t user = index_of(companion.user);
+      if (user == load.objects.size()) continue;
+      const std::size_t index = index_of(binary.get());
+      if (index == load.objects.size()) {
+        Object object{binary.get(), Source::outside, companion.file, user};
+        for (const std::string& name : binary->needed()) object.links.push_back({name, Source::system});
+        load.objects.push_back(std::move(object));
+      }
+      load.objects[user].links.push_back({.name = companion.file.filename(),
+                                          .source = Source::outside,
+                                          .object = index,
+                                          .replaced_versions = companion.replaced_versions});
+    }
+  }
+
   void warn_of_unused_excludes(Strings& warnings) {
     for (const std::string& pattern : loader().unused_excludes()) {
       warnings.push_back(fmt::format("--exclude {} matches no library that is needed{}", pattern,
@@ -198,6 +225,7 @@ class ElfLinkage : public WheelLinkage {
   bool portable_ = true;  // the wheel gets a policy's tag
   std::optional<Loader> loader_;
   IncludedElf included_;
+  std::map<fs::path, std::unique_ptr<ElfBinary>> companions_;
   Graph graph_;
 };
 

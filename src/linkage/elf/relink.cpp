@@ -261,6 +261,12 @@ class Relinker {
       drop_libpython(output, link);
       return;
     }
+    if (link.replaced_versions) {
+      output.changes.add_needed.push_back(provide(output, link));
+      extend(output.changes.remove_versions, *link.replaced_versions);
+      output.essential = true;
+      return;
+    }
     std::string name(base_name(link.name));
     if (link.source == Source::wheel || link.source == Source::outside ||
         link.source == Source::distribution || link.source == Source::site) {
