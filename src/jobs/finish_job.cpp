@@ -6,6 +6,7 @@
 #include "base/log.hpp"
 #include "jobs/crates.hpp"
 #include "jobs/failed_extensions.hpp"
+#include "jobs/finish_libraries.hpp"
 #include "jobs/finish_repair.hpp"
 #include "jobs/observation.hpp"
 #include "jobs/options.hpp"
@@ -73,10 +74,11 @@ void sign_binaries(const FinishJob::Spec& spec, wheel::Wheel& wheel, const Resou
 }
 
 void add_sbom(const recipe::Sbom& settings, const repair::RepairResult& repaired,
-              const std::string& crates, wheel::Wheel& wheel, const Environment& environment,
-              const Resources& resources) {
+              const std::string& crates, const LibraryAdapter& adapter, wheel::Wheel& wheel,
+              const Environment& environment, const Resources& resources) {
   sbom::SbomOptions options{.supplied = repaired.supplied,
                             .conda_prefixes = environment.library_search().conda_prefixes,
+                            .declared = adapter.made_libraries(),
                             .toolchain = environment.toolchain_packages(),
                             .crates = load_crates(crates)};
   for (const recipe::Options& component : settings.components) {
@@ -131,8 +133,8 @@ repair::RepairResult finish_binaries(const FinishJob::Spec& spec, wheel::Wheel& 
   if (filer != nullptr && options.strip) {
     log_stage("splitting the debug information off");
     filer->before_repair(wheel);
-    options.prepare_library = [filer](const fs::path& file) {
-      return filer->prepare_library(file);
+    options.prepare_library = [filer, adapt = options.prepare_library](const fs::path& file) {
+      return filer->prepare_library(adapt(file));
     };
   }
 
@@ -189,25 +191,32 @@ FinishJob::Output FinishJob::run(const Spec& spec, const Needs& needs, const Res
   const StoredWheel& compiled = needs.compile.wheel;
   auto wheel = wheel::Wheel::open(workspace.check_out(compiled.tree, "wheel") / compiled.name);
   resources.journal.warnings = identity::apply_identity(wheel, identity_options(spec.wheel));
-  const repair::RepairOptions options = prepare_repair(spec, needs, wheel, *environment, resources);
-  if (resources.placement.only_fetch) return {};
+  repair::RepairOptions options = prepare_repair(spec, needs, wheel, *environment, resources);
+  LibraryAdapter adapter(spec, wheel, *environment, resources, options);
+  if (resources.placement.only_fetch) {
+    // Only a repair shows which packages the libraries lack.
+    options.strip = false;
+    if (adapter.may_install()) repair::repair(wheel, options);
+    return {};
+  }
 
   const auto filer = make_symbol_filer(spec, needs, *environment, resources);
   const repair::RepairResult repaired =
       finish_binaries(spec, wheel, options, filer.get(), resources);
+  scan::Findings findings = earlier_findings(needs);
+  for (const scan::Finding& finding : adapter.check(repaired)) findings.push_back(finding);
   const repair::CheckedWheel checked =
       check_against_build(wheel, repaired, expectations(spec, needs));
   extend(resources.journal.warnings, checked.warnings);
   make_driver_stubs(repaired, options, needs, *environment, workspace.folder() / "stubs");
   if (spec.sbom.enabled)
-    add_sbom(spec.sbom, repaired, needs.compile.crates, wheel, *environment, resources);
+    add_sbom(spec.sbom, repaired, needs.compile.crates, adapter, wheel, *environment, resources);
 
   const fs::path file = wheel.write(workspace.folder() / "finished",
                                     {.timestamp = parse_number(spec.setup.source.date)});
   const std::string symbol_tree = workspace.save("symbols");
   HeldSecrets held = find_held_secrets(spec.setup, file, {{"symbols", symbol_tree}});
   held.insert(held.end(), needs.compile.held_secrets.begin(), needs.compile.held_secrets.end());
-  scan::Findings findings = earlier_findings(needs);
   return {.wheel = StoredWheel::of(file),
           .tag = repaired.oldest_policy,
           .needs_libstdcxx = checked.needs_libstdcxx,

@@ -5,6 +5,8 @@
 #include "base/log.hpp"
 #include "jobs/observation.hpp"
 #include "jobs/requirements.hpp"
+#include "recipe/toolchain_table.hpp"
+#include "toolchain/elf_cxx_supplement.hpp"
 #include "toolchain/stubs.hpp"
 #include "wheel/requirement.hpp"
 #include "wheel/wheel.hpp"
@@ -42,6 +44,45 @@ repair::ExecutableStack executable_stack(recipe::ExecutableStack choice) {
       break;
   }
   return repair::ExecutableStack::refuse;
+}
+
+// The oldest platform of the conda environment that has this compiler, and that is `fitting` or
+// newer.
+std::optional<Target> offered_platform(const environment::Settings& settings, Series fitting) {
+  const auto major = settings.environment.compiler.value_or(recipe::Compiler{}).major;
+  for (const recipe::GccOffer& offer : recipe::toolchain_table().gcc) {
+    if (offer.arch != settings.target.arch || offer.glibc < fitting) continue;
+    if (major && !offer.versions.contains(*major)) continue;
+    Target target = settings.target;
+    target.oldest = offer.glibc;
+    return target;
+  }
+  return std::nullopt;
+}
+
+// For a wheel that fits no older platform than `fitting`. It names only platforms that this
+// environment can build for.
+std::string platform_advice(const Environment& environment, const std::string& fitting) {
+  const environment::Settings& settings = environment.settings();
+  if (environment::describe(settings).in_container) {
+    return fmt::format(
+        "build these inside the image, or ask for {} with an environment.image of "
+        "that platform",
+        fitting);
+  }
+  if (!environment.toolchains().compilers().targets_oldest_libc())
+    return "build these with an older toolchain, or ask for " + fitting;
+
+  std::string advice =
+      "pin an older build of the library in environment.packages, or build it in [dependencies], "
+      "where it gets this platform's toolchain";
+  const auto glibc = Target::from_tag(fitting).value_or(Target{}).oldest_glibc();
+  if (const auto offered = glibc ? offered_platform(settings, *glibc) : std::nullopt)
+    advice += "; or ask for " + offered->tag();
+  const auto policy = linkage::find_policy(settings.target.tag());
+  if (policy && !toolchain::can_be_supplemented(*policy))
+    advice += "; from manylinux_2_28 on, felloe itself supplies the newer parts of libstdc++";
+  return advice;
 }
 
 // The options that follow from the recipe alone.
@@ -148,6 +189,9 @@ repair::RepairOptions prepare_repair(const FinishJob::Spec& spec, const FinishJo
   const repair::RestoredLibraries built = restore_libraries(spec, needs, environment, resources);
   repair::RepairOptions options = recipe_options(spec);
   extend(options.exclude, needs.compile.excluded_libraries);
+  options.advise_on_platform = [&environment](const std::string& fitting) {
+    return platform_advice(environment, fitting);
+  };
   options.include = built.include;
   options.hermetic = search.hermetic;
   options.strip_program = environment.find("strip").value_or("strip");

@@ -3,6 +3,7 @@
 #include "base/embedded.hpp"
 #include "base/error.hpp"
 #include "base/file.hpp"
+#include "base/glob.hpp"
 #include "base/log.hpp"
 #include "store/cache.hpp"
 #include "toolchain/stubs.hpp"
@@ -33,11 +34,38 @@ class RuntimeBuilder {
     const fs::path cxx = make_stub(compiler, library("libstdc++.so"), folder_ / "link", allowed);
     const fs::path support =
         make_stub(compiler, library("libgcc_s.so.1"), folder_ / "link", allowed);
-    make_archive(policy);
+    make_archive(policy, library("libstdc++.a"), folder_ / "link/libnonshared.a");
     write_file(folder_ / "link/libstdc++.so",
                fmt::format("GROUP(\"{}\" \"{}\")\n", cxx, folder_ / "link/libnonshared.a"));
     write_file(folder_ / "link/libgcc_s.so", fmt::format("GROUP(\"{}\" -lgcc)\n", support));
     link_shared_libraries();
+  }
+
+  void make_archive(const linkage::Policy& policy, const fs::path& original,
+                    const std::string& archive) const {
+    run({"strip", "--strip-debug", "-o", archive, original});
+    // One object without the mark of control-flow protection would take it from a hardened library.
+    const std::string protection =
+        policy.target().arch == Arch::x86_64 ? "-fcf-protection=full" : "-fcf-protection=none";
+    for (const std::string shim : {"ios_init", "terminate"}) {
+      write_file(scratch_.path() / (shim + ".cpp"), embedded_file("toolchain/" + shim + ".cpp"));
+      run({"g++", "-O2", "-fPIC", protection, "-w", "-c", shim + ".cpp", "-o",
+           "felloe_" + shim + ".o"});
+    }
+    write_file(scratch_.path() / "guard.c", guard_source);
+    run({"gcc", "-fPIC", protection, "-w", "-c", "guard.c"});
+    const Strings members = split_lines(run({"ar", "t", archive}));
+    for (const std::string member : {"locale_init.o", "globals_io.o", "eh_globals.o"}) {
+      if (!has(members, member))
+        fail("{} has no member {}, so this compiler cannot be guarded", original, member);
+      run({"ar", "x", archive, member});
+      run({"ld", "-r", "-o", "guarded.o", member, "guard.o"});
+      fs::rename(scratch_.path() / "guarded.o", scratch_.path() / member);
+      run({"ar", "rS", archive, member});
+    }
+    // The oldest runtime lacks std::get_terminate, so there the member has to stay.
+    if (policy.allows_version("GLIBCXX_3.4.20")) run({"ar", "dS", archive, "eh_terminate.o"});
+    run({"ar", "rbs", members.at(0), archive, "felloe_ios_init.o", "felloe_terminate.o"});
   }
 
  private:
@@ -52,34 +80,6 @@ class RuntimeBuilder {
       if (parts.size() > 2)
         fs::create_symlink(real, folder_ / "runtime" / fmt::format("{}.so.{}", parts[0], parts[2]));
     }
-  }
-
-  void make_archive(const linkage::Policy& policy) const {
-    const std::string archive = folder_ / "link/libnonshared.a";
-    run({"strip", "--strip-debug", "-o", archive, library("libstdc++.a")});
-    // One object without the mark of control-flow protection would take it from a hardened library.
-    const std::string protection =
-        policy.target().arch == Arch::x86_64 ? "-fcf-protection=full" : "-fcf-protection=none";
-    for (const std::string shim : {"ios_init", "terminate"}) {
-      write_file(scratch_.path() / (shim + ".cpp"), embedded_file("toolchain/" + shim + ".cpp"));
-      run({"g++", "-O2", "-fPIC", protection, "-w", "-c", shim + ".cpp", "-o",
-           "felloe_" + shim + ".o"});
-    }
-    write_file(scratch_.path() / "guard.c", guard_source);
-    run({"gcc", "-fPIC", protection, "-w", "-c", "guard.c"});
-    const Strings members = split_lines(run({"ar", "t", archive}));
-    for (const std::string member : {"locale_init.o", "globals_io.o", "eh_globals.o"}) {
-      if (!has(members, member))
-        fail("{} has no member {}, so this compiler cannot be guarded", library("libstdc++.a"),
-             member);
-      run({"ar", "x", archive, member});
-      run({"ld", "-r", "-o", "guarded.o", member, "guard.o"});
-      fs::rename(scratch_.path() / "guarded.o", scratch_.path() / member);
-      run({"ar", "rS", archive, member});
-    }
-    // The oldest runtime lacks std::get_terminate, so there the member has to stay.
-    if (policy.allows_version("GLIBCXX_3.4.20")) run({"ar", "dS", archive, "eh_terminate.o"});
-    run({"ar", "rbs", members.at(0), archive, "felloe_ios_init.o", "felloe_terminate.o"});
   }
 
   std::string run(Strings arguments) const {
@@ -110,6 +110,25 @@ CxxRuntime make_cxx_runtime(tools::Provisioner& provisioner, const std::string& 
         RuntimeBuilder(tools, folder).make(policy);
       });
   return {tools, policy.tag(), made / "clean.specs", made / "link", made / "runtime"};
+}
+
+fs::path cxx_archive_in(const fs::path& prefix) {
+  const Strings found = find_matches(prefix, "**/libstdc++.a");
+  if (found.empty()) fail("{} has no libstdc++.a", prefix);
+  return fs::canonical(prefix / found.front());
+}
+
+fs::path make_guarded_archive(tools::Provisioner& provisioner, const CxxRuntime& runtime,
+                              const fs::path& prefix) {
+  const std::string inputs = fmt::format("{} {}", runtime.link_folder, prefix);
+  const fs::path made = provisioner.leases().ensure(
+      cache_entry("prefixes", "archive-" + store::short_key(inputs)), [&](const fs::path& folder) {
+        fs::create_directories(folder);
+        RuntimeBuilder(runtime.tools, folder)
+            .make_archive(linkage::policy_for(runtime.policy), cxx_archive_in(prefix),
+                          folder / "libnonshared.a");
+      });
+  return made / "libnonshared.a";
 }
 
 }  // namespace felloe::toolchain

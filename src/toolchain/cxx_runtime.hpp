@@ -16,4 +16,12 @@ namespace felloe::toolchain {
 CxxRuntime make_cxx_runtime(tools::Provisioner& provisioner, const std::string& tools,
                             const linkage::Policy& policy);
 
+// The libstdc++.a of a conda prefix.
+fs::path cxx_archive_in(const fs::path& prefix);
+
+// A copy of that archive which, like the runtime's own, cannot bring a second set of locales,
+// streams or caught exceptions into a link.
+fs::path make_guarded_archive(tools::Provisioner& provisioner, const CxxRuntime& runtime,
+                              const fs::path& prefix);
+
 }  // namespace felloe::toolchain

@@ -149,7 +149,8 @@ class Editor {
         continue;
       }
       std::erase_if(entry.versions, [&](const NeededVersionRecord& version) {
-        const bool goes = has(changes.remove_versions, file_.strings().c_string(version.name_offset));
+        const bool goes =
+            has(changes.remove_versions, file_.strings().c_string(version.name_offset));
         if (goes) dropped.push_back(version.index & 0x7fff);
         return goes;
       });
@@ -270,7 +271,8 @@ Linking changed(Linking linking, const Changes& changes) {
         return has(changes.remove_versions, version.name);
       });
     }
-    std::erase_if(linking.version_needs, [](const VersionNeed& need) { return need.versions.empty(); });
+    std::erase_if(linking.version_needs,
+                  [](const VersionNeed& need) { return need.versions.empty(); });
   }
   const auto rename = [&](std::string& name) {
     const auto found = changes.rename_needed.find(name);

@@ -12,7 +12,7 @@ namespace {
 
 [[noreturn]] void refuse_policy(const std::vector<Demand>& demands, const Policy& policy,
                                 const std::optional<Policy>& oldest, bool asked,
- const RepairRules& rules) {
+                                const RepairRules& rules) {
   Strings details;
   for (const Demand& demand : demands) {
     if (demand.rank > policy.rank()) details.push_back(demand.describe());
@@ -20,7 +20,7 @@ namespace {
   const std::string fallback = oldest ? oldest->tag() : policy.target().tag();
   refuse(asked ? "it cannot be " + policy.tag() : "it fits no policy", details,
          rules.advise_on_platform ? rules.advise_on_platform(fallback)
-         : "build these with an older toolchain, or ask for " + fallback);
+                                  : "build these with an older toolchain, or ask for " + fallback);
 }
 
 }  // namespace

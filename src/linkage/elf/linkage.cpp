@@ -95,7 +95,8 @@ class ElfLinkage : public WheelLinkage {
     all.insert(all.end(), included_.binaries.begin(), included_.binaries.end());
     if (!all.empty()) graph_ = loader().load_all(all);
     if (options_.make_companions) {
-      for (const Companion& companion : options_.make_companions(graph_.shipped())) attach(companion);
+      for (const Companion& companion : options_.make_companions(graph_.shipped()))
+        attach(companion);
     }
     return graph_;
   }
@@ -200,7 +201,8 @@ class ElfLinkage : public WheelLinkage {
       const std::size_t index = index_of(binary.get());
       if (index == load.objects.size()) {
         Object object{binary.get(), Source::outside, companion.file, user};
-        for (const std::string& name : binary->needed()) object.links.push_back({name, Source::system});
+        for (const std::string& name : binary->needed())
+          object.links.push_back({name, Source::system});
         load.objects.push_back(std::move(object));
       }
       load.objects[user].links.push_back({.name = companion.file.filename(),
