@@ -55,6 +55,25 @@ def judge(wheel: Path, output: Path) -> tuple[list[str], bool]:
     return cells, glibc_of(verdict) <= glibc_of(wheel.name)
 
 
+def passes_without_cache(wheel: Path, call: Path, work: Path) -> bool:
+    """Runs `call` on the installed wheel while felloe's cache is not where the build had it."""
+    abi = wheel.stem.split("-")[-2]
+    pythons = sorted(work.glob("cache/prefixes/python3.*/bin/python3"))
+    if abi != "abi3":
+        pythons = [one for one in pythons if one.parts[-3].startswith(f"python3.{abi[3:]}-")]
+    cache, hidden = work / "cache", work / "hidden"
+    with tempfile.TemporaryDirectory() as site:
+        install = ["-m", "pip", "--python", str(pythons[-1]), "install", "--quiet", "--no-compile"]
+        subprocess.run([sys.executable, *install, "--target", site, wheel], check=True)
+        cache.rename(hidden)
+        try:
+            python = hidden / pythons[-1].relative_to(cache)
+            variables = {"PYTHONPATH": site, "PATH": os.defpath}
+            return subprocess.run([python, "-B", call], env=variables, check=False).returncode == 0
+        finally:
+            hidden.rename(cache)
+
+
 def build(line: str, pythons: str, work: Path) -> tuple[list[list[str]], bool]:
     requirement, *options = line.split()
     name, version = requirement.split("==")
@@ -68,8 +87,15 @@ def build(line: str, pythons: str, work: Path) -> tuple[list[list[str]], bool]:
     built = as_ordinary_user([*command, *options], work)
     print(f"{name} took {time.monotonic() - start:.0f} s\n", file=sys.stderr)
 
-    judged = [judge(wheel, output) for wheel in sorted(output.rglob("*.whl"))]
+    wheels = sorted(output.rglob("*.whl"))
+    judged = [judge(wheel, output) for wheel in wheels]
     good = built and bool(judged) and all(fits for _, fits in judged)
+    call = work / "calls" / f"{name.replace('-', '_')}_call.py"
+    if call.exists():
+        for wheel, (cells, _) in zip(wheels, judged, strict=True):
+            passed = passes_without_cache(wheel, call, work)
+            cells[-1] += f"; {'passed' if passed else 'failed'} with the cache hidden"
+            good = good and passed
     rows = [[f"{name} {version}", *cells] for cells, _ in judged]
     return rows if good else [*rows, [f"{name} {version}", "FAILED"]], good
 
@@ -89,6 +115,7 @@ def main() -> int:
         work = (options.work or Path(scratch)).resolve()
         work.mkdir(parents=True, exist_ok=True)
         shutil.copy(os.environ["FELLOE"], work / "felloe")
+        shutil.copytree(CORPUS / "calls", work / "calls", dirs_exist_ok=True)
         results = [build(projects[n], options.python, work) for n in options.names or projects]
     print("| Project | Python | Oldest tag | auditwheel | Bundled | Tests |\n" + "|---" * 6 + "|")
     for rows, _ in results:

@@ -113,11 +113,14 @@ Strings libraries_left_out(const repair::RepairResult& repaired) {
   return names;
 }
 
-Strings packaged_libraries(const repair::RepairResult& repaired, const Environment& environment) {
+Strings packaged_libraries(const repair::RepairResult& repaired, const Environment& environment,
+                           const LibraryAdapter& adapter) {
+  std::vector<fs::path> folders = environment.library_search().conda_prefixes;
+  folders.push_back(adapter.folder());
   Strings members;
-  for (const fs::path& prefix : environment.library_search().conda_prefixes) {
+  for (const fs::path& folder : folders) {
     for (const repair::Supplied& library : repaired.supplied) {
-      if (!library.member.empty() && is_inside(library.source, prefix))
+      if (!library.member.empty() && is_inside(library.source, folder))
         members.push_back(library.member);
     }
   }
@@ -229,7 +232,7 @@ FinishJob::Output FinishJob::run(const Spec& spec, const Needs& needs, const Res
           .stubs = workspace.save("stubs"),
           .held_secrets = held,
           .findings = findings,
-          .packaged = packaged_libraries(repaired, *environment),
+          .packaged = packaged_libraries(repaired, *environment, adapter),
           .hooks = needs.compile.hooks};
 }
 

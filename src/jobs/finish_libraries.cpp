@@ -149,9 +149,12 @@ std::vector<sbom::DeclaredLibrary> LibraryAdapter::made_libraries() const {
   const sbom::Package felloe{.name = "felloe", .licence = "Apache-2.0"};
   std::vector<sbom::DeclaredLibrary> made{{{std::string(locator_name)}, felloe},
                                           {{std::string(supplement_name)}, felloe}};
-  if (archive_prefix_.empty()) return made;
-  if (const auto owner = sbom::conda_owner(toolchain::cxx_archive_in(archive_prefix_)))
-    made.back().package = *owner;
+  if (archive_prefix_.empty() || !installation_.cxx_runtime) return made;
+  sbom::Package& package = made.back().package;
+  package = sbom::conda_owner(toolchain::cxx_archive_in(archive_prefix_)).value_or(felloe);
+  // The licence's text comes with the shared libstdc++, and not with the archive.
+  const fs::path shared = installation_.cxx_runtime->shared_libraries / "libstdc++.so.6";
+  if (const auto owner = sbom::conda_owner(fs::canonical(shared))) package.texts = owner->texts;
   return made;
 }
 

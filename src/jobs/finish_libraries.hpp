@@ -19,6 +19,8 @@ class LibraryAdapter {
   LibraryAdapter(const LibraryAdapter&) = delete;
   LibraryAdapter& operator=(const LibraryAdapter&) = delete;
 
+  // It holds the files that it makes.
+  const fs::path& folder() const { return folder_; }
   // Whether the repair may have to install a conda package.
   bool may_install() const;
 
@@ -37,7 +39,7 @@ class LibraryAdapter {
   const environment::Environment& environment_;
   const toolchain::Installation& installation_;
   const Resources& resources_;
-  fs::path folder_;  // for the files that it makes
+  fs::path folder_;
   std::vector<repair::BundledData> data_;
   std::map<fs::path, repair::PrefixPaths> paths_;  // by library
   fs::path archive_prefix_;

@@ -49,10 +49,11 @@ repair::ExecutableStack executable_stack(recipe::ExecutableStack choice) {
 // The oldest platform of the conda environment that has this compiler, and that is `fitting` or
 // newer.
 std::optional<Target> offered_platform(const environment::Settings& settings, Series fitting) {
-  const auto major = settings.environment.compiler.value_or(recipe::Compiler{}).major;
+  const recipe::Compiler compiler = settings.environment.compiler.value_or(recipe::Compiler{});
+  const bool is_gcc = compiler.family == recipe::CompilerFamily::gcc;
   for (const recipe::GccOffer& offer : recipe::toolchain_table().gcc) {
     if (offer.arch != settings.target.arch || offer.glibc < fitting) continue;
-    if (major && !offer.versions.contains(*major)) continue;
+    if (is_gcc && compiler.major && !offer.versions.contains(*compiler.major)) continue;
     Target target = settings.target;
     target.oldest = offer.glibc;
     return target;

@@ -6,6 +6,7 @@
 #include "binary/elf/relocations.hpp"
 #include "binary/elf/start_up.hpp"
 #include "linkage/cpu_level.hpp"
+#include "scan/baked_paths.hpp"
 #include "scan/debug_elf.hpp"
 #include "scan/file_rules.hpp"
 
@@ -147,10 +148,21 @@ LibraryFacts check_library(const elf::File& file, const WheelFacts& wheel,
   return facts;
 }
 
+// Only the data that the code can read counts. The loader's own paths are the audit's concern.
+void check_baked_paths(const elf::File& file, FindingCollector& collector) {
+  BakedPathSearch search;
+  for (const elf::Section& section : file.sections()) {
+    if (!glob_match_any({".rodata*", ".lrodata*", ".data*", ".ldata*"}, section.name)) continue;
+    if (const auto bytes = file.section_bytes(section.name)) search.search_data(*bytes);
+  }
+  search.finish(collector);
+}
+
 std::optional<LibraryFacts> check_elf(ByteView bytes, const WheelFacts& wheel,
                                       FindingCollector& collector) {
   const elf::File file(bytes);
   if (!file.loadable()) return std::nullopt;
+  check_baked_paths(file, collector);
   // A program has its process to itself.
   std::optional<LibraryFacts> facts;
   if (!file.is_program()) facts = check_library(file, wheel, collector);

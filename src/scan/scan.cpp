@@ -8,6 +8,7 @@
 #include "base/parallel.hpp"
 #include "binary/expand.hpp"
 #include "scan/archive.hpp"
+#include "scan/baked_paths.hpp"
 #include "scan/file_rules.hpp"
 #include "scan/gate.hpp"
 #include "scan/hardening.hpp"
@@ -93,9 +94,13 @@ Findings scan_member(const Archive& archive, const zip::Entry& entry, const Secr
   Sha256 hash;
   Scratch scratch;
   std::optional<Scratch::Region> kept;
+  BakedPathSearch paths(entry.name);
+  bool has_own_rules = false;  // which then search the parts of the binary that matter
   bool first = true;
   try {
     const auto keep = [&](ByteView piece) {
+      if (first) has_own_rules = binary_rules_for(piece) != nullptr;
+      if (!has_own_rules) paths.feed(piece);
       if (std::exchange(first, false) &&
           (hardening_checks_for(piece) != nullptr || FileRules::reads(piece) || is_gzip(piece) ||
            is_zip(piece) || (hashed && !recorded.starts_with("sha256=")))) {
@@ -114,6 +119,7 @@ Findings scan_member(const Archive& archive, const zip::Entry& entry, const Secr
     collector.add("FE3010", error.what());
   }
   take(findings, search.finish());
+  paths.finish(collector);
   const PagedView content = kept ? kept->view() : PagedView();
   check_hardening(content.bytes, archive, options, collector);
   file_rules.examine(entry.name, content.bytes);

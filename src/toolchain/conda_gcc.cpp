@@ -141,6 +141,10 @@ CondaGcc::Wrappers CondaGcc::install_compilers(const Request& request, Installat
   if (uses_clang(settings)) clang.emplace(request, gcc, installation).add_links(content);
   const auto wrap = [&](const std::string& name, const std::string& alias, Language language) {
     Flags flags = conda_gcc_flags(settings, language);
+    // The packages' C++ libraries use more of libstdc++ than the stub has. A program runs with the
+    // newest one during the build, and the repair supplies the rest.
+    if (!installation.packages.empty())
+      flags.program_last.emplace_back("-Wl,--allow-shlib-undefined");
     add_elf_folders(installation, language, flags);
     add_neighbour_flags(request.provisioner, flags);
     fs::path program = path_start + name;

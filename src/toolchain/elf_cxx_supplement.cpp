@@ -87,7 +87,7 @@ Exit link(const CxxRuntime& runtime, const std::set<std::string>& symbols, const
   write_file(scratch.path() / "exports", version_script(symbols, stub));
   Strings arguments{runtime.tools + "gcc", "-specs=" + runtime.specs.string(),
                     "-L" + runtime.link_folder.string(), "-o", file};
-  extend(arguments, split_words("-shared -shared-libgcc -fPIC -O2 -s -fstack-protector-strong "
+  extend(arguments, split_words("-shared -shared-libgcc -fPIC -O2 -s -fstack-protector-all "
                                 "-Wl,--version-script=exports,--gc-sections,--as-needed "
                                 "-Wl,-z,defs,-z,relro,-z,now,-z,noexecstack supplement.cpp"));
   for (const std::string& name : symbols) arguments.push_back("-Wl,--require-defined=" + name);

@@ -46,7 +46,7 @@ bool make_locator(const Command& compiler, ByteView library, const repair::Prefi
   fs::create_directories(file.parent_path());
   Command command = compiler;
   command.folder = scratch.path();
-  extend(command.arguments, {"-shared", "-fPIC", "-O2", "-g0", "-s", "-fstack-protector-strong",
+  extend(command.arguments, {"-shared", "-fPIC", "-O2", "-g0", "-s", "-fstack-protector-all",
                              "locator.c", "-Wl,-z,relro,-z,now,-z,noexecstack", "-o", file});
   run_checked(command, fmt::format("making {}: the compiler", file.filename()));
   return true;
