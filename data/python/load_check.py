@@ -9,7 +9,9 @@ and only that counts. One that fails alone gets a last chance in the company tha
 
 from __future__ import annotations
 
+import ast
 import importlib.machinery
+import itertools
 import json
 import os
 import signal
@@ -20,11 +22,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from collections.abc import Sequence
+    from collections.abc import Iterator, Sequence
 
     Table = dict[str, Any]
 
 STEPS_SCRIPT = str(Path(__file__).with_name("load_steps.py"))
+MOST_WRAPPERS = 3
 
 
 def describe_exit(code: int) -> str:
@@ -49,6 +52,20 @@ def module_of(step: Table) -> str:
 def is_for_this_python(path: str) -> bool:
     """A wheel may hold one module several times, each for another Python."""
     return "." + os.path.basename(path).partition(".")[2] in importlib.machinery.EXTENSION_SUFFIXES
+
+
+def imports(file: Path, name: str) -> bool:
+    """Whether an import statement of the file has this name among its parts."""
+    source = file.read_bytes()
+    if name.encode() not in source:
+        return False
+    try:
+        nodes = list(ast.walk(ast.parse(source)))
+    except (SyntaxError, ValueError):
+        return False
+    names = [node.name for node in nodes if isinstance(node, ast.alias)]
+    names += [node.module or "" for node in nodes if isinstance(node, ast.ImportFrom)]
+    return any(name in dotted.split(".") for dotted in names)
 
 
 class LoadCheck:
@@ -129,23 +146,39 @@ class LoadCheck:
         """What lies in a package that fails is skipped, since it could only fail likewise."""
         packages = self.of_kind("package")
         failed = [step["name"] for step in packages if not has_passed(self.outcomes[step["id"]])]
-        loaded = {path for step in packages for path in self.outcomes[step["id"]].get("loaded", [])}
         groups: dict[str, list[Table]] = {}
         for step in steps:
-            if step["path"] in loaded:
-                self.outcomes[step["id"]] = {"ending": "passed", "loaded": [step["path"]]}
-            elif any(f"{module_of(step)}.".startswith(f"{name}.") for name in failed):
-                self.outcomes[step["id"]] = {"ending": "skipped"}
-            else:
+            if not any(f"{module_of(step)}.".startswith(f"{name}.") for name in failed):
                 groups.setdefault(module_of(step).rpartition(".")[0], []).append(step)
         for parent, group in groups.items():
-            self.together(group, [parent] if parent else [])
+            passed = filter(has_passed, self.outcomes.values())
+            loaded = {path for outcome in passed for path in outcome.get("loaded", [])}
+            for step in group:
+                if step["path"] in loaded:
+                    self.outcomes[step["id"]] = {"ending": "passed", "loaded": [step["path"]]}
+            due = [step for step in group if step["path"] not in loaded]
+            self.together(due, [parent] if parent else [])
+
+    def importers_of(self, module: Table) -> Iterator[str]:
+        """The wheel's Python modules that import it, tests apart."""
+        last = module["name"].rpartition(".")[2]
+        for package in self.of_kind("package"):
+            top = Path(package["path"])
+            for file in sorted(top.parent.rglob("*.py")) if top.stem == "__init__" else [top]:
+                parts = file.relative_to(top.parent).with_suffix("").parts
+                if {"test", "tests", "__main__"}.isdisjoint(parts) and imports(file, last):
+                    inner = [] if file == top else [part for part in parts if part != "__init__"]
+                    yield ".".join([package["name"], *inner])
 
     def try_in_other_orders(self, module: Table, others: list[str]) -> None:
         outcome = self.outcomes[module["id"]]
         if is_explained(outcome) or outcome["ending"] == "hung":
             return
-        if others and has_passed(self.alone(module, others)):
+        # Its wrapper may prepare for it, or the two may import each other.
+        wrappers = itertools.islice(self.importers_of(module), MOST_WRAPPERS)
+        if any(has_passed(self.alone(module, [wrapper])) for wrapper in wrappers):
+            self.outcomes[module["id"]] = {"ending": "passed", "loaded": [module["path"]]}
+        elif others and has_passed(self.alone(module, others)):
             outcome["passes"] = "after the wheel's other modules"
         elif outcome.get("has_parent") and "." in module["name"]:
             bare = self.alone({**module, "kind": "bare module"})
@@ -171,17 +204,17 @@ class LoadCheck:
             self.try_in_other_orders(step, others)
 
         # The file of a module that was not reached must load all the same.
-        imports = {step["id"]: self.outcomes[step["id"]] for step in modules}
+        results = {step["id"]: self.outcomes[step["id"]] for step in modules}
         unreached = [
             {**step, "kind": "library"}
             for step in modules
-            if is_explained(imports[step["id"]])
-            and step["path"] not in imports[step["id"]].get("loaded", [])
+            if is_explained(results[step["id"]])
+            and step["path"] not in results[step["id"]].get("loaded", [])
         ]
         self.load_libraries(unreached)
         for step in unreached:
             if has_passed(self.outcomes[step["id"]]):
-                self.outcomes[step["id"]] = imports[step["id"]]
+                self.outcomes[step["id"]] = results[step["id"]]
 
     def run(self) -> list[Table]:
         self.outcomes = {step["id"]: {"ending": "skipped"} for step in self.steps}

@@ -38,6 +38,7 @@ class Watcher:
         self.enable_gil: list[str] = []
         self.change_float_mode: list[str] = []
         self.loaded: set[str] = set()
+        self.reported: set[str] = set()
         self.mode = float_mode()
         loader: Any = importlib.machinery.ExtensionFileLoader
         loader.create_module = self.watching(loader.create_module, completes=False)
@@ -212,8 +213,8 @@ def take_and_report(step: Table, request: Table, watcher: Watcher) -> None:
         outcome.update(explain(error, step, request))
     watcher.check_float_mode(step["path"])
     outcome.update(enable_gil=watcher.enable_gil, change_float_mode=watcher.change_float_mode)
-    # A package tells of all that it imported, so that those modules need no process of their own.
-    loaded = watcher.loaded if step["kind"] == "package" else watcher.loaded & {step["path"]}
+    # The modules that were imported on the way need no process of their own.
+    loaded = (watcher.loaded - watcher.reported) | (watcher.loaded & {step["path"]})
     report({**outcome, "loaded": sorted(loaded)})
 
 
@@ -237,15 +238,13 @@ def main(request: Table) -> None:
     for step in steps:
         if len(steps) == 1 or step["path"] in watcher.loaded or not can_fork():
             take_and_report(step, request, watcher)
-            continue
-        # In a copy of this process, no step gains or suffers from another.
-        child = os.fork()
-        if child == 0:
+        elif (child := os.fork()) == 0:  # In a copy, no step gains or suffers from another.
             signal.alarm(math.ceil(request["timeout"]))
             take_and_report(step, request, watcher)
             return
-        if os.waitpid(child, 0)[1] != 0:
+        elif os.waitpid(child, 0)[1] != 0:
             report({"id": step["id"], "ending": "crashed"})
+        watcher.reported = set(watcher.loaded)
 
 
 if __name__ == "__main__":

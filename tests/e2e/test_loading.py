@@ -100,6 +100,9 @@ def test_what_only_looks_like_a_fault_passes(draft):
         "demo/tool", f'#include <stdio.h>\nint main() {{ fopen("{draft.root}/ran", "w"); }}'
     )
     draft.library("demo/sample.so", "void absent(void); void call(void) { absent(); }")
+    # Only its wrapper can import it.
+    add_module(draft, "demo.circular", 'if (!getenv("WRAPPED")) return PyErr_NoMemory()')
+    draft.write("demo/wrapper.py", "import os\nos.putenv('WRAPPED', '1')\nfrom . import circular")
     # Either may be imported, but not both.
     claim = 'if (getenv("CLAIMED")) abort(); setenv("CLAIMED", "1", 1)'
     add_module(draft, "demo.variants.plain", claim)
