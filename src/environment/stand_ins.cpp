@@ -42,10 +42,8 @@ Strings read_list(const fs::path& file) {
   return fs::exists(file) ? read_json(file).get<Strings>() : Strings{};
 }
 
-void write_stand_in(const fs::path& work, const fs::path& folder, const std::string& program,
-                    const Strings& first_arguments = {}) {
-  Strings words{store::own_program().file, std::string(stand_in_command), work, program};
-  extend(words, first_arguments);
+void write_stand_in(const fs::path& work, const fs::path& folder, const std::string& program) {
+  const Strings words{store::own_program().file, std::string(stand_in_command), work, program};
   write_file(folder / program,
              fmt::format("#!/bin/sh\nexec {} \"$@\"\n", toolchain::quote_words(words)), 0755);
 }
@@ -105,10 +103,9 @@ void run_sudo(const JobState& job, const Strings& arguments) {
   become(std::move(command));
 }
 
-// The first argument says whether the build is hermetic.
 void run_auditwheel(const fs::path& work, const Strings& arguments) {
   Strings command{own_executable()};
-  command.insert(command.end(), arguments.begin() + 1, arguments.end());
+  extend(command, arguments);
   const auto subcommand =
       std::find_if(command.begin() + 1, command.end(),
                    [](const std::string& word) { return !word.starts_with('-'); });
@@ -127,7 +124,9 @@ void run_auditwheel(const fs::path& work, const Strings& arguments) {
   // The finish job knows the recipe, so it is left to write the SBOM and to judge these.
   std::vector<Strings> defaults{
       {"--no-sbom"}, {"--disable-isa-ext-check"}, {"--executable-stack", "allow"}};
-  if (arguments[0] == "hermetic")
+  const auto settings = read_json(file_in(work, "auditwheel.json")).get<AuditwheelSettings>();
+  for (const std::string& name : settings.deferred) extend(command, {"--exclude", name});
+  if (settings.hermetic)
     defaults.push_back({"--ldpaths", variable("LD_LIBRARY_PATH").value_or(work / "stand-ins")});
   for (const Strings& option : defaults) {
     if (!has(flags, option[0])) extend(command, option);
@@ -178,15 +177,15 @@ std::optional<Error> take_refusal(const fs::path& work) {
   return Error(refusal[0], refusal.at(1));
 }
 
-void add_auditwheel(const fs::path& work, const std::vector<fs::path>& folders, bool hermetic,
-                    Variables& variables) {
+void add_auditwheel(const fs::path& work, const AuditwheelSettings& settings, Variables& variables) {
+  write_file(file_in(work, "auditwheel.json"), compact_json(settings));
   const fs::path folder = file_in(work, "repair");
-  write_stand_in(work, folder, "auditwheel", {hermetic ? "hermetic" : "open"});
+  write_stand_in(work, folder, "auditwheel");
   write_file(folder / "auditwheel.py",
              "import os, sys\nos.execv(__file__[:-3], [\"auditwheel\", *sys.argv[1:]])\n");
   tools::prepend_path(variables, "PATH", folder);
   tools::prepend_path(variables, "PYTHONPATH", folder);
-  for (auto each = folders.rbegin(); each != folders.rend(); ++each)
+  for (auto each = settings.folders.rbegin(); each != settings.folders.rend(); ++each)
     tools::prepend_path(variables, "AUDITWHEEL_LD_LIBRARY_PATH", *each);
 }
 

@@ -23,10 +23,15 @@ Strings wanted_packages(const fs::path& work);
 // The first call that a stand-in refused since this was last asked.
 std::optional<Error> take_refusal(const fs::path& work);
 
-// Puts an `auditwheel` in front of any other, also for `python -m auditwheel`. It bundles from
-// `folders`, and from the system's own unless the build is `hermetic`.
-void add_auditwheel(const fs::path& work, const std::vector<fs::path>& folders, bool hermetic,
-                    Variables& variables);
+struct AuditwheelSettings {
+  std::vector<fs::path> folders;  // to bundle from
+  bool hermetic = false;          // the system's own are not searched
+  Strings deferred;               // libraries that it leaves for the finish job to bundle
+};
+FELLOE_FIELDS(AuditwheelSettings, folders, hermetic, deferred)
+
+// Puts an `auditwheel` in front of any other, also for `python -m auditwheel`.
+void add_auditwheel(const fs::path& work, const AuditwheelSettings& settings, Variables& variables);
 // What its calls were told to leave out, which felloe's own repair must leave out too.
 Strings excluded_by_auditwheel(const fs::path& work);
 

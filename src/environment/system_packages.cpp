@@ -2,6 +2,7 @@
 
 #include "base/data_file.hpp"
 #include "base/error.hpp"
+#include "recipe/toolchain_table.hpp"
 
 namespace felloe::environment {
 namespace {
@@ -21,6 +22,16 @@ std::string without_architecture(const std::string& name) {
   const bool has_one = mark != std::string::npos &&
                        has(words_at("commands", "architectures"), name.substr(mark + 1));
   return has_one ? name.substr(0, mark) : name;
+}
+
+void choose_clang(Settings& settings, const std::string& name) {
+  std::optional<recipe::Compiler>& compiler = settings.environment.compiler;
+  if (compiler && compiler->family == recipe::CompilerFamily::clang) return;
+  if (settings.axes.contains("compiler") || settings.accelerator.is_gpu()) {
+    throw Error(fmt::format("a command installs {}, but this build has to keep its compiler", name),
+                fmt::format("do without: --set 'environment.system-packages={{\"{}\"=\"\"}}'", name));
+  }
+  compiler = {recipe::CompilerFamily::clang, recipe::toolchain_table().default_clang};
 }
 
 }  // namespace
@@ -65,6 +76,10 @@ void add_system_packages(Settings& settings, const Strings& names) {
       // A compiler must be the toolchain's, which links against the platform's own libraries.
       if (package == "gfortran") {
         environment.fortran = true;
+      } else if (package == "rust") {
+        environment.rust = true;
+      } else if (package == "clang") {
+        choose_clang(settings, name);
       } else if (!has(environment.packages, package)) {
         environment.packages.push_back(package);
       }

@@ -195,9 +195,9 @@ def test_a_repair_command_of_the_projects_own(project):
     )
     configure(
         project,
-        environment="LDFLAGS='-Wl,--no-as-needed -lpart -lyaml -L. -lextra'",
+        environment="LDFLAGS='-Wl,--no-as-needed -lpart -lyaml -lcrypto -L. -lextra'",
         before_all=IS_OWN.format("/usr/local")
-        + "yum install -y libyaml-devel\nmake -C part install\n"
+        + "yum install -y libyaml-devel openssl-devel\nmake -C part install\n"
         + "gcc -shared part/extra.c -o libextra.so",
         repair_wheel_command=[
             "python -m auditwheel show {wheel}",
@@ -206,7 +206,9 @@ def test_a_repair_command_of_the_projects_own(project):
         ],
     )
     project.build("--until", "scan")
-    assert bundled(project) == ["libpart", "libyaml"] and "yaml" in sbom_names(project)
+    assert bundled(project) == ["libcrypto", "libpart", "libyaml"]
+    assert {"openssl", "yaml"} <= set(sbom_names(project))
+    assert not any(bytes(project.felloe.cache) in data for data in project.members().values())
     assert b"demo.libs/libyaml" in project.members()["demo/stamp.txt"]
     done = project.build(env={"CIBW_REPAIR_WHEEL_COMMAND": "true"}, code=1)
     assert "repair.command left no wheel" in done.stderr

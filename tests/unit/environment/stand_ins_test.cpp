@@ -53,6 +53,16 @@ TEST(StandIns, PackagesJoinTheRecipesAndCompilersTheToolchain) {
   EXPECT_EQ(settings.environment.fortran, true);
 }
 
+TEST(StandIns, ClangReplacesGccUnlessTheMatrixNamesThat) {
+  Settings settings;
+  add_system_packages(settings, {"llvm-toolset"});
+  EXPECT_EQ(settings.environment.compiler.value_or(recipe::Compiler{}).family,
+            recipe::CompilerFamily::clang);
+  Settings named{.axes = {{"compiler", "gcc13"}}};
+  EXPECT_TRUE(contains(error_message([&] { add_system_packages(named, {"clang"}); }),
+                       "has to keep its compiler"));
+}
+
 TEST(StandIns, SudosOwnOptionsAreDropped) {
   EXPECT_EQ(command_of_sudo(split_words("-E -u root A=1 make -j2")), split_words("A=1 make -j2"));
   EXPECT_EQ(command_of_sudo({"-v"}), Strings{});
