@@ -177,7 +177,8 @@ std::optional<Error> take_refusal(const fs::path& work) {
   return Error(refusal[0], refusal.at(1));
 }
 
-void add_auditwheel(const fs::path& work, const AuditwheelSettings& settings, Variables& variables) {
+void add_auditwheel(const fs::path& work, const AuditwheelSettings& settings,
+                    Variables& variables) {
   write_file(file_in(work, "auditwheel.json"), compact_json(settings));
   const fs::path folder = file_in(work, "repair");
   write_stand_in(work, folder, "auditwheel");

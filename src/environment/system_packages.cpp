@@ -28,8 +28,9 @@ void choose_clang(Settings& settings, const std::string& name) {
   std::optional<recipe::Compiler>& compiler = settings.environment.compiler;
   if (compiler && compiler->family == recipe::CompilerFamily::clang) return;
   if (settings.axes.contains("compiler") || settings.accelerator.is_gpu()) {
-    throw Error(fmt::format("a command installs {}, but this build has to keep its compiler", name),
-                fmt::format("do without: --set 'environment.system-packages={{\"{}\"=\"\"}}'", name));
+    throw Error(
+        fmt::format("a command installs {}, but this build has to keep its compiler", name),
+        fmt::format("do without: --set 'environment.system-packages={{\"{}\"=\"\"}}'", name));
   }
   compiler = {recipe::CompilerFamily::clang, recipe::toolchain_table().default_clang};
 }

@@ -41,7 +41,11 @@ void run_repair_command(const Strings& commands, const fs::path& wheel,
   folders.insert(folders.end(), search.folders.begin(), search.folders.end());
   // A toolkit's stubs of the driver must never be bundled.
   std::erase_if(folders, [](const fs::path& folder) { return folder.filename() == "stubs"; });
-  environment::add_auditwheel(request.work, {folders, search.hermetic, libraries_to_adapt(environment.toolchains().installation().packages)}, environment.variables());
+  environment::add_auditwheel(
+      request.work,
+      {folders, search.hermetic,
+       libraries_to_adapt(environment.toolchains().installation().packages)},
+      environment.variables());
   environment.variables().emplace("AUDITWHEEL_PLAT", request.settings.target.tag());
 
   environment.run(commands, "repair.command", request.project);

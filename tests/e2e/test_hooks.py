@@ -10,7 +10,7 @@ import uuid
 import pytest
 
 from projects import CP312, PYPROJECT
-from rigs.kernels import no_confinement, only_landlock
+from rigs.kernels import no_confinement, only_landlock, unprivileged
 
 USES_YAML = "#include <yaml.h>\nint answer(void) { return *yaml_get_version_string() != 0; }"
 USES_PART = "#include <part.h>\nint answer(void) { return part(); }"
@@ -125,7 +125,7 @@ def test_later_steps_find_what_a_hook_installed(project):
     project.write(
         "part/Makefile", PART_MAKEFILE.replace("-shared", "-shared -Wl,-soname,libpart.so")
     )
-    project.build("--set", "environment.secrets=['TOKEN']")
+    project.build("--set", "environment.secrets=['TOKEN']", **unprivileged())
     assert bundled(project) == ["libpart"] and project.members()["demo/note.txt"] == b"5\n"
 
 
@@ -142,7 +142,7 @@ def test_with_only_landlock_make_install_still_works(project):
     assert bundled(project) == ["libpart"]
 
 
-@pytest.mark.parametrize("kernel", [dict, only_landlock])
+@pytest.mark.parametrize("kernel", [dict, unprivileged, only_landlock])
 def test_a_hook_cannot_write_outside_the_job(project, tmp_path, kernel):
     outside = tmp_path / "outside"
     outside.mkdir()

@@ -1,9 +1,11 @@
-"""Runs a program as if the kernel lacked some system calls."""
+"""Runs a program as if the kernel lacked some system calls, or gave it no privileges."""
 
 import ctypes
 import errno
+import os
 import platform
 import struct
+from pathlib import Path
 
 UNSHARE = {"x86_64": 272, "aarch64": 97}[platform.machine()]
 LANDLOCK = 444
@@ -35,3 +37,17 @@ def only_landlock():
 
 def no_confinement():
     return without(UNSHARE, LANDLOCK)
+
+
+def unprivileged():
+    """Makes even root an ordinary user, who still owns the same files."""
+    user, group, libc = os.geteuid(), os.getegid(), ctypes.CDLL(None)
+
+    def enter():
+        new_user_namespace = 0x10000000
+        assert libc.unshare(new_user_namespace) == 0
+        Path("/proc/self/setgroups").write_text("deny")
+        Path("/proc/self/uid_map").write_text(f"1000 {user} 1")
+        Path("/proc/self/gid_map").write_text(f"1000 {group} 1")
+
+    return {"preexec_fn": enter}
