@@ -112,8 +112,7 @@ bool Sandbox::is_scaffolding(const fs::path& path) const {
 
 std::vector<fs::path> Sandbox::files() const {
   std::vector<fs::path> found;
-  for (const fs::directory_entry& entry :
-       fs::recursive_directory_iterator(root(), fs::directory_options::skip_permission_denied)) {
+  for (const fs::directory_entry& entry : fs::recursive_directory_iterator(root())) {
     if (!is_scaffolding(entry.path())) found.push_back(entry.path());
   }
   return found;

@@ -83,6 +83,20 @@ def test_a_package_reaches_the_build_its_lock_and_its_sbom(project):
     assert "run `felloe lock`" in project.build(code=1).stderr
 
 
+@pytest.mark.full
+def test_a_cxx_package_under_a_lock_file(project):
+    project.code("#include <geos_c.h>\nint answer(void) { return *GEOSversion() != 0; }")
+    configure(
+        project,
+        build="cp312-manylinux*",
+        environment="LDFLAGS=-lgeos_c",
+        before_all="dnf install -y geos-devel",
+    )
+    project.felloe("lock", project.folder)
+    project.build("--offline")
+    assert "libgeos" in bundled(project) and project.results() == {CP312: "passed"}
+
+
 def test_an_unknown_name_is_told_and_the_hint_works(project):
     project.code(USES_YAML)
     project.recipe("""
@@ -206,7 +220,7 @@ def test_a_repair_command_of_the_projects_own(project):
         ],
     )
     project.build("--until", "scan")
-    assert bundled(project) == ["libcrypto", "libpart", "libyaml"]
+    assert bundled(project) == ["libcrypto", "libfelloe", "libpart", "libyaml"]
     assert {"openssl", "yaml"} <= set(sbom_names(project))
     assert not any(bytes(project.felloe.cache) in data for data in project.members().values())
     assert b"demo.libs/libyaml" in project.members()["demo/stamp.txt"]

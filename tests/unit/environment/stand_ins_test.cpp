@@ -43,7 +43,7 @@ TEST(StandIns, NoNameHasTwoMeanings) {
       EXPECT_EQ(conda_packages_for(name, {}), split_words(packages)) << name;
   }
   for (const std::string& name : split_words(data.at("provided").at("names").text()))
-    EXPECT_EQ(conda_packages_for(name, {}), Strings{}) << name;
+    EXPECT_EQ(conda_packages_for(replace_all(name, "[0-9]", "9"), {}), Strings{}) << name;
 }
 
 TEST(StandIns, PackagesJoinTheRecipesAndCompilersTheToolchain) {
