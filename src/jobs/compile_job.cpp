@@ -22,6 +22,7 @@
 #include "runner/runner.hpp"
 #include "store/own_program.hpp"
 #include "store/tree.hpp"
+#include "toolchain/elf_cxx_supplement.hpp"
 #include "wheel/wheel.hpp"
 
 namespace felloe::jobs {
@@ -250,6 +251,7 @@ CompileJob::Output CompileJob::run(const Spec& spec, const Needs& needs,
     if (spec.build.command.empty()) backend.install_further_requirements();
   });
   if (resources.placement.only_fetch) {
+    toolchain::prepare_supplement(resources.provisioner, environment->toolchains().installation());
     if (const auto runtime = resources.placement.test_runtime)
       runner::prepare_runner(resources.provisioner, spec.setup.settings, *runtime);
     return {};

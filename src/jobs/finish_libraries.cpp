@@ -65,8 +65,7 @@ void LibraryAdapter::include_data(const Strings& entries, const std::string& lib
 }
 
 bool LibraryAdapter::may_install() const {
-  return installation_.cxx_runtime && !installation_.packages.empty() &&
-         fs::exists(installation_.packages / "lib/libstdc++.so.6");
+  return toolchain::may_need_supplement(installation_);
 }
 
 std::vector<linkage::Companion> LibraryAdapter::make_companions(

@@ -104,6 +104,17 @@ bool can_be_supplemented(const linkage::Policy& policy) {
   return policy.allows_version("GLIBCXX_3.4.21");
 }
 
+bool may_need_supplement(const Installation& installation) {
+  return installation.cxx_runtime && !installation.packages.empty() &&
+         fs::exists(installation.packages / "lib/libstdc++.so.6");
+}
+
+void prepare_supplement(tools::Provisioner& provisioner, const Installation& installation) {
+  if (!installation.cxx_runtime || !may_need_supplement(installation)) return;
+  const linkage::Policy policy = linkage::policy_for(installation.cxx_runtime->policy);
+  if (can_be_supplemented(policy)) install_newest_archive(provisioner, policy);
+}
+
 CxxSupplement make_cxx_supplement(tools::Provisioner& provisioner, const CxxRuntime& runtime,
                                   const std::vector<const linkage::Binary*>& binaries,
                                   const fs::path& file) {

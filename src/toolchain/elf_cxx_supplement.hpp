@@ -26,6 +26,11 @@ CxxSupplement make_cxx_supplement(tools::Provisioner& provisioner, const CxxRunt
                                   const std::vector<const linkage::Binary*>& binaries,
                                   const fs::path& file);
 
+// Whether the build's packages have C++ libraries.
+bool may_need_supplement(const Installation& installation);
+// Installs what a supplement would be made from, so that a lock file can pin it before any repair.
+void prepare_supplement(tools::Provisioner& provisioner, const Installation& installation);
+
 // False for a runtime that has only the old std::string. The newer parts would bring a second set
 // of locales to it.
 bool can_be_supplemented(const linkage::Policy& policy);
