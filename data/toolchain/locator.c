@@ -52,7 +52,8 @@ static int find_own_folder(struct dl_phdr_info *object, size_t size, void *unuse
   return 1;
 }
 
-// Gives 0 if the string does not fit.
+// Gives 0 if the string does not fit. One that filled its room keeps its length, which the library
+// may have compiled in, by more slashes in front.
 static int write_choice(const struct choice *choice, char *place) {
   size_t length = 0;
   for (const char *c = choice->wanted; *c; ++c) {
@@ -60,7 +61,10 @@ static int write_choice(const struct choice *choice, char *place) {
     length += *c == OWN_FOLDER ? strlen(own_folder) : 1;
   }
   if (length >= choice->room) return 0;
+  const size_t slashes = strlen(choice->written) == choice->room - 1 ? choice->room - 1 - length : 0;
   memset(place, 0, choice->room);
+  memset(place, '/', slashes);
+  place += slashes;
   for (const char *c = choice->wanted; *c; ++c) {
     if (*c == OWN_FOLDER) {
       place = stpcpy(place, own_folder);

@@ -207,7 +207,7 @@ FinishJob::Output FinishJob::run(const Spec& spec, const Needs& needs, const Res
   const repair::RepairResult repaired =
       finish_binaries(spec, wheel, options, filer.get(), resources);
   scan::Findings findings = earlier_findings(needs);
-  for (const scan::Finding& finding : adapter.check(repaired)) findings.push_back(finding);
+  for (const scan::Finding& finding : adapter.finish(repaired)) findings.push_back(finding);
   const repair::CheckedWheel checked =
       check_against_build(wheel, repaired, expectations(spec, needs));
   extend(resources.journal.warnings, checked.warnings);

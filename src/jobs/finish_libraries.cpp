@@ -30,10 +30,11 @@ std::string inner_path(std::string_view text, const std::string& entry) {
 
 }  // namespace
 
-LibraryAdapter::LibraryAdapter(const FinishJob::Spec& spec, const wheel::Wheel& wheel,
+LibraryAdapter::LibraryAdapter(const FinishJob::Spec& spec, wheel::Wheel& wheel,
                                const environment::Environment& environment,
                                const Resources& resources, repair::RepairOptions& options)
-    : environment_(environment),
+    : wheel_(wheel),
+      environment_(environment),
       installation_(environment.toolchains().installation()),
       resources_(resources),
       folder_(resources.workspace.folder() / "adapted") {
@@ -77,29 +78,40 @@ std::vector<linkage::Companion> LibraryAdapter::make_companions(
     companions = std::move(supplement.companions);
     archive_prefix_ = supplement.archive_prefix;
   }
-  for (const linkage::Binary* binary : all) {
-    if (!binary->file.empty()) plan_paths(*binary, companions);
-  }
+  for (const linkage::Binary* binary : all) plan_paths(*binary, companions);
   return companions;
+}
+
+// The build, or its own repair command, may have copied a package's library into the wheel.
+bool LibraryAdapter::may_come_from(const linkage::Binary& library, const fs::path& prefix) const {
+  if (!library.file.empty()) return is_inside(library.file, fs::canonical(prefix));
+  return prefix == installation_.packages && wheel_.location(library.member).in_site_packages();
 }
 
 void LibraryAdapter::plan_paths(const linkage::Binary& library,
                                 std::vector<linkage::Companion>& companions) {
-  for (const fs::path& prefix : installation_.conda_prefixes) {
-    // The cache may lie behind a link, which an installer may or may not follow.
-    const fs::path real = fs::canonical(prefix);
-    if (!is_inside(library.file, real)) continue;
-    repair::PrefixPaths paths = repair::plan_prefix_paths(library.bytes, real, data_);
-    if (paths.strings.empty() && real != prefix)
-      paths = repair::plan_prefix_paths(library.bytes, prefix, data_);
-    PagedView{library.bytes, library.mapping.has_value()}.release(library.bytes);
-    if (paths.strings.empty()) return;
+  const std::vector<fs::path>& prefixes = installation_.conda_prefixes;
+  const auto prefix = std::ranges::find_if(
+      prefixes, [&](const fs::path& each) { return may_come_from(library, each); });
+  if (prefix == prefixes.end()) return;
 
-    const fs::path locator = folder_ / unique_name() / locator_name;
-    if (toolchain::make_locator({{"cc"}, environment_.variables()}, library.bytes, paths, locator))
-      companions.push_back({&library, locator});
+  const bool is_cxx = has(library.needed(), "libstdc++.so.6");
+  const auto padding = is_cxx ? repair::Padding::slashes : repair::Padding::nuls;
+  // The cache may lie behind a link, which an installer may or may not follow.
+  const fs::path real = fs::canonical(*prefix);
+  repair::PrefixPaths paths = repair::plan_prefix_paths(library.bytes, real, data_, padding);
+  if (paths.strings.empty() && real != *prefix)
+    paths = repair::plan_prefix_paths(library.bytes, *prefix, data_, padding);
+  PagedView{library.bytes, library.mapping.has_value()}.release(library.bytes);
+  if (paths.strings.empty()) return;
+
+  const fs::path locator = folder_ / unique_name() / locator_name;
+  if (toolchain::make_locator({{"cc"}, environment_.variables()}, library.bytes, paths, locator))
+    companions.push_back({&library, locator});
+  if (library.file.empty()) {
+    member_paths_.emplace(library.member, std::move(paths));
+  } else {
     paths_.emplace(library.file, std::move(paths));
-    return;
   }
 }
 
@@ -117,15 +129,19 @@ fs::path LibraryAdapter::with_new_paths(const fs::path& library) const {
   return path;
 }
 
-scan::Findings LibraryAdapter::check(const repair::RepairResult& repaired) const {
+scan::Findings LibraryAdapter::finish(const repair::RepairResult& repaired) {
+  for (const auto& [member, paths] : member_paths_) wheel_.patch(member, paths.edit());
+  for (const repair::Supplied& library : repaired.supplied) {
+    if (const auto paths = paths_.find(library.source); paths != paths_.end())
+      member_paths_.emplace(library.member, paths->second);
+  }
+
   scan::Findings findings;
   Strings used;
-  for (const repair::Supplied& library : repaired.supplied) {
-    const auto paths = paths_.find(library.source);
-    if (paths == paths_.end()) continue;
-    extend(used, paths->second.used_data);
-    for (const repair::LostData& data : paths->second.lost) {
-      scan::FindingCollector(findings, library.member)
+  for (const auto& [member, paths] : member_paths_) {
+    extend(used, paths.used_data);
+    for (const repair::LostData& data : paths.lost) {
+      scan::FindingCollector(findings, member)
           .add("FE7010",
                fmt::format("it reads {0} of its conda prefix, and now looks for {1}, which a user "
                            "may lack; repair.data = [\"{0}\"] bundles it",

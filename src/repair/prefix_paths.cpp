@@ -53,8 +53,8 @@ std::optional<std::string> place_in_wheel(const std::string& path, const Bundled
 
 class Planner {
  public:
-  Planner(const fs::path& prefix, const std::vector<BundledData>& bundled)
-      : prefix_(prefix.string()), bundled_(bundled) {}
+  Planner(const fs::path& prefix, const std::vector<BundledData>& bundled, Padding padding)
+      : prefix_(prefix.string()), bundled_(bundled), padding_(padding) {}
 
   PrefixPaths plan(std::string_view bytes) {
     if (prefix_.size() > placeholder_length) return {};
@@ -99,6 +99,8 @@ class Planner {
         string.choices.push_back({choice, choice + rest});
     }
     if (loaded != string.text) string.choices = {{"", loaded}};
+    if (padding_ == Padding::slashes && !is_sentence)
+      string.text.insert(0, string.room - 1 - string.text.size(), '/');
     result_.strings.push_back(std::move(string));
   }
 
@@ -131,6 +133,7 @@ class Planner {
 
   std::string prefix_;
   const std::vector<BundledData>& bundled_;
+  Padding padding_;
   PrefixPaths result_;
 };
 
@@ -147,8 +150,8 @@ Edit PrefixPaths::edit() const {
 }
 
 PrefixPaths plan_prefix_paths(ByteView library, const fs::path& prefix,
-                              const std::vector<BundledData>& bundled) {
-  return Planner(prefix, bundled).plan(library.text());
+                              const std::vector<BundledData>& bundled, Padding padding) {
+  return Planner(prefix, bundled, padding).plan(library.text());
 }
 
 }  // namespace felloe::repair

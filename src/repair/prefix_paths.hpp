@@ -49,9 +49,13 @@ struct PrefixPaths {
   Edit edit() const;
 };
 
+// C++ code that makes a std::string of such a path has its original length compiled in, and would
+// take the NULs for a part of it. There the string keeps its length, with more slashes in front.
+enum class Padding { nuls, slashes };
+
 // The strings of `library` that name `prefix`, and what becomes of them, by data/prefix_paths.toml.
 // The result does not depend on where the prefix is.
 PrefixPaths plan_prefix_paths(ByteView library, const fs::path& prefix,
-                              const std::vector<BundledData>& bundled);
+                              const std::vector<BundledData>& bundled, Padding padding);
 
 }  // namespace felloe::repair

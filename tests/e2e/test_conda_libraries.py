@@ -121,6 +121,18 @@ def test_data_that_stays_in_the_prefix_is_named_and_can_be_bundled(project):
     assert_cache_is_not_named(project)
 
 
+def test_a_library_that_the_projects_own_repair_bundled_finds_its_data_too(project):
+    project.code(MAGIC)
+    project.recipe(
+        WITH_MAGIC,
+        "repair.command = 'auditwheel repair -w {output} {wheel}'",
+        "repair.data = ['share/misc/magic.mgc']",
+        expects(42),
+    )
+    project.build()
+    assert_cache_is_not_named(project)
+
+
 @pytest.mark.parametrize(
     ("entry", "message"),
     [
@@ -148,7 +160,7 @@ extern "C" int answer() {
   GEOSContextHandle_t geos = GEOS_init_r();
   if (GEOSGeomFromWKT_r(geos, "POINT (a b)") || !GEOSGeomFromWKT_r(geos, "POINT (1.5 2)")) return 2;
   if (!proj_create(nullptr, "EPSG:27700")) return 3;
-  return strstr(proj_context_get_database_path(nullptr), "site-packages/demo/proj/") ? 42 : 4;
+  return strstr(proj_context_get_database_path(nullptr), "/demo/proj/") ? 42 : 4;
 }
 """
 

@@ -19,14 +19,14 @@ std::string installed(const Strings& strings, const fs::path& prefix) {
 }
 
 std::string rewritten(const std::string& bytes, const fs::path& prefix) {
-  const Bytes copy =
-      edited_copy(ByteView(bytes), plan_prefix_paths(ByteView(bytes), prefix, {}).edit());
+  const Bytes copy = edited_copy(
+      ByteView(bytes), plan_prefix_paths(ByteView(bytes), prefix, {}, Padding::nuls).edit());
   return {copy.begin(), copy.end()};
 }
 
 PrefixPaths plan(const Strings& strings, const fs::path& prefix,
                  const std::vector<BundledData>& data = {}) {
-  return plan_prefix_paths(ByteView(installed(strings, prefix)), prefix, data);
+  return plan_prefix_paths(ByteView(installed(strings, prefix)), prefix, data, Padding::nuls);
 }
 
 TEST(PrefixPaths, TheResultDoesNotDependOnThePrefix) {
@@ -41,6 +41,12 @@ TEST(PrefixPaths, TheResultDoesNotDependOnThePrefix) {
 TEST(PrefixPaths, AStringWithNoPaddingIsLeftAlone) {
   const std::string bytes = std::string("/c/p/share/data") + '\0' + std::string(300, 'x');
   EXPECT_EQ(rewritten(bytes, "/c/p"), bytes);
+}
+
+TEST(PrefixPaths, APathInCxxCodeKeepsItsOriginalLength) {
+  const std::string bytes = installed({"@/share/a"}, "/c/p");
+  const PrefixPaths paths = plan_prefix_paths(ByteView(bytes), "/c/p", {}, Padding::slashes);
+  EXPECT_EQ(paths.strings.at(0).text, std::string(251, '/') + "/usr/share/a");
 }
 
 TEST(PrefixPaths, CertificatesAreLookedForWhereEachSystemHasThem) {
