@@ -64,7 +64,8 @@ def passes_without_cache(wheel: Path, call: Path, work: Path) -> bool:
     cache, hidden = work / "cache", work / "hidden"
     with tempfile.TemporaryDirectory() as site:
         install = ["-m", "pip", "--python", str(pythons[-1]), "install", "--quiet", "--no-compile"]
-        subprocess.run([sys.executable, *install, "--target", site, wheel], check=True)
+        install += ["--root-user-action", "ignore", "--target", site]
+        subprocess.run([sys.executable, *install, wheel], check=True)
         cache.rename(hidden)
         try:
             python = hidden / pythons[-1].relative_to(cache)
