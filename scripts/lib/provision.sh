@@ -108,16 +108,17 @@ need_cmake() {
   if can_install; then need_programs cmake ninja=ninja-build; else need_python_tools cmake ninja; fi
 }
 
-# py-rattler, the conda project's own library, installs it from the channel's name alone.
+# It is obtained as felloe obtains it.
 need_micromamba() {
   have micromamba && return
   local prefix=$work/micromamba
   if [ ! -x "$prefix/bin/micromamba" ]; then
-    need_python_tools py-rattler
+    need_packages python3-venv
     say "installing micromamba into $prefix"
-    quietly python "$root/scripts/lib/get_micromamba.py" "$prefix" ||
+    quietly python3 -I "$root/data/python/obtain_micromamba.py" "$prefix/bin" ||
       die "micromamba could not be installed"
   fi
+  mkdir -p "$venv/bin"
   ln -sf "$prefix/bin/micromamba" "$venv/bin/micromamba"
   export PATH=$venv/bin:$PATH
 }

@@ -3,6 +3,7 @@
 
 #include <string>
 
+#include "base/system.hpp"
 #include "base/text.hpp"
 #include "store/leases.hpp"
 
@@ -17,8 +18,11 @@ void require_conda_support(const Strings& specs);
 // "linux-64" for "x86_64".
 std::string conda_subdir(const std::string& architecture);
 
-// The user's micromamba. Without one, py-rattler is taken from the Python package index and
-// installs micromamba from the channel, so that felloe needs no download URL.
+// The one on PATH, else the release that data/python/obtain_micromamba.py pins.
 fs::path find_micromamba(store::Leases& leases, bool offline);
+
+// Throws where micromamba cannot read one of the user's settings files. It would go on without that
+// file, and so without the mirror or the proxy that it names.
+void check_conda_settings(const fs::path& micromamba, const Variables& variables);
 
 }  // namespace felloe::tools

@@ -34,13 +34,11 @@ class Creation {
         lock_(FileLock::acquire(entry_lock_path(root_) += ".make")) {
     leases.hold(root_);
     Variables& variables = *command_.variables;
-    // A URL with a password or a token must stay out of the arguments.
-    if (contains(conda_channel(), "@") || contains(conda_channel(), "/t/")) {
-      variables["CONDA_CHANNELS"] = conda_channel();
-      variables["CONDA_CHANNEL_PRIORITY"] = "strict";
-    } else {
-      extend(command_.arguments, {"--override-channels", "--channel", conda_channel()});
-    }
+    // The channel's URL may hold a password or a token, so it is in no argument and not in the
+    // cache. In a variable it would join the user's other channels, and not replace them.
+    const fs::path channels = outside_cache_.path() / "channels.yml";
+    write_file(channels, compact_json({{"channels", Json::array({conda_channel()})}}), 0600);
+    extend(command_.arguments, {"--override-channels", "--file", channels});
     variables["MAMBA_ROOT_PREFIX"] = root_;
     variables["CONDA_PKGS_DIRS"] = root_ / "pkgs";
     variables["XDG_CACHE_HOME"] = root_ / "cache";
@@ -51,6 +49,7 @@ class Creation {
     if (subdir_of(request) == "linux-64") variables["CONDA_OVERRIDE_ARCHSPEC"] = "x86_64";
     if (const auto bundle = variable("SSL_CERT_FILE")) variables.emplace("CURL_CA_BUNDLE", *bundle);
     if (offline) command_.arguments.emplace_back("--offline");
+    check_conda_settings(command_.arguments.front(), variables);
   }
 
   Command with(const Strings& options, const Strings& specs) const {
@@ -68,6 +67,7 @@ class Creation {
 
  private:
   fs::path root_ = store::personal_entry("downloads", "conda");
+  TempDir outside_cache_;
   Command command_;
   FileLock lock_;
 };
