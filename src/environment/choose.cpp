@@ -1,6 +1,9 @@
-// The one place that picks an environment.
+// The one place that picks an environment, or a container's engine.
 #include "base/error.hpp"
+#include "environment/apptainer.hpp"
+#include "environment/bubblewrap.hpp"
 #include "environment/conda.hpp"
+#include "environment/docker_engines.hpp"
 #include "environment/host.hpp"
 #include "environment/inside_container.hpp"
 #include "environment/modules.hpp"
@@ -9,6 +12,7 @@
 namespace felloe::environment {
 namespace {
 
+using recipe::ContainerEngine;
 using recipe::EnvironmentKind;
 
 std::unique_ptr<Environment> choose_host(Request request) {
@@ -59,7 +63,29 @@ Description describe(const Settings& settings) {
   }
   // What a command can do depends on how the kernel confines it.
   if (settings.environment.confine) description.is_pinned = false;
+  for (const std::string& command : settings.environment.before_all)
+    description.actions.push_back("run " + command);
   return description;
+}
+
+ContainerEngine default_engine() {
+  if (Podman::works()) return ContainerEngine::podman;
+  if (Docker::works()) return ContainerEngine::docker;
+  return ContainerEngine::bubblewrap;
+}
+
+std::unique_ptr<Engine> choose_engine(ContainerEngine kind, const tools::PinSources& pins) {
+  switch (kind) {
+    case ContainerEngine::podman:
+      return std::make_unique<Podman>();
+    case ContainerEngine::docker:
+      return std::make_unique<Docker>();
+    case ContainerEngine::bubblewrap:
+      return std::make_unique<Bubblewrap>(pins);
+    case ContainerEngine::apptainer:
+      return std::make_unique<Apptainer>(pins);
+  }
+  fail("there is no such container engine");
 }
 
 }  // namespace felloe::environment

@@ -3,22 +3,25 @@
 // sees the image's libraries.
 #pragma once
 
-#include "base/process.hpp"
-#include "environment/settings.hpp"
+#include "environment/engine.hpp"
 
 namespace felloe::environment {
 
 struct ContainerRun {
   std::string image;
+  std::optional<Layer> layer;
   Strings arguments;  // of felloe
   fs::path recipe_folder;
   std::vector<fs::path> readable, writable;  // mounted at their own paths
+  std::vector<Mount> mounts;                 // beside the recipe's
   bool needs_network = false;                // even where the recipe says "none"
   bool interactive = false;
 };
 
-// The container is removed however this ends. Some clients lose the exit code, so the caller
-// judges by what the command wrote.
-Exit run_in_container(const Settings& settings, const ContainerRun& run);
+// `environment.mounts`. Throws where a folder is missing.
+std::vector<Mount> recipe_mounts(const recipe::Environment& wanted, const fs::path& recipe_folder);
+
+// What an engine is to start for this run.
+Container container_for(const Settings& settings, const ContainerRun& run);
 
 }  // namespace felloe::environment

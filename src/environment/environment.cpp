@@ -76,6 +76,8 @@ void Environment::open() {
     sandbox_.emplace(request_, variables(), can_hide_usr_local());
   before_setup();
   source_setup();
+  run(settings().environment.before_all, "environment.before-all",
+      fs::exists(request_.project) ? request_.project : request_.work);
 }
 
 fs::path Environment::find_ccache() const {

@@ -4,7 +4,6 @@
 #include "base/file.hpp"
 #include "base/hash.hpp"
 #include "base/log.hpp"
-#include "base/process.hpp"
 #include "environment/variables.hpp"
 #include "linkage/elf/policy.hpp"
 #include "recipe/placeholders.hpp"
@@ -18,13 +17,6 @@ namespace felloe::environment {
 namespace {
 
 constexpr std::string_view alias_owner = "pypa/";
-
-std::optional<std::string> image_id(const std::string& engine, const std::string& name) {
-  const CapturedOutput output =
-      run_captured({{engine, "image", "inspect", "--format", "{{.Id}}", "--", name}});
-  if (!output.exit.ok()) return std::nullopt;
-  return replace_all(trim(output.out), "sha256:", "");
-}
 
 // The images' makers publish the current release of each in cibuildwheel, so a lock file that pins
 // that package pins the image.
@@ -49,11 +41,10 @@ std::string published_image(const Target& target, const std::string& name,
   throw Error(fmt::format("no image {} is published", name), "name one in environment.image");
 }
 
-std::string resolve_alias(const Target& target, const std::string& engine, const std::string& name,
+std::string resolve_alias(const Target& target, const Engine& engine, const std::string& name,
                           tools::Provisioner& provisioner) {
   if (const auto mirror = variable("FELLOE_IMAGE_MIRROR")) return *mirror + "/" + name;
-  for (const std::string& local :
-       split_lines(capture({{engine, "images", "--format", "{{.Repository}}:{{.Tag}}"}}))) {
+  for (const std::string& local : engine.local_images()) {
     if (("/" + local).ends_with("/" + name + ":latest")) return local;
   }
   return published_image(target, name, provisioner);
@@ -80,7 +71,7 @@ void hash_copied_files(Sha256& hash, const std::string& dockerfile, const fs::pa
   }
 }
 
-std::string build_image(const recipe::Environment& settings, const std::string& engine,
+std::string build_image(const recipe::Environment& settings, Engine& engine,
                         const fs::path& recipe_folder) {
   const auto expand = [&](const std::string& text) {
     return recipe::fill_outside(text, recipe_folder);
@@ -88,7 +79,7 @@ std::string build_image(const recipe::Environment& settings, const std::string& 
   const fs::path file = recipe_folder / expand(settings.dockerfile);
   const fs::path context =
       settings.context.empty() ? file.parent_path() : recipe_folder / expand(settings.context);
-  Command command{{engine, "build", "--force-rm", "--file", file}, current_variables()};
+  ImageBuild build{.dockerfile = file, .context = context, .variables = current_variables()};
   Sha256 hash;
   hash.field(read_file(file));
   hash_copied_files(hash, read_file(file), context);
@@ -99,41 +90,25 @@ std::string build_image(const recipe::Environment& settings, const std::string& 
     // Given only a name, the engine takes the value from its own variables.
     const bool may_be_secret =
         contains(value, "{env:") || selects(settings.secrets, name) || mask_secrets(text) != text;
-    extend(command.arguments, {"--build-arg", may_be_secret ? name : name + "=" + text});
-    if (may_be_secret) (*command.variables)[name] = text;
+    extend(build.options, {"--build-arg", may_be_secret ? name : name + "=" + text});
+    if (may_be_secret) build.variables[name] = text;
   }
   const std::string key = store::short_key(hash.finish().hex());
-  const std::string tag = "localhost/felloe:" + key;
+  build.tag = "localhost/felloe:" + key;
   const FileLock alone = FileLock::acquire(entry_lock_path(cache_entry("images", key)));
-  if (image_id(engine, tag)) return tag;
+  if (engine.find_image(build.tag)) return build.tag;
   log_stage(fmt::format("building the image of {}", file));
   for (const auto& [name, value] : tools::network_variables()) {
     if (to_lower(name).ends_with("_proxy") && !name.starts_with("PIP_"))
-      extend(command.arguments, {"--build-arg", name});
+      extend(build.options, {"--build-arg", name});
   }
   if (!settings.network.empty() && settings.network != "none")
-    command.arguments.push_back("--network=" + settings.network);
-  extend(command.arguments, {"--tag", tag, context});
-  run_checked(command, fmt::format("{}: {} build", file, engine));
-  return tag;
+    build.options.push_back("--network=" + settings.network);
+  engine.build(build);
+  return build.tag;
 }
 
 }  // namespace
-
-recipe::ContainerEngine find_engine(const recipe::Environment& settings) {
-  Strings choices;
-  for (const auto engine : all_values<recipe::ContainerEngine>()) {
-    if (settings.engine && settings.engine != engine) continue;
-    if (find_program(name_of(engine))) return engine;
-    choices.push_back(name_of(engine));
-  }
-  throw Error(fmt::format("there is no {} on PATH", join(choices, " or ")),
-              "install one, or use the default environment, which needs neither");
-}
-
-std::string container_engine(const recipe::Environment& settings) {
-  return name_of(find_engine(settings));
-}
 
 std::string image_name(const Settings& settings) {
   const std::string& image = settings.environment.image;
@@ -150,24 +125,24 @@ std::string image_name(const Settings& settings) {
   return image;
 }
 
-std::string prepare_image(const Settings& settings, const fs::path& recipe_folder,
+std::string prepare_image(Engine& engine, const Settings& settings, const fs::path& recipe_folder,
                           tools::Provisioner& provisioner) {
-  const std::string engine = container_engine(settings.environment);
   std::string name = settings.environment.dockerfile.empty()
                          ? image_name(settings)
                          : build_image(settings.environment, engine, recipe_folder);
   if (name.starts_with(alias_owner) && name != settings.environment.image)
     name = resolve_alias(settings.target, engine, name, provisioner);
-  if (const auto id = image_id(engine, name)) return *id;
+  if (const auto id = engine.find_image(name)) return *id;
   if (provisioner.offline())
     throw Error(fmt::format("the image {} is not on this machine", name),
                 "build once without --offline");
   log_stage("pulling " + name);
-  const auto pull = [&] { return run_logged({{engine, "pull", "--", name}}).ok(); };
+  const auto pull = [&] { return engine.pull(name); };
   if (!name.starts_with("localhost/") && tools::with_retries("pulling the image", pull)) {
-    if (const auto id = image_id(engine, name)) return *id;
+    if (const auto id = engine.find_image(name)) return *id;
   }
-  fail("{} does not have the image {}, and cannot pull it", engine, name);
+  throw Error(fmt::format("{} does not have the image {}, and cannot pull it", engine.kind(), name),
+              "check its name and your login; a local image needs its own environment.engine");
 }
 
 }  // namespace felloe::environment

@@ -82,7 +82,7 @@ Variables variable_digests(const Request& request, const std::set<std::string>& 
   const Variables network = tools::network_variables();
   const Strings without_effect = split_words(
       "CCACHE_* HOSTNAME TERM TMPDIR XDG_CACHE_HOME FELLOE_CACHE_DIR UV_* _ModuleTable* __LMOD_* "
-      "BASH_FUNC_*");
+      "BASH_FUNC_* APPTAINER_* SINGULARITY_*");
   Variables digests;
   for (const std::string& name : names) {
     if (network.contains(name) || glob_match_any(without_effect, name) ||

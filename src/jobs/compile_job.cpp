@@ -137,7 +137,7 @@ CompileJob::Output keep_results(const CompileJob::Spec& spec, const fs::path& fi
   output.hooks = keep_hook_state(environment);
   output.excluded_libraries = environment::excluded_by_auditwheel(workspace.folder());
   output.held_secrets = find_held_secrets(spec.setup, file, {{"extras", output.extras}});
-  if (!spec.setup.settings.environment.setup.empty())
+  if (spec.setup.settings.environment.runs_commands())
     output.source_secrets = blobs_with_secrets(spec.setup, resources.placement.prepared_tree);
   output.built_with = spec.setup.settings.python;
   resources.journal.facts.ccache = read_ccache_log(workspace);

@@ -3,6 +3,7 @@
 #include "environment/container.hpp"
 #include "environment/image.hpp"
 #include "jobs/job_types.hpp"
+#include "jobs/kept_layer.hpp"
 #include "jobs/test_folder.hpp"
 #include "recipe/placeholders.hpp"
 #include "store/cache.hpp"
@@ -19,36 +20,46 @@ constexpr int most_rounds = 8;
 class ContainerTask {
  public:
   ContainerTask(const engine::Task& task, const environment::Settings& settings,
-                tools::Provisioner& provisioner)
+                environment::Engine& engine, tools::Provisioner& provisioner)
       : task_(task),
         placement_(task.placement.get<Placement>()),
         settings_(settings),
+        engine_(engine),
         provisioner_(provisioner) {}
 
-  // An image never changes, so without a set-up script or mounts its check is done once.
+  // An image never changes, so without commands or mounts its check is done once.
   Outcome check_image() const {
     const std::string image =
-        environment::prepare_image(settings_, placement_.recipe_folder, provisioner_);
-    const fs::path entry =
-        cache_entry("results", "image-" + store::short_key(image + task_.attempt.key));
-    const bool lasts = settings_.environment.setup.empty() && settings_.environment.mounts.empty();
+        environment::prepare_image(engine_, settings_, placement_.recipe_folder, provisioner_);
+    const fs::path entry = cache_entry(
+        "results",
+        "image-" + store::short_key(name_of(engine_.kind()) + image + task_.attempt.key));
+    const bool lasts =
+        !settings_.environment.runs_commands() && settings_.environment.mounts.empty();
     if (lasts && !task_.attempt.afresh && !placement_.pins.locking) {
       if (const auto kept = engine::read_outcome(entry)) return *kept;
     }
 
-    Outcome outcome = run_inside(container_run(image), placement_);
+    environment::ContainerRun run = container_run(image);
+    const LayerResult made = prepare_layer(run);
+    if (made.failure) return *made.failure;
+    Placement placement = placement_;
+    const auto layer = add_layer(made.name, run, placement);
+    Outcome outcome = run_inside(run, placement);
     if (!outcome.succeeded()) return outcome;
     auto output = outcome.result.output.get<EnvironmentJob::Output>();
     output.image = image;
+    output.engine = engine_.kind();
+    output.layer = made.name;
     outcome.result.output = output;
     if (lasts) engine::write_outcome(entry, outcome);
     return outcome;
   }
 
-  Outcome run() const {
-    const auto checked = task_.needs.at(name_of(Step::environment)).get<EnvironmentJob::Output>();
+  Outcome run(const EnvironmentJob::Output& checked) const {
     environment::ContainerRun run = container_run(checked.image);
     Placement placement = placement_;
+    const auto layer = add_layer(checked.layer, run, placement);
 
     // A job that may not use the network gets its requirements in a first run that may.
     if (settings_.environment.network == "none" && installs() && !placement.pins.offline) {
@@ -67,6 +78,26 @@ class ContainerTask {
  private:
   // A job is given a Python only where it installs packages for it.
   bool installs() const { return settings_.python.has_value(); }
+
+  // Without a layer, each job runs environment.before-all itself. A build in place does, since the
+  // commands' changes to the source must reach the user's own tree.
+  LayerResult prepare_layer(const environment::ContainerRun& run) const {
+    const recipe::Environment& wanted = settings_.environment;
+    if (wanted.before_all.empty() || wanted.in_place || !engine_.takes_layers()) return {};
+    return find_or_make_layer(task_, run, [this](const auto& making, const Placement& placement) {
+      return run_inside(making, placement);
+    });
+  }
+
+  static std::optional<KeptLayer> add_layer(const std::string& name, environment::ContainerRun& run,
+                                            Placement& placement) {
+    if (name.empty()) return std::nullopt;
+    KeptLayer kept(name);
+    run.layer = kept.layer();
+    placement.has_layer = true;
+    placement.prepared_tree = kept.changed_source(placement.prepared_tree);
+    return kept;
+  }
 
   environment::ContainerRun container_run(const std::string& image) const {
     const fs::path& recipe_folder = placement_.recipe_folder;
@@ -103,9 +134,13 @@ class ContainerTask {
 
     for (int round = 0;; ++round) {
       remove_tree(inner.answer);
-      const Exit exit = environment::run_in_container(settings_, run);
+      const Exit exit = engine_.run(environment::container_for(settings_, run));
       const auto outcome = engine::read_outcome(inner.answer);
-      if (!outcome) fail("the container did not run the job: its engine {}", exit.describe());
+      if (!outcome) {
+        throw Error(fmt::format("the container did not run the job: {} {}", engine_.kind(),
+                                exit.describe()),
+                    engine_.start_hint());
+      }
       const auto missing = outcome->result.facts.get<Facts>().missing_packages;
       if (!missing || round == most_rounds) return *outcome;
       provisioner_.prefix(*missing);
@@ -115,6 +150,7 @@ class ContainerTask {
   const engine::Task& task_;
   Placement placement_;
   const environment::Settings& settings_;
+  environment::Engine& engine_;
   tools::Provisioner& provisioner_;
 };
 
@@ -122,8 +158,15 @@ class ContainerTask {
 
 Outcome run_in_container(const engine::Task& task, const environment::Settings& settings,
                          tools::Provisioner& provisioner) {
-  const ContainerTask container(task, settings, provisioner);
-  return task.step == Step::environment ? container.check_image() : container.run();
+  EnvironmentJob::Output checked;
+  if (task.step != Step::environment)
+    checked = task.needs.at(name_of(Step::environment)).get<EnvironmentJob::Output>();
+  // The environment job chooses for all later ones, since only that engine has the image.
+  const auto kind = checked.engine ? checked.engine : settings.environment.engine;
+  const auto engine = environment::choose_engine(kind ? *kind : environment::default_engine(),
+                                                 provisioner.pins().sources());
+  const ContainerTask container(task, settings, *engine, provisioner);
+  return task.step == Step::environment ? container.check_image() : container.run(checked);
 }
 
 }  // namespace felloe::jobs

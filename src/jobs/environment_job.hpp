@@ -16,6 +16,8 @@ struct EnvironmentJob {
   struct Output {
     Variables tools;    // a digest of each thing that it found, by a name for users
     std::string image;  // the id of a container's image
+    std::optional<recipe::ContainerEngine> engine;  // the one that has that image
+    std::string layer;                              // the name of a KeptLayer, or empty
 
     Strings trees() const { return {}; }
   };
@@ -24,6 +26,6 @@ struct EnvironmentJob {
   static Output run(const Spec& spec, const Needs& needs, const Resources& resources);
 };
 FELLOE_FIELDS(EnvironmentJob::Spec, setup, minimum_versions)
-FELLOE_FIELDS(EnvironmentJob::Output, tools, image)
+FELLOE_FIELDS(EnvironmentJob::Output, tools, image, engine, layer)
 
 }  // namespace felloe::jobs

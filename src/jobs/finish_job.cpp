@@ -183,7 +183,7 @@ FinishJob::Spec FinishJob::spec_of(const recipe::Build& build) {
 
 FinishJob::Output FinishJob::run(const Spec& spec, const Needs& needs, const Resources& resources) {
   const Workspace& workspace = resources.workspace;
-  if (!spec.setup.settings.environment.setup.empty() || !spec.sbom.components.empty())
+  if (spec.setup.settings.environment.runs_commands() || !spec.sbom.components.empty())
     check_out_source(spec.setup.source, resources);
   const PrefixInUse prefix(needs.dependencies);
   const auto environment =

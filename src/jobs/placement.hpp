@@ -34,9 +34,11 @@ struct Placement {
   // For `felloe lock`, which runs no test job: the runtime whose packages are to be pinned too.
   std::optional<recipe::TestRuntime> test_runtime;
 
-  // The job's first process sets these two for the work that follows.
+  // The job's first process sets these for the work that follows.
   std::string prepared_tree;  // the snapshot with the recipe's downloads and patches
   fs::path outer_lock;        // inside a container, a lock that the process outside holds
+  fs::path new_layer;         // where the container's changes go, if they are to be kept
+  bool has_layer = false;     // the container has what environment.before-all did
 
   // The stored files beside the recipe, which take the place of `recipe_folder` on another machine.
   std::string recipe_tree;
@@ -44,17 +46,20 @@ struct Placement {
   bool in_container() const { return !outer_lock.empty(); }
 };
 FELLOE_FIELDS(Placement, recipe_folder, recipe_file, pins, source, scratch, secrets, keep_folder,
-              only_fetch, shell, test_runtime, prepared_tree, outer_lock, recipe_tree)
+              only_fetch, shell, test_runtime, prepared_tree, outer_lock, new_layer, has_layer,
+              recipe_tree)
 
 struct Facts {
   tools::PinTable pins;  // that it used
   std::optional<CacheUse> ccache;
   fs::path kept_folder;
   int shell_exit_code = 0;
+  bool layer_holds_secret = false;
   // Inside a container nothing is installed. The job stops, and asks the process outside for this.
   std::optional<tools::CondaRequest> missing_packages;
   missing::Remedy remedy;  // for what its commands lacked
 };
-FELLOE_FIELDS(Facts, pins, ccache, kept_folder, shell_exit_code, missing_packages, remedy)
+FELLOE_FIELDS(Facts, pins, ccache, kept_folder, shell_exit_code, layer_holds_secret,
+              missing_packages, remedy)
 
 }  // namespace felloe::jobs

@@ -25,7 +25,9 @@ std::optional<store::Tree> source_in(const Workspace& workspace) {
 
 environment::Request environment_request(const Setup& setup, const Resources& resources,
                                          const fs::path& prefix) {
-  return {.settings = setup.settings,
+  environment::Settings settings = setup.settings;
+  if (resources.placement.has_layer) settings.environment.before_all.clear();
+  return {.settings = settings,
           .provisioner = resources.provisioner,
           .work = resources.workspace.folder(),
           .source = resources.workspace.source(),

@@ -4,12 +4,15 @@
 #include "base/interrupt.hpp"
 #include "base/log.hpp"
 #include "base/named_secrets.hpp"
+#include "base/os.hpp"
 #include "base/parallel.hpp"
+#include "base/sole_user.hpp"
 #include "environment/stand_ins.hpp"
 #include "environment/system_packages.hpp"
 #include "jobs/container_task.hpp"
 #include "jobs/freshness.hpp"
 #include "jobs/job_types.hpp"
+#include "jobs/kept_layer.hpp"
 #include "jobs/prepared_source.hpp"
 #include "jobs/resources.hpp"
 #include "jobs/source_findings.hpp"
@@ -38,7 +41,9 @@ Strings run_once(const typename Job::Spec& spec, const typename Job::Needs& need
   if constexpr (requires { spec.setup; }) options.project = spec.setup.source.project;
   if constexpr (requires { &Job::choose_workspace; })
     Job::choose_workspace(spec, needs, placement, options);
+  if (!placement.new_layer.empty()) options.in_place = layer_source;
   Workspace workspace(options);
+  if (placement.has_layer) link_or_copy(workspace.source(), layer_source);
   if (options.keep && !workspace.is_lasting())
     progress.journal.facts.kept_folder = workspace.folder();
 
@@ -154,6 +159,7 @@ engine::Outcome run_revealed(const engine::Task& task) {
   tools::Provisioner provisioner(placement.pins);
 
   if (placement.in_container()) {
+    ignore_owner_changes_if_sole_user();
     end_with_lock_holder(placement.outer_lock);
     provisioner.delegate();
     engine::Outcome outcome = run_in_process(task, placement, provisioner);

@@ -106,6 +106,7 @@ std::vector<KindSpecificKey> kind_specific_keys(const Environment& environment) 
           {"environment.cudnn", EnvironmentKind::conda, !environment.cudnn.empty()},
           {"environment.modules", EnvironmentKind::modules, !environment.modules.empty()},
           {"environment.image", EnvironmentKind::container, !environment.image.empty()},
+          {"environment.before-all", EnvironmentKind::container, !environment.before_all.empty()},
           {"environment.dockerfile", EnvironmentKind::container, !environment.dockerfile.empty()}};
 }
 

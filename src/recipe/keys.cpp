@@ -76,7 +76,12 @@ Keys environment_keys(Build& build) {
       {"environment.context", &e.context,
        "The Dockerfile's context folder; by default its own (container)."},
       {"environment.build-args", &e.build_args, "Arguments for the Dockerfile (container)."},
-      {"environment.engine", choice(e.engine), "By default podman if it is installed (container)."},
+      {"environment.engine", choice(e.engine),
+       "By default the first of podman, docker and bubblewrap that works (container)."},
+      {"environment.before-all", &e.before_all,
+       "Prepares the image, in the project and after `setup`. bubblewrap and apptainer keep the "
+       "result as a layer (container).",
+       Form::command},
       {"environment.engine-args", &e.engine_args,
        "More arguments for the engine's `run` (container)."},
       {"environment.mounts", &e.mounts, "`HOST:INSIDE`, with an optional `:ro` (container)."},

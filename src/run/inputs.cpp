@@ -29,8 +29,8 @@ class InputReader {
 
   void complete(jobs::EnvironmentJob::Spec& spec) {
     add_common(spec.setup);
-    // It runs every time where it has a set-up script, so the source need not be in its key.
-    if (!build_.environment.setup.empty()) attach_source(spec.setup.source);
+    // It runs every time where it has commands, so the source need not be in its key.
+    if (build_.environment.runs_commands()) attach_source(spec.setup.source);
   }
 
   void complete(jobs::DependenciesJob::Spec& spec) {
@@ -156,6 +156,7 @@ class InputReader {
     }
     Strings commands = build_.dependencies.command;
     commands.push_back(build_.environment.setup);
+    extend(commands, build_.environment.before_all);
     for (const std::string& word : path_words(commands)) {
       const std::string name = replace_all(word, "{project}/", "");
       std::error_code too_long;
@@ -167,7 +168,7 @@ class InputReader {
   }
 
   bool test_sees_whole_source(const jobs::TestJob::Spec& spec) const {
-    if (!spec.setup.settings.environment.setup.empty()) return true;
+    if (spec.setup.settings.environment.runs_commands()) return true;
     if (jobs::uses_placeholder(spec, {"project", "source"})) return true;
     for (const std::string& requirement : spec.test.required) {
       if (jobs::may_name_project_files(requirement)) return true;
@@ -209,6 +210,8 @@ std::string test_digest(const engine::Job& test, const Build& build, Project& pr
       jobs::reaches_recipe_folder(test.spec) ? RecipeFiles(project, build).key() : "";
   Json parts = Json::array({spec.test, spec.setup.settings.environment.setup, spec.setup.source,
                             spec.setup.files, beside_recipe});
+  if (const Strings& commands = spec.setup.settings.environment.before_all; !commands.empty())
+    parts.push_back(commands);
   // A test that accepts more, or loads less, is another test.
   if (!spec.gate.empty()) parts.push_back(spec.gate);
   if (!spec.loading.ignore.empty() || !spec.loading.excluded.empty())

@@ -46,10 +46,8 @@ Ability cache_ability() {
 std::optional<std::string> conda_installer() {
   if (const auto version = output_line({"micromamba", "--version"}))
     return "micromamba " + *version;
-  const bool obtainable = fs::exists(cache_entry("prefixes", "micromamba")) ||
-                          output_line({"python3", "-m", "pip", "--version"}) ||
-                          output_line({"python3", "-c", "import ensurepip"}) ||
-                          (find_program("uv") && find_program("python3"));
+  const bool obtainable =
+      fs::exists(cache_entry("prefixes", "micromamba")) || find_program("python3");
   return obtainable ? std::optional<std::string>("micromamba is obtained on first use")
                     : std::nullopt;
 }
@@ -70,7 +68,7 @@ std::optional<std::string> as_text(const std::optional<fs::path>& path) {
 }
 
 void add_conda_abilities(std::vector<Ability>& all) {
-  const std::string remedy = "install micromamba, or python3-venv so that felloe can obtain it";
+  const std::string remedy = "install micromamba, or python3 so that felloe can obtain it";
   const auto installer = conda_installer();
   const auto add = [&](const std::string& name, const std::string& detail) {
     all.push_back({name, installer.has_value(), installer ? detail : remedy});
@@ -86,6 +84,11 @@ void add_conda_abilities(std::vector<Ability>& all) {
     }
   }
   add("CUDA from conda-forge", join(recipe::offered_cuda_versions(), ", "));
+}
+
+std::optional<std::string> user_namespaces() {
+  if (!output_line({"unshare", "--map-root-user", "--mount", "true"})) return std::nullopt;
+  return "they are obtained on first use";
 }
 
 Ability gpu_ability() {
@@ -126,6 +129,8 @@ std::vector<Ability> linux_abilities() {
       ability("containers (docker)",
               output_line({"docker", "version", "--format", "docker {{.Server.Version}}"}),
               "install Docker and start its service, or use podman"));
+  all.push_back(ability("containers (bubblewrap, apptainer)", user_namespaces(),
+                        "these need the right to make user namespaces"));
   all.push_back(ability("modules (Lmod)", as_text(environment::find_lmod()),
                         "install the package lmod, or set LMOD_PKG"));
   all.push_back(ability("git sources", output_line({"git", "--version"}), "install git"));

@@ -6,16 +6,25 @@
 #include "store/sharing.hpp"
 
 namespace felloe::store {
+namespace {
+
+constexpr const char* mark_name = ".felloe-made-2";
+
+}  // namespace
 
 void Leases::hold(const fs::path& entry) {
   locks_.push_back(FileLock::acquire(entry_lock_path(entry), FileLock::Mode::shared));
   touch_entry(entry);
 }
 
-fs::path Leases::ensure(const fs::path& entry, const std::function<void(const fs::path&)>& make) {
+bool Leases::hold_if_made(const fs::path& entry) {
   hold(entry);
-  const fs::path mark = entry / ".felloe-made-2";
-  if (matches_manifest(entry, mark)) return entry;
+  return matches_manifest(entry, entry / mark_name);
+}
+
+fs::path Leases::ensure(const fs::path& entry, const std::function<void(const fs::path&)>& make) {
+  if (hold_if_made(entry)) return entry;
+  const fs::path mark = entry / mark_name;
   const FileLock making = FileLock::acquire(entry_lock_path(entry) += ".make");
   if (matches_manifest(entry, mark)) return entry;
   std::error_code not_own;

@@ -13,6 +13,9 @@ class Leases {
  public:
   void hold(const fs::path& entry);
 
+  // Holds `entry`, and says whether ensure() has finished it and its files are unharmed.
+  bool hold_if_made(const fs::path& entry);
+
   // Holds `entry`, and calls `make` unless an earlier call finished it and its files are unharmed.
   // `make` finds no folder there. One process at a time makes an entry, and the others wait for it.
   fs::path ensure(const fs::path& entry, const std::function<void(const fs::path&)>& make);

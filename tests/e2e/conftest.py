@@ -16,6 +16,7 @@ pytest_plugins = [
     "rigs.containers",
     "rigs.modules",
     "rigs.servers",
+    "rigs.registry",  # after the plugin that it imports
     "rigs.windows",
 ]
 

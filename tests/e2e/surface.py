@@ -49,6 +49,7 @@ SAMPLES = {
 # The settings without which a key makes no sense.
 COMPANIONS = {
     "build.gpu-targets": ["matrix.accelerator=cuda12.9"],
+    "environment.before-all": ["environment.kind=container"],
     "environment.cudnn": ["matrix.accelerator=cuda12.9"],
     "environment.dockerfile": ["environment.kind=container"],
     "environment.image": ["environment.kind=container"],

@@ -109,9 +109,7 @@ void add_variable_tables(BuildTranslation& build, const Setting& setting) {
   }
 }
 
-// `before_all` is a command, or empty.
-void add_setup_script(BuildTranslation& build, const Setting& environment,
-                      const std::string& before_all) {
+void add_setup_script(BuildTranslation& build, const Setting& environment) {
   const bool uses_auditwheel = build.identifier.system().uses_containers;
   Strings lines{
       fmt::format("export CIBUILDWHEEL=1 CIBUILDWHEEL_BUILD_IDENTIFIER=${{FELLOE_BUILD_ID%%-*}}-{}",
@@ -119,9 +117,6 @@ void add_setup_script(BuildTranslation& build, const Setting& environment,
   if (uses_auditwheel)
     lines.emplace_back("export AUDITWHEEL_ARCH={arch} AUDITWHEEL_PLAT={platform}");
   extend(lines, exports_of(build, environment.assignments()));
-  // Each job has a container of its own, which has to be prepared anew.
-  if (build.in_container && !before_all.empty())
-    lines.push_back("(\n" + before_all + "\n) || exit");
   build.add_text("environment.setup", join(lines, "\n"), environment.origin());
 }
 
@@ -133,13 +128,14 @@ void translate_environment(BuildTranslation& build) {
   const std::string command = translate_hook(build, before_all);
   switch (rules_of_this_host().shell) {
     case ShellDialect::posix:
-      add_setup_script(build, environment, command);
+      add_setup_script(build, environment);
       break;
     case ShellDialect::cmd:
       add_variable_tables(build, environment);
       break;
   }
-  if (!build.in_container) build.add_list("build.before", {command}, before_all.origin());
+  build.add_list(build.in_container ? "environment.before-all" : "build.before", {command},
+                 before_all.origin());
 }
 
 void add_config_settings(BuildTranslation& build, const Strings& pairs, const std::string& origin) {

@@ -60,6 +60,8 @@ COMPONENTS = {
     # These tests share one store, and check which containers are left in it.
     "podman": Component("podman runc", marks=("root",), group="podman"),
     "qemu": Component("qemu-aarch64=qemu-user"),
+    # These tests share a registry's folder. They run felloe as `nobody`.
+    "registry": Component(marks=("network", "root"), group="registry"),
     "rpm": Component("rpm"),
     "shells": Component("fish zsh"),
     # These tests share one cluster, and check what is in its queue.
@@ -84,6 +86,7 @@ FIXTURES = {
     "lmod": ["lmod"],
     "minio_server": ["conda"],
     "project": ["conda"],
+    "registry": ["registry", "conda"],
     "slurm": ["slurm"],
     "warm": ["conda"],
     "wine": ["wine", "conda"],

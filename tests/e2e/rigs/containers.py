@@ -79,8 +79,8 @@ def installed_closure(names):
     return sorted(found)
 
 
-def image_files():
-    listed = run("dpkg-query", "--listfiles", *installed_closure(PACKAGES.split())).splitlines()
+def image_files(packages):
+    listed = run("dpkg-query", "--listfiles", *packages).splitlines()
     paths = {Path(name) for name in listed + MADE_FILES.split() if name.startswith("/")}
     # With a merged /usr, packages still list /lib/x, which is a path through a link.
     real = {path.parent.resolve() / path.name for path in paths if os.path.lexists(path)}
@@ -88,7 +88,7 @@ def image_files():
 
 
 def make_image(env):
-    files = "\n".join(image_files())
+    files = "\n".join(image_files(installed_closure(PACKAGES.split())))
     image = "localhost/felloe-base:" + hashlib.sha256(files.encode()).hexdigest()[:12]
     if run("podman", "images", "--quiet", image, env=env):
         return image
