@@ -24,7 +24,7 @@ std::vector<fs::path> writable_folders(const Request& request, const Variables& 
   if (!is_inside(request.source, request.work)) folders.push_back(request.source);
   // The dependencies are being installed, unless it is the wheel that is built.
   if (!request.prefix.empty() && !request.builds_wheel) folders.push_back(request.prefix);
-  for (const char* name : {"CCACHE_DIR", "CARGO_HOME"}) {
+  for (const char* name : {"CCACHE_DIR", "CARGO_HOME", "FELLOE_CARGO_CACHES"}) {
     for (const fs::path& cache : toolchain::folders_in(variables, name)) {
       fs::create_directories(cache);
       if (!is_inside(cache, request.work)) folders.push_back(cache);

@@ -58,8 +58,16 @@ void LinuxClang::add_target(Language language, Flags& flags) const {
   flags.first.emplace_back("--end-no-unused-arguments");
   flags.last.insert(flags.last.begin(), "--start-no-unused-arguments");
   flags.last.emplace_back("--end-no-unused-arguments");
-  // conda-forge has no plugin with which GNU's linker could read LLVM's bitcode.
-  flags.lto_link_first = {"-fuse-ld=lld", "-Wl,--undefined-version"};
+}
+
+// conda-forge has no plugin with which GNU's linker could read LLVM's bitcode. lld reads it, but
+// cannot write the mark that keeps a library from being loaded on too old a CPU.
+void LinuxClang::arrange_lto(bool marks_cpu_level, Flags& flags) {
+  if (marks_cpu_level) {
+    flags.last.emplace_back("-fno-lto");
+  } else {
+    flags.lto_link_first = {"-fuse-ld=lld", "-Wl,--undefined-version"};
+  }
 }
 
 void LinuxClang::add_links(FolderContent& content) const {

@@ -17,6 +17,7 @@ class LinuxClang {
   const fs::path& program() const { return program_; }
   // Makes it use the GCC's files.
   void add_target(Language language, Flags& flags) const;
+  static void arrange_lto(bool marks_cpu_level, Flags& flags);
   // Clang's own names for the wrappers, and the tools that link-time optimisation needs.
   void add_links(FolderContent& content) const;
 

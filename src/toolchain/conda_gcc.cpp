@@ -15,6 +15,11 @@ namespace {
 
 using recipe::CpuLevel;
 
+bool marks_cpu_level(const recipe::CodeOptions& code) {
+  return code.cpu_level == CpuLevel::v2 || code.cpu_level == CpuLevel::v3 ||
+         code.cpu_level == CpuLevel::v4;
+}
+
 bool uses_clang(const Settings& settings) {
   const std::optional<recipe::Compiler>& compiler = settings.environment.compiler;
   return compiler && compiler->family == recipe::CompilerFamily::clang;
@@ -98,9 +103,7 @@ Flags conda_gcc_flags(const Settings& settings, Language language) {
   if (!code.cxx11_abi && settings.target.oldest_glibc() == Series{2, 17}) code.cxx11_abi = false;
   Flags flags = elf_flags(code, settings.target.arch, language);
   // With this mark a new loader refuses the library on an older CPU, where it would crash.
-  const CpuLevel level = code.cpu_level.value_or(CpuLevel::baseline);
-  if (level == CpuLevel::v2 || level == CpuLevel::v3 || level == CpuLevel::v4)
-    flags.library_first.push_back("-Wl,-z," + name_of(level));
+  if (marks_cpu_level(code)) flags.library_first.push_back("-Wl,-z," + name_of(*code.cpu_level));
   return flags;
 }
 
@@ -151,6 +154,7 @@ CondaGcc::Wrappers CondaGcc::install_compilers(const Request& request, Installat
     if (clang && language != Language::fortran) {
       program = clang->program();
       clang->add_target(language, flags);
+      LinuxClang::arrange_lto(marks_cpu_level(settings.code), flags);
     } else {
       flags.link_first.push_back("-specs=" + runtime.specs.string());
     }

@@ -4,6 +4,7 @@
 #include "base/file.hpp"
 #include "base/named_secrets.hpp"
 #include "sbom/sbom.hpp"
+#include "store/cache.hpp"
 #include "store/sharing.hpp"
 #include "toolchain/cargo_settings.hpp"
 #include "toolchain/conda_gcc.hpp"
@@ -111,6 +112,9 @@ void make_cargo_home(const Request& request, Variables& variables) {
     variables[name] = value;
   }
   variables["CARGO_HOME"] = home;
+  // Confined commands may write to these: the downloads, and the area of the compiled crates.
+  for (const fs::path& folder : {shared, cache_root() / "ccache"})
+    tools::prepend_path(variables, "FELLOE_CARGO_CACHES", folder);
   variables["CARGO_CACHE_AUTO_CLEAN_FREQUENCY"] = "never";
   if (request.provisioner.offline()) variables["CARGO_NET_OFFLINE"] = "true";
 }

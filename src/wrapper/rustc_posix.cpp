@@ -1,9 +1,8 @@
-#include <unistd.h>
-
 #include <algorithm>
 #include <cstdlib>
 #include <fstream>
 
+#include "base/confinement.hpp"
 #include "base/console.hpp"
 #include "base/error.hpp"
 #include "base/file.hpp"
@@ -21,14 +20,6 @@ Strings expanded_arguments(const Strings& words) {
     extend(arguments,
            word->starts_with('@') ? split_lines(read_file(word->substr(1))) : Strings{*word});
   return arguments;
-}
-
-[[noreturn]] void become(Strings command) {
-  std::vector<char*> pointers;
-  for (std::string& word : command) pointers.push_back(word.data());
-  pointers.push_back(nullptr);
-  execvp(pointers[0], pointers.data());
-  fail_with_errno("run", command[0]);
 }
 
 // Panic messages and debug information hold the paths of sources. The last match wins.

@@ -14,14 +14,14 @@ def test_hardening_ccache_and_strict_flags(project):
         """
         matrix.compiler = ["clang"]
         build.hardening = true
-        build.cpu-level = "x86-64-v2"
         build.env = { CFLAGS = "-Werror -flto=thin", LDFLAGS = "-Werror -flto=thin" }
         """,
         expects(42),
     )
     project.build()
-    assert "clang version 21" in project.readelf("--string-dump=.comment")
-    assert "x86-64-v2" in project.readelf("--notes")
+    tools = project.readelf("--string-dump=.comment")
+    assert "clang version 21" in tools
+    assert "LLD" in tools
     assert "PATH" not in project.readelf("--dynamic")
     sbom = json.loads(project.members()["demo-1.0.dist-info/sboms/felloe.cdx.json"])
     assert "clang" in [tool["name"] for tool in sbom["formulation"][0]["components"]]
@@ -29,6 +29,9 @@ def test_hardening_ccache_and_strict_flags(project):
     project.write("demo/more.py", "")
     project.build()
     assert project.jobs("compile")[0]["ccache"] == {"hits": 2, "misses": 0}
+
+    project.build("--set", "build.cpu-level=x86-64-v2")
+    assert "x86-64-v2" in project.readelf("--notes")
 
 
 @pytest.mark.full

@@ -81,7 +81,7 @@ def cache_use(project):
 def test_a_private_mirror(project, tmp_path):
     token = uuid.uuid4().hex
     use_crates(project)
-    recipe(project, 42, 'build.after = "env"')
+    recipe(project, 42, 'build.after = "env"', "environment.confine = true")
     with registry({"number": NUMBER, "same": SAME}, token) as index:
         config = f"""
             source.crates-io.replace-with = "mirror"
