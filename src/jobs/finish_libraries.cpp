@@ -28,6 +28,31 @@ std::string inner_path(std::string_view text, const std::string& entry) {
   return path;
 }
 
+// Each section is searched alone, since the zeros that follow one are no installer's padding. The
+// loader's strings are left out, as the repair writes those anew.
+repair::PrefixPaths plan_data_sections(const linkage::Binary& library, const fs::path& prefix,
+                                       const std::vector<repair::BundledData>& data) {
+  const bool is_cxx = has(library.needed(), "libstdc++.so.6");
+  const auto padding = is_cxx ? repair::Padding::slashes : repair::Padding::nuls;
+  repair::PrefixPaths all;
+  for (const linkage::Section& section : library.sections()) {
+    if (!library.bytes.contains(section.offset, section.size) ||
+        section.kind == linkage::Section::Kind::machine_code ||
+        section.kind == linkage::Section::Kind::gpu_code ||
+        has({".dynstr", ".interp"}, section.name))
+      continue;
+    repair::PrefixPaths paths = repair::plan_prefix_paths(
+        library.bytes.sub(section.offset, section.size), prefix, data, padding);
+    for (repair::PrefixString& string : paths.strings) {
+      string.offset += section.offset;
+      all.strings.push_back(std::move(string));
+    }
+    all.lost.insert(all.lost.end(), paths.lost.begin(), paths.lost.end());
+    extend(all.used_data, paths.used_data);
+  }
+  return all;
+}
+
 }  // namespace
 
 LibraryAdapter::LibraryAdapter(const FinishJob::Spec& spec, wheel::Wheel& wheel,
@@ -95,13 +120,10 @@ void LibraryAdapter::plan_paths(const linkage::Binary& library,
       prefixes, [&](const fs::path& each) { return may_come_from(library, each); });
   if (prefix == prefixes.end()) return;
 
-  const bool is_cxx = has(library.needed(), "libstdc++.so.6");
-  const auto padding = is_cxx ? repair::Padding::slashes : repair::Padding::nuls;
   // The cache may lie behind a link, which an installer may or may not follow.
   const fs::path real = fs::canonical(*prefix);
-  repair::PrefixPaths paths = repair::plan_prefix_paths(library.bytes, real, data_, padding);
-  if (paths.strings.empty() && real != *prefix)
-    paths = repair::plan_prefix_paths(library.bytes, *prefix, data_, padding);
+  repair::PrefixPaths paths = plan_data_sections(library, real, data_);
+  if (paths.strings.empty() && real != *prefix) paths = plan_data_sections(library, *prefix, data_);
   PagedView{library.bytes, library.mapping.has_value()}.release(library.bytes);
   if (paths.strings.empty()) return;
 

@@ -133,6 +133,20 @@ def test_a_library_that_the_projects_own_repair_bundled_finds_its_data_too(proje
     assert_cache_is_not_named(project)
 
 
+def test_a_search_path_into_the_prefix_is_left_to_the_repair(project):
+    """The zeros of many unversioned symbols follow it in the file, and look like conda's padding."""
+    names = [f"absent_{number}" for number in range(200)]
+    declarations = "".join(f"__attribute__((weak)) extern int {name};" for name in names)
+    project.code(
+        f"#include <magic.h>\n{declarations} int* all[] = {{&{', &'.join(names)}}};\n"
+        "int answer(void) { return magic_version() ? 42 : 0; }"
+    )
+    recipe = WITH_MAGIC.replace("-lmagic", "-lmagic -Wl,-rpath,{packages}/lib")
+    project.recipe(recipe, expects(42))
+    project.build()
+    assert "[$ORIGIN/../demo.libs]" in project.readelf("--dynamic")
+
+
 @pytest.mark.parametrize(
     ("entry", "message"),
     [
