@@ -113,7 +113,9 @@ def test_a_private_mirror(project, tmp_path):
     wheel = project.wheel().read_bytes()
     project.build("--offline", env=env)
     assert "compile" in project.ran()
-    assert cache_use(project) == (5, 0)  # two C files, a build script, a macro and a library
+    # Two C files, the macro and the library hit. In a confined job the build script's RPATH names
+    # the job's folder, so it is not kept.
+    assert cache_use(project) == (4, 1)
     assert project.wheel().read_bytes() == wheel
 
 
