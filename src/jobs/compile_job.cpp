@@ -269,9 +269,10 @@ CompileJob::Output CompileJob::run(const Spec& spec, const Needs& needs,
     throw;
   }
   check_name(spec, wheel.filename());
-  missing.warn_of_omissions(
-      has(wheel::WheelName::parse(wheel.filename().string()).platform_tags, "any"));
-  return keep_results(spec, wheel, *environment, resources);
+  Output output = keep_results(spec, wheel, *environment, resources);
+  const bool is_pure = has(wheel::WheelName::parse(output.wheel.name).platform_tags, "any");
+  missing.warn_of_omissions(is_pure, output.findings);
+  return output;
 }
 
 bool wheel_suits(const std::string& file_name, const Interpreter& python) {

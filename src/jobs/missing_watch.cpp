@@ -5,6 +5,7 @@
 #include "base/error.hpp"
 #include "base/failed_output.hpp"
 #include "base/os.hpp"
+#include "jobs/failed_extensions.hpp"
 #include "missing/advice.hpp"
 #include "missing/blame.hpp"
 #include "missing/messages.hpp"
@@ -109,7 +110,10 @@ void MissingWatch::explaining(const std::function<void()>& commands) const {
   }
 }
 
-void MissingWatch::warn_of_omissions(bool wheel_is_pure) const {
+void MissingWatch::warn_of_omissions(bool wheel_is_pure, const scan::Findings& findings) const {
+  const bool lost_extension = std::ranges::any_of(
+      findings, [](const scan::Finding& finding) { return finding.rule == failed_extension_rule; });
+  if (!wheel_is_pure && !lost_extension) return;
   std::vector<missing::FailedCompile> compiles = failed_compiles(resources_.workspace);
   if (!wheel_is_pure) std::erase_if(compiles, [](const auto& compile) { return compile.is_probe; });
   const auto needs = missing::causes_of_omission(compiles);

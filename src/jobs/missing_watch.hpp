@@ -4,6 +4,7 @@
 #include <functional>
 
 #include "jobs/resources.hpp"
+#include "scan/scan.hpp"
 
 namespace felloe::jobs {
 
@@ -19,7 +20,7 @@ class MissingWatch {
 
   // After a build that succeeded: warns of a known library for lack of which code was left out.
   // A check that failed counts only where the wheel has no compiled code at all.
-  void warn_of_omissions(bool wheel_is_pure) const;
+  void warn_of_omissions(bool wheel_is_pure, const scan::Findings& findings) const;
 
  private:
   const environment::Environment& environment_;

@@ -6,8 +6,18 @@ namespace {
 // Further lines of a hint start below its first word.
 constexpr std::string_view next_line = "\n      ";
 
+// "a, b and c"
+std::string in_a_sentence(Strings items) {
+  if (items.size() < 2) return join(items, "");
+  const std::string last = items.back();
+  items.pop_back();
+  return join(items, ", ") + " and " + last;
+}
+
 std::string short_name(const Need& need) {
-  return need.kind == Kind::library ? "-l" + need.name : need.name;
+  if (need.kind == Kind::library) return "-l" + need.name;
+  if (need.kind == Kind::pkg_config) return need.name + ".pc";
+  return need.name;
 }
 
 std::string origin_of(const Need& need, const Provider& provider) {
@@ -71,9 +81,11 @@ Advice advise_for_conda(const std::vector<Need>& needs, const Situation& situati
     std::string sentence = origin_of(need, *provider);
     const Remedy remedy = remedy_for(need, *provider, situation);
     if (need.kind == Kind::program && provider->is_package && situation.is_cross) {
-      sentence +=
-          ", but a cross build cannot run the target's programs; install it on this "
-          "machine, and set environment.pass = [\"PATH\"]";
+      sentence += ", but a cross build does not run the target's programs; ";
+      sentence += provider->names.at(Kind::library).empty()
+                      ? "install it on this machine"
+                      : "build on the target's kind of machine, or add that package and tell the "
+                        "project to look under {packages}";
     } else if (remedy.empty()) {
       sentence += ", which is installed; tell the project to look under ";
       sentence += provider->is_package ? "{packages}" : "{toolkit}";
@@ -96,14 +108,14 @@ Advice advise_for_system(const std::vector<Need>& needs, const Situation& situat
     if (const Provider* provider = provider_of(need))
       with_conda.add(remedy_for(need, *provider, situation));
   }
-  const std::string what = "the system's development package with " + join(names, " and ");
+  const std::string what = "the system's development package with " + in_a_sentence(names);
   Strings sentences;
   if (situation.kind.runs_in_container) {
     sentences.push_back(
         fmt::format("install {} in the image, as environment.before-all can", what));
   } else if (situation.kind.builds_for_site) {
     sentences.push_back(fmt::format("add a module with {} to environment.modules, or install {}",
-                                    join(names, " and "), what));
+                                    in_a_sentence(names), what));
   } else {
     sentences.push_back(fmt::format("install {} on this machine", what));
   }
@@ -126,7 +138,7 @@ Advice advise(const std::vector<Need>& needs, const Situation& situation) {
 std::string describe(const std::vector<Need>& needs) {
   Strings parts;
   for (const Need& need : needs) parts.push_back(describe(need));
-  return join(parts, " and ");
+  return in_a_sentence(parts);
 }
 
 }  // namespace felloe::missing

@@ -125,6 +125,12 @@ Strings reason_lines(const Strings& lines) {
   return reason;
 }
 
+// A compiler's arguments, such as -DNO_ZLIB, name many libraries that have no part in its failure.
+std::string without_compiler_command(const std::string& line) {
+  const bool has_output_option = contains(line, " -o ") || contains(line, "'-o'");
+  return has_output_option ? "a command failed" : line;
+}
+
 // A compile that stopped make or Ninja was no check, wherever its source lay.
 std::vector<Need> needs_before_stop_notice(const Strings& lines) {
   constexpr std::ptrdiff_t fatal_error_lines = 5;
@@ -181,7 +187,8 @@ FailureReason::FailureReason(std::string_view output) {
   const Strings lines = plain_lines(trim(output));
   Strings reason = cmake_errors(lines);
   is_from_cmake_ = !reason.empty();
-  extend(reason, reason_lines(lines));
+  for (const std::string& line : reason_lines(lines))
+    reason.push_back(without_compiler_command(line));
   words_ = spaced_words(join(reason, " "));
   stated_needs_ = needs_before_stop_notice(lines);
   for (const std::string& line : reason) {

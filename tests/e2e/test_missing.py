@@ -205,6 +205,12 @@ def test_a_pure_wheel_in_place_of_an_extension_says_what_was_missing(project):
     assert WITH_YAML in printed
 
 
+def test_a_build_that_passes_is_not_told_of_its_failed_checks(project):
+    project.write("check.c", "#include <yaml.h>\nint main(void) { return 0; }\n")
+    run_first(project, HARMLESS_CHECKS + "os.system('gcc -c check.c')")
+    assert "lack" not in project.build().stderr
+
+
 def test_the_host_is_not_told_to_write_a_key_that_it_refuses(project):
     project.code("#include <crc32c/crc32c.h>")
     project.recipe('[environment]\nkind = "host"\npython = "conda"')

@@ -51,6 +51,12 @@ TEST(MissingBlame, ACompileThatStoppedMakeIsNoCheck) {
             "the header sql.h");
 }
 
+TEST(MissingBlame, ACompilersArgumentsAreNoReason) {
+  EXPECT_EQ(blamed({.pkg_config_misses = {{Kind::pkg_config, "zlib"}},
+                    .output = "error: Command '['gcc', '-DNO_ZLIB', '-o', 'a.o']' returned 1\n"}),
+            "");
+}
+
 TEST(MissingBlame, OnlyTheErrorOfConfigureCountsAndNotItsChecks) {
   Evidence evidence{.compiles = {checks_for_jpeg},
                     .output = "checking for jpeglib.h... no\nconfigure: error: no threads\n"};
