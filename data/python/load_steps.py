@@ -220,7 +220,8 @@ def take_and_report(step: Table, request: Table, watcher: Watcher) -> None:
 
 def can_fork() -> bool:
     """The child of a process with threads may wait for a lock that nobody holds any more."""
-    return os.path.isdir("/proc/self/task") and len(os.listdir("/proc/self/task")) == 1
+    threads = "/proc/self/task"  # wine shows this folder too
+    return hasattr(os, "fork") and os.path.isdir(threads) and len(os.listdir(threads)) == 1
 
 
 def main(request: Table) -> None:
