@@ -72,6 +72,15 @@ Bytes sha512(ByteView bytes) {
   return digest;
 }
 
+Bytes sha1(ByteView bytes) {
+  Bytes digest(SHA_DIGEST_LENGTH);
+  SHA_CTX context;
+  SHA1_Init(&context);
+  SHA1_Update(&context, bytes.data(), bytes.size());
+  SHA1_Final(digest.data(), &context);
+  return digest;
+}
+
 std::string to_hex(ByteView bytes) {
   constexpr std::string_view digits = "0123456789abcdef";
   std::string text;

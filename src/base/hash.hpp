@@ -1,4 +1,4 @@
-// SHA-2 hashes.
+// SHA-2 hashes, and SHA-1.
 #pragma once
 
 #include <array>
@@ -39,6 +39,8 @@ Digest sha256_of_file(const fs::path& path);
 // A RECORD may use these in place of SHA-256.
 Bytes sha384(ByteView bytes);
 Bytes sha512(ByteView bytes);
+// Only for checking a download whose makers publish nothing better.
+Bytes sha1(ByteView bytes);
 
 std::string to_hex(ByteView bytes);
 

@@ -7,6 +7,7 @@
 #include "base/console.hpp"
 #include "base/embedded.hpp"
 #include "ci/template.hpp"
+#include "recipe/choose.hpp"
 
 namespace felloe::ci {
 namespace {
@@ -48,6 +49,10 @@ std::string script_line(Strings words) {
   return join(words, " ");
 }
 
+bool is_azure_image(const std::string& label) {
+  return glob_match_any({"ubuntu-latest", "ubuntu-??.??", "windows-latest", "windows-20??"}, label);
+}
+
 // Keeps the order in which keys first come.
 template <typename Key>
 std::vector<Builds> grouped(const Builds& builds, Key key) {
@@ -69,7 +74,7 @@ class Writer {
 
   std::string text() {
     for (const Builds& job :
-         grouped(all_, [](const Build& b) { return std::tie(b.ci.runner, b.ci.install); }))
+         grouped(all_, [this](const Build& b) { return std::pair(runner_of(b), b.ci.install); }))
       add_build_job(job);
     values_["build_jobs"] = yaml_list(jobs_);
     Builds waiting = all_;
@@ -91,6 +96,16 @@ class Writer {
   }
 
  private:
+  // Empty for the service's usual Linux machine.
+  Strings runner_of(const Build& build) const {
+    if (!build.ci.runner.empty() || recipe::needed_machine(build).empty()) return build.ci.runner;
+    const std::string hosted = build.other_machine && build.environment.modules.empty()
+                                   ? recipe::hosted_runner(*build.other_machine)
+                                   : "";
+    if (!hosted.empty() && (github_ || is_azure_image(hosted))) return {hosted};
+    return {github_ ? "self-hosted" : "Default"};
+  }
+
   std::string pool(const Strings& labels) const {
     if (github_) return labels.empty() ? "ubuntu-latest" : yaml_list(labels);
     if (labels.empty()) return "{vmImage: ubuntu-latest}";
@@ -98,8 +113,8 @@ class Writer {
       return fmt::format("{{name: {}, demands: {}}}", yaml_text(labels[0]),
                          yaml_list({labels.begin() + 1, labels.end()}));
     }
-    const bool hosted = glob_match_any({"ubuntu-latest", "ubuntu-??.??"}, labels[0]);
-    return fmt::format("{{{}: {}}}", hosted ? "vmImage" : "name", yaml_text(labels[0]));
+    return fmt::format("{{{}: {}}}", is_azure_image(labels[0]) ? "vmImage" : "name",
+                       yaml_text(labels[0]));
   }
 
   static std::string install(const Build& build) {
@@ -174,7 +189,13 @@ class Writer {
       if (!build->sign.key.empty()) names.insert("FELLOE_KEY_PASSPHRASE");
       if (!build->authenticode.key.empty()) names.insert("FELLOE_AUTHENTICODE_PASSPHRASE");
     }
-    add_job("build", builds, builds[0]->ci.runner, matrix, names);
+    const Strings runner = runner_of(*builds[0]);
+    const std::string machine = recipe::needed_machine(*builds[0]);
+    if (builds[0]->ci.runner.empty() && !machine.empty()) {
+      warn(fmt::format("{} needs {}; ci.runner is not set, so it asks for {}",
+                       builds[0]->id.variant.name(), machine, join(runner, ", ")));
+    }
+    add_job("build", builds, runner, matrix, names);
   }
 
   void add_test_job(const Builds& builds) {

@@ -32,6 +32,7 @@ class Ci : public Subcommand {
     options_.service = *service;
     if (check_ && !output_) throw Error("--check needs -o", "", ExitCode::usage);
     project_.read_only = true;
+    project_.selection.other_machines = true;
     const run::Project project(project_);
     describe_commands();
     const std::string text = ci::ci_pipeline(project.builds(), options_);

@@ -18,6 +18,7 @@ class Plan : public Subcommand {
 
   ExitCode run() override {
     project_.read_only = true;
+    project_.selection.other_machines = true;
     const run::Project project(project_);
     const run::Graph graph = run::plan_project(project, Step::test);
     Json json = json_ ? run::plan_json(project.builds(), graph) : Json::object();

@@ -13,6 +13,7 @@
 #include "sbom/sbom.hpp"
 #include "toolchain/build_systems.hpp"
 #include "tools/network.hpp"
+#include "tools/pip.hpp"
 #include "wrapper/ccache.hpp"
 
 namespace felloe::environment {
@@ -60,8 +61,7 @@ void Environment::open() {
   const fs::path ccache = compiles && settings().code.ccache ? find_ccache() : fs::path();
   if (compiles) toolchains_.install(request_, ccache, variables_);
   add_passed_variables();
-  if (settings().environment.index_strategy == recipe::IndexStrategy::best_match)
-    variables()["UV_INDEX_STRATEGY"] = "unsafe-best-match";
+  add_indexes();
   add_job_variables(request_, variables());
   if (compiles) {
     add_compile_variables(request_, variables());
@@ -98,6 +98,19 @@ void Environment::add_passed_variables() {
       }
     }
   }
+}
+
+void Environment::add_indexes() {
+  const recipe::Environment& chosen = settings().environment;
+  const auto url_of = [&](const std::string& text) {
+    const std::string expanded = expand(text);
+    return contains(expanded, "://") ? expanded : tools::file_url(path(text));
+  };
+  Strings extra;
+  for (const std::string& text : chosen.extra_indexes) extra.push_back(url_of(text));
+  tools::use_indexes(chosen.index.empty() ? "" : url_of(chosen.index), extra, variables());
+  if (chosen.index_strategy == recipe::IndexStrategy::best_match)
+    variables()["UV_INDEX_STRATEGY"] = "unsafe-best-match";
 }
 
 void Environment::source_setup() {

@@ -108,6 +108,7 @@ class Environment {
   virtual fs::path find_ccache() const;
 
   void add_passed_variables();
+  void add_indexes();
   void source_setup();
 
   Request request_;

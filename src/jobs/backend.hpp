@@ -17,6 +17,7 @@ class Backend {
   // What the backend asks for once it has seen the project.
   void install_further_requirements();
   void build_wheel(const fs::path& output);
+  fs::path site_packages() const { return venv_.site_packages(); }
 
  private:
   Strings call(const std::string& hook, const fs::path& output);

@@ -11,6 +11,8 @@
 #include "environment/shell.hpp"
 #include "environment/stand_ins.hpp"
 #include "jobs/backend.hpp"
+#include "jobs/built_against.hpp"
+#include "jobs/cleanup.hpp"
 #include "jobs/compiler_findings.hpp"
 #include "jobs/crates.hpp"
 #include "jobs/missing_watch.hpp"
@@ -237,6 +239,9 @@ CompileJob::Output CompileJob::run(const Spec& spec, const Needs& needs,
   environment->offer("FELLOE_OUTPUT", workspace.folder() / "output");
 
   Backend backend(spec, *environment, resources);
+  recipe::Compile after_install = spec.build;
+  after_install.required.clear();
+  name_versions(after_install, installed_versions(backend.site_packages()), *environment);
   // The step's variables go on last, so that `{env:PATH}` holds the virtual environment.
   environment->add(spec.build.env);
   environment->wrap_compilers();
@@ -245,6 +250,7 @@ CompileJob::Output CompileJob::run(const Spec& spec, const Needs& needs,
     return {};
   }
 
+  const Cleanup cleanup(spec.build.cleanup, *environment, resources);
   const MissingWatch missing(*environment, resources, "build", spec.build.env);
   missing.explaining([&] {
     environment->run(spec.build.before, "build.before", workspace.project());
@@ -272,6 +278,7 @@ CompileJob::Output CompileJob::run(const Spec& spec, const Needs& needs,
   Output output = keep_results(spec, wheel, *environment, resources);
   const bool is_pure = has(wheel::WheelName::parse(output.wheel.name).platform_tags, "any");
   missing.warn_of_omissions(is_pure, output.findings);
+  output.built_against = installed_versions(backend.site_packages());
   return output;
 }
 

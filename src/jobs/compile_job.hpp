@@ -42,6 +42,7 @@ struct CompileJob {
     std::vector<fs::path> linked_folders;  // the machine's own that the linker was given
     Strings requirements;                  // "NAME==VERSION" for each that it was built with
     std::string crates;                    // the Rust crates that were compiled; see crates.hpp
+    Variables built_against;  // the version of each that was installed in the end, by its name
     HeldSecrets held_secrets;
     // The source's blobs that hold a secret of the set-up script's, which no one else knows.
     Variables source_secrets;
@@ -62,8 +63,8 @@ struct CompileJob {
 FELLOE_FIELDS(CompileJob::Spec, setup, build, version_matches, included_data)
 FELLOE_FIELDS(CompileJob::Needs, environment, dependencies)
 FELLOE_FIELDS(CompileJob::Output, wheel, libraries, debug_files, extras, linked_folders,
-              requirements, crates, held_secrets, source_secrets, built_with, findings, hooks,
-              excluded_libraries)
+              requirements, crates, built_against, held_secrets, source_secrets, built_with,
+              findings, hooks, excluded_libraries)
 
 // Whether that Python can install a wheel of this name.
 bool wheel_suits(const std::string& file_name, const Interpreter& python);

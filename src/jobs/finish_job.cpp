@@ -4,6 +4,7 @@
 
 #include "authenticode/code_signer.hpp"
 #include "base/log.hpp"
+#include "jobs/built_against.hpp"
 #include "jobs/crates.hpp"
 #include "jobs/failed_extensions.hpp"
 #include "jobs/finish_libraries.hpp"
@@ -193,7 +194,8 @@ FinishJob::Output FinishJob::run(const Spec& spec, const Needs& needs, const Res
 
   const StoredWheel& compiled = needs.compile.wheel;
   auto wheel = wheel::Wheel::open(workspace.check_out(compiled.tree, "wheel") / compiled.name);
-  resources.journal.warnings = identity::apply_identity(wheel, identity_options(spec.wheel));
+  resources.journal.warnings = identity::apply_identity(
+      wheel, identity_options(with_versions(spec.wheel, needs.compile.built_against)));
   repair::RepairOptions options = prepare_repair(spec, needs, wheel, *environment, resources);
   LibraryAdapter adapter(spec, wheel, *environment, resources, options);
   if (resources.placement.only_fetch) {
@@ -225,6 +227,7 @@ FinishJob::Output FinishJob::run(const Spec& spec, const Needs& needs, const Res
           .needs_libstdcxx = checked.needs_libstdcxx,
           .bundled = bundled_libraries(repaired),
           .gpu_targets = repaired.gpu_targets,
+          .built_against = needs.compile.built_against,
           .left_out = libraries_left_out(repaired),
           .built_with = needs.compile.built_with,
           .symbols = symbol_tree,

@@ -33,7 +33,8 @@ struct FinishJob {
     bool needs_libstdcxx = false;
     std::vector<BundledLibrary> bundled;
     Strings gpu_targets;
-    Strings left_out;  // the libraries that the repair left to the user's machine
+    Variables built_against;  // as the compile job found them
+    Strings left_out;         // the libraries that the repair left to the user's machine
     std::optional<Interpreter> built_with;
     std::string symbols, extras;
     std::string stubs;         // of the GPU driver's libraries, for loading it with no GPU
@@ -52,7 +53,8 @@ struct FinishJob {
 FELLOE_FIELDS(FinishJob::Spec, setup, wheel, repair, symbols, sbom, authenticode, compiler_is_axis,
               signing_files)
 FELLOE_FIELDS(FinishJob::Needs, dependencies, compile)
-FELLOE_FIELDS(FinishJob::Output, wheel, tag, needs_libstdcxx, bundled, gpu_targets, left_out,
-              built_with, symbols, extras, stubs, is_loose, held_secrets, findings, packaged, hooks)
+FELLOE_FIELDS(FinishJob::Output, wheel, tag, needs_libstdcxx, bundled, gpu_targets, built_against,
+              left_out, built_with, symbols, extras, stubs, is_loose, held_secrets, findings,
+              packaged, hooks)
 
 }  // namespace felloe::jobs

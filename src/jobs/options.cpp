@@ -2,6 +2,7 @@
 
 #include "authenticode/code_signer.hpp"
 #include "base/error.hpp"
+#include "base/json_walk.hpp"
 #include "diff/earlier_wheel.hpp"
 #include "recipe/placeholders.hpp"
 #include "wheel/requirement.hpp"
@@ -21,6 +22,7 @@ identity::IdentityOptions identity_options(const recipe::Identity& identity) {
           .version = identity.version,
           .nightly = identity.nightly,
           .local_version = identity.local_version,
+          .build_tag = identity.build_tag,
           .remove_requirements = identity.remove_required,
           .replace_requirements = identity.replace_required,
           .add_requirements = identity.required};
@@ -52,7 +54,8 @@ authenticode::AuthenticodeOptions signing_options(const recipe::Authenticode& se
 
 void check_options(const recipe::Build& build, const fs::path& recipe_folder, Step until) {
   const std::string id = build.id.text();
-  within(id + ": [wheel]", [&] { identity::check_identity(identity_options(build.wheel)); });
+  const recipe::Identity sample = with_each_text(build.wheel, recipe::with_sample_versions);
+  within(id + ": [wheel]", [&] { identity::check_identity(identity_options(sample)); });
   within(id + ": [scan]", [&] { scan::check_options(scan_options(build.scan)); });
   const std::string& release = build.scan.last_release;
   if (!release.empty() && !diff::names_release_by_path(release)) {

@@ -4,49 +4,17 @@
 #include "base/file.hpp"
 #include "base/hash.hpp"
 #include "base/log.hpp"
-#include "jobs/options.hpp"
+#include "jobs/downloads.hpp"
 #include "recipe/placeholders.hpp"
-#include "source/fetch.hpp"
 #include "source/git.hpp"
 #include "source/snapshot.hpp"
 #include "store/blobs.hpp"
 #include "store/cache.hpp"
 #include "store/leases.hpp"
 #include "store/tree.hpp"
-#include "tools/download.hpp"
 
 namespace felloe::jobs {
 namespace {
-
-void add_download(const recipe::Options& download, const fs::path& top, const fs::path& project,
-                  const fs::path& recipe_folder, bool offline) {
-  Strings urls = download.at("url");
-  if (download.contains("mirrors")) extend(urls, download.at("mirrors"));
-  for (std::string& url : urls) url = recipe::fill_outside(url, recipe_folder);
-  const std::string digest = field_of(download, "sha256");
-  tools::download_to_store(urls, digest, offline);
-
-  const fs::path name = fs::path(urls[0].substr(0, urls[0].find_first_of("?#"))).filename();
-  const bool unpacks = field_of(download, "unpack") == "true";
-  const std::string to = field_of(download, "to");
-  const fs::path destination = fs::weakly_canonical(
-      project / to / (!unpacks && (to.empty() || to.ends_with('/')) ? name : "."));
-  if (!is_inside(destination, top)) fail("source.downloads: {} is outside the source", to);
-  fs::path file = destination.has_filename() ? destination : destination.parent_path();
-  if (unpacks) file = top.parent_path() / "archive" / name;
-  write_file(file, store::open_blob(digest).view().text());
-  if (!unpacks) return;
-  const TempDir unpacked(top.parent_path());
-  source::unpack_sdist(file, unpacked.path());
-  // Where the recipe names the destination, the archive's single top folder is left out.
-  const std::vector<fs::path> tops{fs::directory_iterator(unpacked.path()),
-                                   fs::directory_iterator()};
-  const bool wrapped =
-      !to.empty() && tops.size() == 1 && fs::is_directory(fs::symlink_status(tops[0]));
-  store::Tree content;
-  store::add_to_tree(content, wrapped ? tops[0] : unpacked.path(), "");
-  store::check_out(content, destination);
-}
 
 // git goes first, since it understands renames and binary changes. `patch` accepts moved lines.
 void apply_patch(const fs::path& patch, const fs::path& top) {
@@ -93,7 +61,7 @@ std::string prepare_source(const std::string& tree, const SourceInput& source,
   const fs::path top = scratch.path() / "source";
   store::check_out(files, top);
   for (const recipe::Options& download : changes.downloads)
-    add_download(download, top, top / source.project, recipe_folder, offline);
+    add_download(download, {top, top / source.project, recipe_folder}, offline);
   for (const std::string& patch : changes.patches)
     apply_patch(recipe_folder / recipe::fill_outside(patch, recipe_folder), top);
   store::add_to_tree(prepared, top, "");

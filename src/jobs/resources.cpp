@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/error.hpp"
+#include "base/sizes.hpp"
 #include "jobs/prepared_source.hpp"
 #include "source/snapshot.hpp"
 #include "store/blobs.hpp"
@@ -15,7 +16,20 @@ fs::path source_mark(const Workspace& workspace) {
   return workspace.folder() / "source-tree";
 }
 
+unsigned cores_for_commands(const Resources& resources) {
+  const engine::Attempt& attempt = resources.attempt;
+  const std::uint64_t each = resources.placement.memory_per_compile;
+  return each == 0 ? attempt.cores
+                   : compiles_that_fit(usable_memory(), each, attempt.cores, attempt.all_cores);
+}
+
 }  // namespace
+
+unsigned compiles_that_fit(std::uint64_t memory, std::uint64_t each, unsigned cores,
+                           unsigned all_cores) {
+  const std::uint64_t share = memory / std::max(all_cores, cores) * cores;
+  return static_cast<unsigned>(std::clamp<std::uint64_t>(share / each, 1, cores));
+}
 
 std::optional<store::Tree> source_in(const Workspace& workspace) {
   const fs::path mark = source_mark(workspace);
@@ -34,7 +48,7 @@ environment::Request environment_request(const Setup& setup, const Resources& re
           .project = resources.workspace.project(),
           .recipe_folder = resources.placement.recipe_folder,
           .prefix = prefix,
-          .cores = resources.attempt.cores,
+          .cores = cores_for_commands(resources),
           .source_date = setup.source.date,
           .recache = resources.attempt.retry,
           .afresh = resources.attempt.afresh};

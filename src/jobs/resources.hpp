@@ -29,6 +29,11 @@ struct Resources {
   Journal& journal;
 };
 
+// How many compiles of `each` bytes a job may run at once. It has the same share of the memory as
+// it has of the cores, and always runs one.
+unsigned compiles_that_fit(std::uint64_t memory, std::uint64_t each, unsigned cores,
+                           unsigned all_cores);
+
 // `prefix` is that of the dependencies, or empty.
 environment::Request environment_request(const Setup& setup, const Resources& resources,
                                          const fs::path& prefix = {});

@@ -59,6 +59,8 @@ TestJob::Spec TestJob::spec_of(const recipe::Build& build) {
       build.test.runtime == recipe::TestRuntime::oldest) {
     settings.environment = {.pass = build.environment.pass,
                             .secrets = build.environment.secrets,
+                            .index = build.environment.index,
+                            .extra_indexes = build.environment.extra_indexes,
                             .index_strategy = build.environment.index_strategy};
   }
   extend(settings.environment.pass, build.test.pass);

@@ -3,6 +3,7 @@
 #include "base/embedded.hpp"
 #include "base/error.hpp"
 #include "base/log.hpp"
+#include "jobs/built_against.hpp"
 #include "jobs/load_findings.hpp"
 #include "jobs/observation.hpp"
 #include "jobs/requirements.hpp"
@@ -71,6 +72,7 @@ WheelTest::WheelTest(const TestJob::Spec& spec, const FinishJob::Output& finishe
                                        finished.wheel.name)),
       environment_(open_for_test(spec.setup, resources)) {
   environment_->name_path("wheel", wheel_.path());
+  name_versions(spec.test, finished.built_against, *environment_);
   environment_->name_path("extras", resources.workspace.check_out(finished.extras, "extras"));
   if (!spec.test.before.empty() || !spec.test.command.empty())
     restore_for_test(finished.hooks, spec.setup, *environment_, resources);

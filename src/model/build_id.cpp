@@ -40,6 +40,11 @@ std::string Variant::name() const {
   return join(parts, "-");
 }
 
+std::string Accelerator::tag() const {
+  if (kind == AcceleratorKind::cuda) return "cu" + version.text("");
+  return is_gpu() ? name_of(kind) + version.text() : name();
+}
+
 std::string Variant::default_channel() const {
   Strings parts{accelerator.name()};
   if (accelerator.kind == AcceleratorKind::cuda)

@@ -22,6 +22,7 @@ struct Accelerator {
   // The reverse of name().
   static std::optional<Accelerator> from_name(std::string_view name);
   std::string name() const;  // "cpu", "cuda12.9"
+  std::string tag() const;   // as PyTorch spells it: "cpu", "cu129", "rocm6.4"
   bool is_gpu() const { return kind != AcceleratorKind::cpu; }
   bool operator==(const Accelerator&) const = default;
 };

@@ -28,6 +28,7 @@ FELLOE_FIELDS(SourceChanges, patches, downloads)
 struct Source {
   std::string git, ref, folder, version;
   Strings include, exclude;
+  Strings submodules{"*"};
   SourceChanges changes;
 };
 
@@ -39,6 +40,8 @@ struct Environment {
   std::optional<bool> rust;     // and this one where the project has Rust code
   std::string rust_version;
   Strings packages, pass, secrets;
+  std::string index;
+  Strings extra_indexes;
   IndexStrategy index_strategy = IndexStrategy::first_index;
   Strings modules, module_path;
   std::string image, dockerfile, context;
@@ -57,9 +60,10 @@ struct Environment {
   bool runs_commands() const { return !setup.empty() || !before_all.empty(); }
 };
 FELLOE_FIELDS(Environment, kind, compiler, python, toolkit, cudnn, setup, fortran, rust,
-              rust_version, packages, pass, secrets, index_strategy, modules, module_path, image,
-              dockerfile, context, engine, shm_size, network, build_args, mounts, engine_args,
-              devices, before_all, in_place, confine, system_packages, installed)
+              rust_version, packages, pass, secrets, index, extra_indexes, index_strategy, modules,
+              module_path, image, dockerfile, context, engine, shm_size, network, build_args,
+              mounts, engine_args, devices, before_all, in_place, confine, system_packages,
+              installed)
 
 // How code is generated, for the dependencies and the wheel alike.
 struct CodeOptions {
@@ -83,18 +87,18 @@ struct Compile {
   bool keep_dir = false;
   Variables env;
   Options config_settings;
-  Strings required, before, command, after, outputs, inputs;
+  Strings required, before, command, after, cleanup, outputs, inputs;
   Strings repair_command;  // it runs where the wheel was built
 };
-FELLOE_FIELDS(Compile, keep_dir, env, config_settings, required, before, command, after, outputs,
-              inputs, repair_command)
+FELLOE_FIELDS(Compile, keep_dir, env, config_settings, required, before, command, after, cleanup,
+              outputs, inputs, repair_command)
 
 struct Identity {
-  std::string name, version, local_version, nightly;
+  std::string name, version, local_version, nightly, build_tag;
   Strings required, replace_required, remove_required;
 };
-FELLOE_FIELDS(Identity, name, version, local_version, nightly, required, replace_required,
-              remove_required)
+FELLOE_FIELDS(Identity, name, version, local_version, nightly, build_tag, required,
+              replace_required, remove_required)
 
 struct Repair {
   Strings exclude, include, from_wheels, library_path, site, ignore, no_mangle, namespace_packages;
@@ -180,16 +184,24 @@ struct Ci {
   std::string environment;
 };
 
+// A kind of machine that felloe runs on.
+struct Machine {
+  Os os;
+  Arch arch;
+};
+
 struct Build {
   BuildId id;
   std::string folder;  // inside the output folder; mostly empty
   // Each version specifier that a `[[when]]` tried, and whether it matched.
   std::map<std::string, bool> version_matches;
+  std::optional<Machine> other_machine;  // where it runs, if this machine cannot run it
 
   Source source;
   Environment environment;
-  Variables minimum_versions;  // environment.minimum-versions
-  std::string scratch;         // environment.scratch
+  Variables minimum_versions;      // environment.minimum-versions
+  std::string scratch;             // environment.scratch
+  std::string memory_per_compile;  // environment.memory-per-compile
   CodeOptions code;
   Dependencies dependencies;
   Compile compile;

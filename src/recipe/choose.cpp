@@ -5,23 +5,25 @@
 namespace felloe::recipe {
 namespace {
 
-void check_on_linux(const Build& build, const Settings& settings) {
+void check_on_linux(const Build& build, const Settings& settings, Arch machine) {
   const Target& target = build.target();
   const KindRules kind = rules_of_kind(build.environment.kind);
-  if (kind.uses_machine_tools && target.arch != host_arch()) {
+  // The conda environment does not cross-compile GPU code.
+  const std::string hint =
+      build.accelerator().is_gpu() ? "" : "use kind = \"conda\", which cross-compiles";
+  if (kind.uses_machine_tools && target.arch != machine) {
     settings.refuse({"environment.kind"},
-                    fmt::format("this machine's own tools do not build for {}", target.arch),
-                    "use kind = \"conda\", which cross-compiles");
+                    fmt::format("this machine's own tools do not build for {}", target.arch), hint);
   }
   if (!kind.installs_tools && target.os != Os::linux) {
     settings.refuse({"environment.kind"},
                     fmt::format("kind = \"{}\" does not build for {} from here",
                                 build.environment.kind, rules_of_target(target.os).name),
-                    "use kind = \"conda\", which cross-compiles");
+                    hint);
   }
 }
 
-void check_on_windows(const Build& build, const Settings& settings) {
+void check_on_windows(const Build& build, const Settings& settings, Arch /*machine*/) {
   if (build.target().os != Os::windows) {
     settings.refuse({},
                     fmt::format("on Windows, felloe does not build for {}", build.target().tag()),
@@ -45,28 +47,60 @@ void check_on_windows(const Build& build, const Settings& settings) {
 
 }  // namespace
 
-const HostRules& rules_of_host(Os os) {
-  static const HostRules linux_rules{.os = Os::linux,
-                                     .default_platform = "manylinux_2_28",
-                                     .default_kind = EnvironmentKind::conda,
-                                     .shell = ShellDialect::posix,
-                                     .check = check_on_linux};
-  static const HostRules windows_rules{.os = Os::windows,
-                                       .default_platform = "win_amd64",
-                                       .default_kind = EnvironmentKind::host,
-                                       .shell = ShellDialect::cmd,
-                                       .check = check_on_windows};
+HostRules rules_of_host(Os os, Arch arch) {
   switch (os) {
     case Os::linux:
-      return linux_rules;
+      return {.os = os,
+              .arch = arch,
+              .default_platform = "manylinux_2_28",
+              .default_kind = EnvironmentKind::conda,
+              .shell = ShellDialect::posix,
+              .check = check_on_linux};
     case Os::windows:
-      return windows_rules;
+      return {.os = os,
+              .arch = arch,
+              .default_platform = "win_amd64",
+              .default_kind = EnvironmentKind::host,
+              .shell = ShellDialect::cmd,
+              .check = check_on_windows};
   }
   fail("felloe does not run on this system");
 }
 
 const HostRules& rules_of_this_host() {
-  return rules_of_host(host_os());
+  static const HostRules rules = rules_of_host(host_os());
+  return rules;
+}
+
+Machine native_machine(const Target& target) {
+  switch (target.os) {
+    case Os::linux:
+      return {target.os, target.arch};
+    case Os::windows:
+      // Visual Studio on x86-64 builds for every Windows architecture.
+      return {target.os, Arch::x86_64};
+  }
+  fail("felloe does not build for this system");
+}
+
+std::string needed_machine(const Build& build) {
+  Strings needs;
+  if (const auto& machine = build.other_machine)
+    needs.push_back(fmt::format("{} {}", rules_of_target(machine->os).name, machine->arch));
+  if (!build.environment.modules.empty())
+    needs.push_back("a machine with the modules " + join(build.environment.modules, " "));
+  return join(needs, ", ");
+}
+
+std::string hosted_runner(const Machine& machine) {
+  switch (machine.os) {
+    case Os::linux:
+      if (machine.arch == Arch::aarch64) return "ubuntu-24.04-arm";
+      return machine.arch == Arch::x86_64 ? "ubuntu-latest" : "";
+    case Os::windows:
+      return "windows-latest";
+  }
+  return "";
 }
 
 const TargetRules& rules_of_target(Os os) {

@@ -10,14 +10,23 @@ namespace felloe::recipe {
 // For the system that felloe runs on.
 struct HostRules {
   Os os;
+  Arch arch;
   std::string default_platform;
   EnvironmentKind default_kind;
   ShellDialect shell;  // of the recipe's commands
   // Refuses a build that cannot be made on this system.
-  void (*check)(const Build&, const Settings&);
+  void (*check)(const Build&, const Settings&, Arch);
 };
-const HostRules& rules_of_host(Os os);
+HostRules rules_of_host(Os os, Arch arch = host_arch());
 const HostRules& rules_of_this_host();
+
+// The kind of machine that builds for `target` with no cross-compiling.
+Machine native_machine(const Target& target);
+// What a build asks of its machine, in words: "Windows x86_64". Empty where this machine will do
+// as far as the recipe shows.
+std::string needed_machine(const Build& build);
+// The label of the services' own runner for such a machine; empty where they have none.
+std::string hosted_runner(const Machine& machine);
 
 // For the system that a wheel is built for.
 struct TargetRules {

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "base/encoding.hpp"
 #include "recipe/toolchain_table.hpp"
+#include "tools/checksum.hpp"
 
 namespace felloe::recipe {
 namespace {
@@ -87,9 +87,9 @@ bool conda_has_compiler_for(const Accelerator& accelerator) {
   return accelerator.version > toolchain_table().cuda.back().version;
 }
 
-void check_conda_toolkit(const Build& build, const Settings& settings) {
+void check_conda_toolkit(const Build& build, const Settings& settings, Arch machine) {
   if (!build.accelerator().is_gpu() || !build.environment.toolkit.empty()) return;
-  if (build.target().arch != host_arch()) {
+  if (build.target().arch != machine) {
     settings.refuse({}, "GPU code is not cross-compiled",
                     "exclude this pair, or build on a machine of that architecture");
   }
@@ -100,6 +100,32 @@ void check_conda_toolkit(const Build& build, const Settings& settings) {
                               join(offered_cuda_versions(), ", ")));
 }
 
+void complete_download(Options& download, const Settings& settings) {
+  std::size_t hashes = 0;
+  for (const tools::HashAlgorithm algorithm : all_values<tools::HashAlgorithm>()) {
+    if (!download.contains(name_of(algorithm))) continue;
+    ++hashes;
+    std::string& text = download.at(name_of(algorithm)).at(0);
+    const auto checksum = tools::Checksum::from_hex(text);
+    if (!checksum || checksum->algorithm != algorithm) {
+      settings.refuse({"source.downloads"},
+                      fmt::format("\"{}\" is not a {} in hex", text, tools::title_of(algorithm)));
+    }
+    text = checksum->hex;
+  }
+  if (download.contains("list")) {
+    if (download.contains("url") || download.contains("mirrors") || hashes != 0)
+      settings.refuse({"source.downloads"},
+                      "a download with a \"list\" takes URLs and hashes from it");
+  } else if (!download.contains("url")) {
+    settings.refuse({"source.downloads"}, "each of source.downloads needs \"url\", or \"list\"");
+  } else if (hashes != 1) {
+    settings.refuse(
+        {"source.downloads"},
+        "each of source.downloads needs \"sha256\", \"sha512\" or \"sha1\", and only one");
+  }
+}
+
 void complete_source(Build& build, const Settings& settings) {
   Source& source = build.source;
   if (!source.ref.empty() && source.git.empty())
@@ -108,12 +134,7 @@ void complete_source(Build& build, const Settings& settings) {
     settings.refuse({"environment.in-place"},
                     "a build in place takes no git URL, patches or downloads");
   }
-  for (Options& download : source.changes.downloads) {
-    std::string& digest = download.at("sha256").at(0);
-    digest = to_lower(digest);
-    if (digest.size() != 64 || !is_lower_hex(digest))
-      settings.refuse({"source.downloads"}, fmt::format("\"{}\" is not a SHA-256 in hex", digest));
-  }
+  for (Options& download : source.changes.downloads) complete_download(download, settings);
 }
 
 }  // namespace
@@ -140,13 +161,13 @@ void complete_and_check(Build& build, const Settings& settings, const HostRules&
       !axes.contains("gpu-targets"))
     build.code.gpu_targets.clear();
 
-  host.check(build, settings);
+  host.check(build, settings, host.arch);
   check_environment(build, settings);
   check_platform(build, settings);
   check_gpu(build, settings);
   const bool installs_tools = rules_of_kind(build.environment.kind).installs_tools;
   if (installs_tools) {
-    check_conda_toolkit(build, settings);
+    check_conda_toolkit(build, settings, host.arch);
     rules_of_target(build.target().os).choose_conda_compiler(build, settings);
   }
   complete_source(build, settings);

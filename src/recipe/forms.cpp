@@ -3,6 +3,7 @@
 #include <ctime>
 
 #include "base/encoding.hpp"
+#include "base/sizes.hpp"
 #include "binary/gpu/coverage.hpp"
 #include "recipe/values.hpp"
 #include "wheel/name.hpp"
@@ -33,6 +34,9 @@ std::string normal_spelling(Form form, const std::string& text) {
       break;
     case Form::count:
       if (!parse_number(text) || text.size() > 6) refuse_value(text, "a whole number");
+      break;
+    case Form::size:
+      if (parse_size(text) == 0) refuse_value(text, "a size above zero");
       break;
     case Form::name:
       if (!wheel::is_valid_name(text))

@@ -9,7 +9,7 @@ namespace {
 using Keys = std::vector<Key>;
 
 const std::vector<TableField> download_fields{
-    {"url", true}, {"sha256", true}, {"mirrors"}, {"to"}, {"unpack"}};
+    {"url"}, {"sha256"}, {"sha512"}, {"sha1"}, {"mirrors"}, {"list"}, {"only"}, {"to"}, {"unpack"}};
 const std::vector<TableField> component_fields{{"library", true}, {"name", true},   {"version"},
                                                {"license"},       {"license-file"}, {"url"}};
 const std::vector<TableField> exclusion_fields{{"rule"}, {"path"}, {"reason", true}};
@@ -19,6 +19,9 @@ Keys source_keys(Source& s) {
       {"source.git", &s.git,
        "Build this git URL, with its submodules, and not the recipe's own folder."},
       {"source.ref", &s.ref, "The tag, branch or commit of `source.git`."},
+      {"source.submodules", &s.submodules,
+       "Globs of the submodules that the build needs; `!` in front leaves one out. Only those of "
+       "`source.git` are fetched."},
       {"source.folder", &s.folder, "The project's folder inside the source."},
       {"source.version", &s.version,
        "The project's version for `[[when]]`, where its files do not state it.", Form::version},
@@ -27,8 +30,9 @@ Keys source_keys(Source& s) {
       {"source.patches", &s.changes.patches,
        "Patch files, applied in order at the top of the source."},
       {"source.downloads", TableList{&s.changes.downloads, &download_fields},
-       "Files fetched into the project: `url` (a list gives mirrors), `sha256`, the path `to`, and "
-       "`unpack = true` for an archive."},
+       "Files fetched into the project: `url` (a list gives mirrors); `sha256`, `sha512` or "
+       "`sha1`; the path `to`; and `unpack = true` for an archive. `list` names a file of URLs and "
+       "hashes, and `only` chooses among its names."},
   };
 }
 
@@ -59,11 +63,18 @@ Keys environment_keys(Build& build) {
        "Like `pass`, but masked in logs, left out of keys and records, and searched for in the "
        "wheel.",
        Form::variable},
+      {"environment.index", &e.index,
+       "The package index for this build's requirements, in place of your usual one."},
+      {"environment.extra-indexes", &e.extra_indexes,
+       "Package indexes that are asked before it, such as PyTorch's for `{accelerator-tag}`."},
       {"environment.index-strategy", required_choice(e.index_strategy),
        "Take a Python package from the first index that has its name, or the best version of all "
        "indexes, as pip does."},
       {"environment.minimum-versions", &build.minimum_versions,
        "The oldest version that each named program may have.", Form::version},
+      {"environment.memory-per-compile", &build.memory_per_compile,
+       "The memory that one compiler may need, such as `4G`. A job starts no more than fit.",
+       Form::size},
       {"environment.scratch", &build.scratch,
        "Where builds run, such as `/dev/shm`. By default in the cache."},
       {"environment.modules", &e.modules, "Lmod modules to load, in order (modules)."},
@@ -121,6 +132,9 @@ Keys compile_keys(Dependencies& d, Compile& c, CodeOptions& code, Timeouts& time
        "Runs after `build.after`, and makes one wheel in `{output}` from `{wheel}`. Its "
        "`auditwheel` is felloe. felloe's own repair follows.",
        Form::command},
+      {"build.cleanup", &c.cleanup,
+       "Runs at the end of the compile job, also after a failure, a timeout or Ctrl-C.",
+       Form::command},
       {"build.outputs", &c.outputs,
        "Globs of further files to keep, in the project or in `{scratch}`."},
       {"build.inputs", &c.inputs,
@@ -148,6 +162,7 @@ Keys finish_keys(Identity& w, Repair& r) {
        Form::local_version},
       {"wheel.nightly", &w.nightly, "Stamp `.devYYYYMMDD`: `true` for today in UTC, or a date.",
        Form::nightly},
+      {"wheel.build-tag", &w.build_tag, "Add a build tag, such as `1`, to the file name."},
       {"wheel.requires", &w.required, "Requirements to add.", Form::requirement},
       {"wheel.replace-requires", &w.replace_required,
        "`NEW` replaces the requirements of its name, and `OLD -> NEW` those named OLD.",

@@ -15,6 +15,7 @@ enum class Form {
   command,
   duration,
   count,
+  size,
   requirement,
   name,
   version,

@@ -69,6 +69,22 @@ const Strings& path_placeholders() {
   return names;
 }
 
+std::optional<VersionPlaceholder> as_version_placeholder(const std::string& name) {
+  const auto parts = split_once(name, ":");
+  if (!parts || !has({"version", "series"}, parts->first)) return std::nullopt;
+  // {version:10} and {version:s} are formats of Python's, and no distributions.
+  if (!glob_match("[A-Za-z]?*", parts->second)) return std::nullopt;
+  return VersionPlaceholder{std::string(parts->second), parts->first == "series"};
+}
+
+std::string with_sample_versions(const std::string& text) {
+  Variables samples;
+  for (const std::string& name : placeholders_in(text)) {
+    if (as_version_placeholder(name)) samples[name] = "1.0";
+  }
+  return fill(text, samples, Syntax::plain);
+}
+
 Strings placeholders_in(std::string_view text) {
   Strings names;
   for (const Placeholder& placeholder : find_placeholders(text)) {

@@ -13,6 +13,15 @@ enum class Syntax { plain, shell };
 // Those that a job fills in.
 const Strings& path_placeholders();
 
+// {version:NAME} or {series:NAME}, which a job fills in once NAME is installed.
+struct VersionPlaceholder {
+  std::string distribution;
+  bool is_series = false;  // only the first two numbers are wanted
+};
+std::optional<VersionPlaceholder> as_version_placeholder(const std::string& name);
+// With some version for each of those, so that the text's form can be checked before any job.
+std::string with_sample_versions(const std::string& text);
+
 Strings placeholders_in(std::string_view text);
 std::string fill(std::string_view text, const Variables& values, Syntax syntax);
 

@@ -93,20 +93,20 @@ class Resolver {
 
   // For a build that is not selected, and so need not be possible here.
   Build unchecked_build(const Cell& cell) const {
-    Build build = start_build(cell);
+    Build build = start_build(cell, host_);
     Settings settings(build);
     apply_settings(cell, build, settings);
     return build;
   }
 
-  Build checked_build(const Cell& cell) const {
-    Build build = start_build(cell);
+  Build checked_build(const Cell& cell, const HostRules& host) const {
+    Build build = start_build(cell, host);
     Settings settings(build);
     apply_settings(cell, build, settings);
     const ProjectFacts& facts = queries_.facts(build.source);
     decide_fortran(build, facts);
     decide_rust(build, settings, queries_);
-    complete_and_check(build, settings, host_);
+    complete_and_check(build, settings, host);
     if (!project_allows(facts, build.id.python)) {
       Node{.origin = cell[0].origin}.refuse(
           fmt::format("the project requires Python {}, which {} is not", facts.requires_python,
@@ -115,10 +115,23 @@ class Resolver {
     return build;
   }
 
+  // Nothing where that machine is like this one, or refuses the build too.
+  std::optional<Build> build_on_native_machine(const Cell& cell) const {
+    const Machine machine = native_machine(id_of(cell).variant.target);
+    if (machine.os == host_.os && machine.arch == host_.arch) return std::nullopt;
+    try {
+      Build build = checked_build(cell, rules_of_host(machine.os, machine.arch));
+      build.other_machine = machine;
+      return build;
+    } catch (const Error&) {
+      return std::nullopt;
+    }
+  }
+
  private:
-  Build start_build(const Cell& cell) const {
+  static Build start_build(const Cell& cell, const HostRules& host) {
     Build build{.id = id_of(cell)};
-    build.environment.kind = host_.default_kind;
+    build.environment.kind = host.default_kind;
     return build;
   }
 
@@ -209,6 +222,23 @@ class Resolver {
   std::vector<const Node*> whens_;
 };
 
+// Where this machine refuses a build, the target's own kind of machine may accept it.
+Build build_on_some_machine(const Resolver& resolver, const Cell& cell, bool may_run_elsewhere,
+                            const HostRules& host) {
+  try {
+    return resolver.checked_build(cell, host);
+  } catch (const Error& refusal) {
+    const std::optional<Build> elsewhere = resolver.build_on_native_machine(cell);
+    if (!elsewhere) throw;
+    if (may_run_elsewhere) return *elsewhere;
+    Strings ways{fmt::format("build it on {}, and leave it out here with --skip {}",
+                             needed_machine(*elsewhere),
+                             shell_quote("*-" + elsewhere->id.variant.name()))};
+    if (!refusal.hint().empty()) ways.push_back(refusal.hint());
+    throw Error(refusal.what(), join(ways, "; or "), refusal.code());
+  }
+}
+
 // Variants whose wheels would have the same file name get a folder each. This looks at the whole
 // matrix, so that a build's folder does not depend on what is selected.
 void assign_folders(std::vector<Build>& builds) {
@@ -266,8 +296,9 @@ std::vector<Build> resolve(const Recipe& recipe, const Selection& selection,
       Node{.origin = cell.back().origin}.refuse(
           fmt::format("two builds have the id {}", id.text()));
     }
-    builds.push_back(selection.allows(id) ? resolver.checked_build(cell)
-                                          : resolver.unchecked_build(cell));
+    builds.push_back(selection.allows(id)
+                         ? build_on_some_machine(resolver, cell, selection.other_machines, host)
+                         : resolver.unchecked_build(cell));
   }
   assign_folders(builds);
   std::erase_if(builds, [&](const Build& build) { return !selection.allows(build.id); });

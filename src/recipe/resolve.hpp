@@ -15,6 +15,8 @@ struct Selection {
   Strings pythons, platforms;  // replace their axes
   Strings only, skip;          // globs on ids
   std::string variant;         // the one Variant::name() that is wanted; empty for all
+  // The builds will not run here, so those that need another kind of machine are accepted.
+  bool other_machines = false;
 
   bool allows(const BuildId& id) const;
   // For a build of which only the id's text is known. It looks at `only` and `skip` alone.

@@ -1,8 +1,11 @@
 #include "recipe/settings.hpp"
 
 #include <algorithm>
+#include <set>
 
+#include "base/console.hpp"
 #include "recipe/forms.hpp"
+#include "recipe/placeholder_typos.hpp"
 #include "recipe/placeholders.hpp"
 
 namespace felloe::recipe {
@@ -141,6 +144,20 @@ class Reader {
     node.refuse(fmt::format("{} must be {}, not {}", key_.name, wanted, found), hint);
   }
 
+  void check_placeholder(const Node& node, const std::string& name, const Strings& known) const {
+    const std::string message = fmt::format("{}: there is no placeholder {{{}}}", key_.name, name);
+    const auto hint = [&](const std::string& meant) {
+      return fmt::format("did you mean {{{}}}? For the braces themselves, write {{{{{}}}}}", meant,
+                         name);
+    };
+    if (const auto meant = misspelled_placeholder(name, known)) node.refuse(message, hint(*meant));
+    // The same text is read once for each build.
+    static std::set<std::string> warned;
+    const auto meant = similar_placeholder(name, known);
+    if (meant && warned.insert(node.origin + message).second)
+      warn(fmt::format("{}: {}\nhint: {}", node.origin, message, hint(*meant)));
+  }
+
   std::string filled(const Node& node) const {
     if (contains(node.text, {"\0", 1}))
       node.refuse(fmt::format("{} holds a NUL character", key_.name));
@@ -151,23 +168,16 @@ class Reader {
           fmt::format("{} passes the limit of {} placeholders", key_.name, most_placeholders));
     Strings known = path_placeholders();
     for (const auto& [name, value] : placeholders_) known.push_back(name);
-    for (const std::string& name : used) {
-      // These words are close to placeholders, but more likely the variables of a script.
-      const bool common = has({"wheels", "outputs", "sources", "package", "extra"}, name);
-      const auto meant = common ? std::nullopt : misspelled_name(name, known);
-      if (meant) {
-        node.refuse(fmt::format("{}: there is no placeholder {{{}}}", key_.name, name),
-                    fmt::format("did you mean {{{}}}? For the braces themselves, write {{{{{}}}}}",
-                                *meant, name));
-      }
-    }
+    for (const std::string& name : used) check_placeholder(node, name, known);
     return fill(node.text, placeholders_,
                 key_.form == Form::command ? Syntax::shell : Syntax::plain);
   }
 
   std::string normal(const Node& node, const std::string& value) const {
     try {
-      return normal_spelling(key_.form, value);
+      const std::string sample = with_sample_versions(value);
+      const std::string spelling = normal_spelling(key_.form, sample);
+      return sample == value ? spelling : value;
     } catch (const Error& error) {
       refuse(node, error);
     }
@@ -213,6 +223,7 @@ Settings::Settings(Build& build)
     : id_(build.id), keys_(keys_of(build)), placeholders_(build.id.axes()) {
   placeholders_.insert({{"id", build.id.text()},
                         {"accelerator", build.accelerator().name()},
+                        {"accelerator-tag", build.accelerator().tag()},
                         {"arch", name_of(build.target().arch)}});
 }
 

@@ -144,9 +144,9 @@ class Planner {
   void add_shared(Job job, const Build& build) {
     if (job.step > until_) return;
     const recipe::Source& source = build.source;
-    const std::string identity =
-        compact_json(Json::array({job.step, job.spec, job.needs, source.git, source.ref,
-                                  source.folder, source.include, source.exclude}));
+    const std::string identity = compact_json(
+        Json::array({job.step, job.spec, job.needs, source.git, source.ref, source.folder,
+                     source.include, source.exclude, source.submodules}));
     const auto [known, is_new] = shared_.emplace(identity, graph_.jobs.size());
     if (!is_new) {
       graph_.jobs_of.back().push_back(known->second);

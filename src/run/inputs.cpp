@@ -1,6 +1,7 @@
 #include "run/inputs.hpp"
 
 #include "base/hash.hpp"
+#include "base/sizes.hpp"
 #include "diff/earlier_wheel.hpp"
 #include "jobs/freshness.hpp"
 #include "jobs/job_types.hpp"
@@ -192,6 +193,8 @@ void add_inputs(Graph& graph, Project& project, const tools::PinSources& pins, b
                               .pins = pins,
                               .scratch = build.scratch,
                               .secrets = build.environment.secrets};
+    if (!build.memory_per_compile.empty())
+      placement.memory_per_compile = parse_size(build.memory_per_compile);
     if (!tests_alone || job.step == Step::test || job.step == Step::environment) {
       InputReader reader(build, project, placement);
       jobs::with_job_type(job.step, [&]<typename Job>(Job) {

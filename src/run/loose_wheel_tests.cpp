@@ -40,6 +40,7 @@ std::string variant_of(const fs::path& wheel, ProjectOptions options) {
   const std::string recorded = record ? read_build_record(*record).variant : "";
 
   options.read_only = true;
+  options.selection.other_machines = true;
   const Project project(options);
   Strings all, of_platform, of_version;
   for (const recipe::Build& build : project.builds()) {

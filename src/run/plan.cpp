@@ -1,11 +1,14 @@
 #include "run/plan.hpp"
 
+#include <algorithm>
+
 #include "base/json.hpp"
 #include "base/log.hpp"
 #include "environment/environment.hpp"
 #include "jobs/options.hpp"
 #include "jobs/setup.hpp"
 #include "recipe/build_json.hpp"
+#include "recipe/choose.hpp"
 #include "report/table.hpp"
 
 namespace felloe::run {
@@ -37,7 +40,7 @@ void describe_compile(const Build& build, Lines& lines) {
   if (!build.source.git.empty())
     lines.say(fmt::format("clone {} {}", build.source.git, build.source.ref));
   for (const recipe::Options& download : build.source.changes.downloads)
-    lines.say("download " + jobs::field_of(download, "url"));
+    lines.say("download " + jobs::field_of(download, download.contains("list") ? "list" : "url"));
   lines.list("apply", build.source.changes.patches);
   lines.say(fmt::format("install the build requirements for Python {}", build.id.python.name()));
   lines.list("and also", settings.required);
@@ -50,6 +53,7 @@ void describe_compile(const Build& build, Lines& lines) {
   if (settings.command.empty()) lines.say(call);
   lines.commands(settings.command);
   lines.commands(settings.after);
+  lines.commands(settings.cleanup);
   lines.list("keep", settings.outputs);
 }
 
@@ -111,11 +115,13 @@ Strings job_names(const Graph& graph, const std::vector<std::size_t>& jobs) {
 
 std::string plan_text(const std::vector<Build>& builds, const Graph& graph, bool commands) {
   std::vector<Strings> rows{{"build", "environment", "folder"}};
+  const auto needs_machine = [](const Build& one) { return !recipe::needed_machine(one).empty(); };
+  if (std::ranges::any_of(builds, needs_machine)) rows[0].emplace_back("runs on");
   for (const Build& build : builds) {
     const recipe::Environment& environment = build.environment;
     const std::string compiler = environment.compiler ? environment.compiler->name() : "";
-    rows.push_back(
-        {build.id.text(), fmt::format("{} {}", environment.kind, compiler), build.folder});
+    rows.push_back({build.id.text(), fmt::format("{} {}", environment.kind, compiler), build.folder,
+                    recipe::needed_machine(build)});
   }
   std::string text =
       fmt::format("{}\n{}, {}:\n", report::render_table(rows), count_of(builds.size(), "build"),
@@ -139,6 +145,7 @@ Json plan_json(const std::vector<Build>& builds, const Graph& graph) {
                               {"accelerator", build.accelerator()},
                               {"axes", build.id.axes()},
                               {"folder", build.folder},
+                              {"runs_on", recipe::needed_machine(build)},
                               {"settings", recipe::public_settings(build)},
                               {"jobs", job_names(graph, graph.jobs_of[i])}});
   }

@@ -5,10 +5,12 @@
 #include "base/console.hpp"
 #include "base/encoding.hpp"
 #include "base/hash.hpp"
+#include "base/interrupt.hpp"
 #include "base/log.hpp"
 #include "base/named_secrets.hpp"
 #include "environment/environment.hpp"
 #include "jobs/setup.hpp"
+#include "recipe/values.hpp"
 #include "run/older_locks.hpp"
 #include "run/recipe_secrets.hpp"
 #include "source/fetch.hpp"
@@ -40,6 +42,21 @@ Interpreter own_python(const recipe::Build& sample, const fs::path& recipe_folde
                                .recipe_folder = recipe_folder};
   request.settings.environment.setup.clear();  // planning runs none of the project's code
   return environment::own_python(*environment::open_environment(std::move(request)));
+}
+
+// A plan may be for a machine whose modules or Python this one lacks.
+Interpreter python_for_plan(const recipe::Build& sample, const fs::path& recipe_folder) {
+  try {
+    return own_python(sample, recipe_folder);
+  } catch (const Error& error) {
+    check_interrupt();
+    Interpreter guess = recipe::supported_pythons().back();
+    warn(
+        fmt::format("the plan shows Python {}, since the builds' own cannot be asked here: {}\n"
+                    "hint: name it in matrix.python",
+                    guess.name(), error.what()));
+    return guess;
+  }
 }
 
 // cibuildwheel is run at the top of a repository, and given the package's folder.
@@ -133,7 +150,10 @@ std::vector<recipe::Build> Project::resolve_builds() {
       {[this](const recipe::Source& wanted) -> const recipe::ProjectFacts& {
          return facts(wanted);
        },
-       [this](const recipe::Build& build) { return own_python(build, recipe_.folder); },
+       [this](const recipe::Build& build) {
+         return options_.selection.other_machines ? python_for_plan(build, recipe_.folder)
+                                                  : own_python(build, recipe_.folder);
+       },
        [&] {
          if (!allows_rust) allows_rust = !is_locked || lock_allows_rust(lock_file_);
          return *allows_rust;
@@ -159,7 +179,8 @@ fs::path Project::fetch(const std::string& key, const std::function<void(const f
 }
 
 fs::path Project::clone(const recipe::Source& source) {
-  const std::string name = source.git + "\n" + source.ref;
+  const std::string submodules = join(source.submodules, "\n");
+  const std::string name = join({source.git, source.ref, submodules}, "\n");
   if (clones_.contains(name)) return clones_[name];
   const bool local = !contains(source.git, ":") || fs::path(source.git).has_root_name();
   const std::string url =
@@ -175,8 +196,10 @@ fs::path Project::clone(const recipe::Source& source) {
     commit = options_.offline && !local ? read_file(known) : source::resolve_ref(url, source.ref);
     if (!options_.read_only) write_file(known, commit);
   }
-  return clones_[name] = fetch(join({url, source.ref, commit}, "\n"),
-                               [&](const fs::path& folder) { source::clone(url, commit, folder); });
+  return clones_[name] =
+             fetch(join({url, source.ref, commit, submodules}, "\n"), [&](const fs::path& folder) {
+               source::clone(url, commit, source.submodules, folder);
+             });
 }
 
 fs::path Project::folder_of(const recipe::Source& source) {
@@ -200,10 +223,11 @@ const recipe::ProjectFacts& Project::facts(const recipe::Source& source) {
 
 SourceState& Project::state(const recipe::Source& source) {
   const fs::path folder = folder_of(source);
-  SourceState& state =
-      states_[join({folder, join(source.include, "\n"), join(source.exclude, "\n")}, "\n\n")];
+  SourceState& state = states_[join({folder, join(source.include, "\n"), join(source.exclude, "\n"),
+                                     join(source.submodules, "\n")},
+                                    "\n\n")];
   if (state.snapshot) return state;
-  source::SnapshotOptions options{source.include, source.exclude};
+  source::SnapshotOptions options{source.include, source.exclude, source.submodules};
   const auto nothing = [](std::string_view) { return std::string(); };
   options.settings_files = {{folder / "pyproject.toml", recipe::pyproject_without_recipe},
                             {lock_file_, nothing}};

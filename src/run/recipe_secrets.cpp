@@ -1,6 +1,7 @@
 #include "run/recipe_secrets.hpp"
 
 #include "base/file.hpp"
+#include "base/json_walk.hpp"
 #include "base/named_secrets.hpp"
 #include "environment/variables.hpp"
 #include "jobs/job_types.hpp"
@@ -10,15 +11,6 @@
 
 namespace felloe::run {
 namespace {
-
-void for_each_text(Json& value, const std::function<void(Json&)>& visit) {
-  if (value.is_string()) visit(value);
-  if (value.is_array()) {
-    for (Json& item : value.elements()) for_each_text(item, visit);
-  } else if (value.is_object()) {
-    for (auto& [name, member] : value.items()) for_each_text(member, visit);
-  }
-}
 
 // A value that is only a placeholder says where the secret is, and not what it is.
 void add_table(const Variables& table, const Strings& patterns) {

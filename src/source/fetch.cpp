@@ -7,6 +7,7 @@
 #include "base/os.hpp"
 #include "base/process.hpp"
 #include "base/url_login.hpp"
+#include "source/gaps.hpp"
 #include "source/git.hpp"
 #include "tools/network.hpp"
 
@@ -62,6 +63,25 @@ std::string run_git_with_origin(const std::string& url, const fs::path& folder,
   return output.out;
 }
 
+// `name` is that of the repository below `top`.
+void fetch_submodules(const std::string& url, const fs::path& top, const std::string& name,
+                      const Strings& choice) {
+  Strings chosen;
+  for (const auto& [path, commit] : read_repository(top / name, {}).submodules) {
+    if (is_chosen_submodule(choice, tree_name(name, path))) chosen.push_back(path);
+  }
+  if (chosen.empty() || !fs::exists(top / name / ".gitmodules")) return;
+  Command update = git_command(top / name, {"submodule", "-q", "update", "--init", "--"});
+  extend(update.arguments, chosen);
+  give_login(*update.variables, url);
+  if (!tools::with_retries("fetching submodules", [&] { return run_logged(update).ok(); }))
+    throw Error(mask_secrets("cannot fetch the submodules of " + url));
+  for (const std::string& path : chosen) {
+    if (fs::exists(top / name / path / ".git"))
+      fetch_submodules(url, top, tree_name(name, path), choice);
+  }
+}
+
 }  // namespace
 
 void unpack_sdist(const fs::path& archive, const fs::path& folder) {
@@ -112,7 +132,8 @@ std::string resolve_ref(const std::string& url, const std::string& ref) {
               meant ? fmt::format("did you mean {}?", *meant) : "", ExitCode::usage);
 }
 
-void clone(const std::string& url, const std::string& commit, const fs::path& folder) {
+void clone(const std::string& url, const std::string& commit, const Strings& submodules,
+           const fs::path& folder) {
   fs::create_directories(folder);
   capture(git_command(folder, {"init", "-q"}));
   run_git_with_origin(url, folder,
@@ -125,11 +146,7 @@ void clone(const std::string& url, const std::string& commit, const fs::path& fo
   if (!fs::exists(folder / ".gitmodules")) return;
   // Relative submodule URLs are resolved against this one.
   capture(git_command(folder, {"config", "remote.origin.url", without_login(url)}));
-  Command update = git_command(folder, {"submodule", "-q", "update", "--init", "--recursive"});
-  give_login(*update.variables, url);
-  if (!tools::with_retries("fetching submodules", [&] { return run_logged(update).ok(); })) {
-    throw Error(mask_secrets("cannot fetch the submodules of " + url));
-  }
+  fetch_submodules(url, folder, "", submodules);
 }
 
 }  // namespace felloe::source

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "base/format.hpp"
+#include "base/text.hpp"
 
 namespace felloe::source {
 
@@ -14,7 +15,8 @@ fs::path sdist_project(const fs::path& archive, const fs::path& folder);
 
 // The commit that a tag or branch names now; an empty `ref` is the default branch.
 std::string resolve_ref(const std::string& url, const std::string& ref);
-// Clones into the new `folder`, with tags and submodules.
-void clone(const std::string& url, const std::string& commit, const fs::path& folder);
+// Clones into the new `folder`, with tags and the submodules that `submodules` choose.
+void clone(const std::string& url, const std::string& commit, const Strings& submodules,
+           const fs::path& folder);
 
 }  // namespace felloe::source

@@ -42,12 +42,30 @@ void add_lfs_pointers(const fs::path& root, const std::string& folder, const Lis
 
 }  // namespace
 
-Gaps find_gaps(const fs::path& root, const Listing& listing) {
+bool is_chosen_submodule(const Strings& choice, const std::string& name) {
+  Strings wanted, unwanted;
+  for (const std::string& glob : choice) {
+    if (glob.starts_with('!')) {
+      unwanted.push_back(glob.substr(1));
+    } else {
+      wanted.push_back(glob);
+    }
+  }
+  if (selects(unwanted, "", name)) return false;
+  if (wanted.empty()) return !unwanted.empty();
+  return selects(wanted, "", name) || std::ranges::any_of(wanted, [&](const std::string& glob) {
+           return glob.starts_with(name + "/");
+         });
+}
+
+Gaps find_gaps(const fs::path& root, const Listing& listing, const Strings& submodules) {
   Gaps gaps;
   for (const auto& [folder, repository] : listing.repositories) {
     add_submodules(folder, listing, gaps);
     add_lfs_pointers(root, folder, listing, gaps);
   }
+  std::erase_if(gaps.missing_submodules,
+                [&](const std::string& name) { return !is_chosen_submodule(submodules, name); });
   return gaps;
 }
 

@@ -14,7 +14,11 @@ struct Gaps {
 };
 FELLOE_FIELDS(Gaps, missing_submodules, moved_submodules, lfs_pointers)
 
-// What the listing leaves out is no gap.
-Gaps find_gaps(const fs::path& root, const Listing& listing);
+// `choice` has globs on the paths of submodules. One with `!` in front leaves out what it matches,
+// and a submodule that is chosen brings those inside it and those that it lies in.
+bool is_chosen_submodule(const Strings& choice, const std::string& name);
+
+// What the listing or the choice of submodules leaves out is no gap.
+Gaps find_gaps(const fs::path& root, const Listing& listing, const Strings& submodules);
 
 }  // namespace felloe::source

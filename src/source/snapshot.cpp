@@ -87,7 +87,7 @@ Snapshot::Snapshot(const fs::path& project, const SnapshotOptions& options) {
   }
   for (const auto& [folder, repository] : listing.repositories)
     add_git_state(folder, repository, options);
-  gaps_ = find_gaps(root_, listing);
+  gaps_ = find_gaps(root_, listing, options.submodules);
 }
 
 void Snapshot::read_files(const Listing& listing, const SnapshotOptions& options) {

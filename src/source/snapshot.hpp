@@ -18,6 +18,7 @@ namespace felloe::source {
 struct SnapshotOptions {
   Strings include;  // globs, relative to the project, of files to take although git ignores them
   Strings exclude;
+  Strings submodules{"*"};  // those that the build needs
   // Files that hold felloe's own settings, each with a function that removes them. Only the rest of
   // the file counts as source, so editing a recipe does not by itself cause a new compile.
   std::map<fs::path, std::function<std::string(std::string_view)>> settings_files;

@@ -9,9 +9,28 @@
 #include "tools/network.hpp"
 
 namespace felloe::tools {
+namespace {
 
-void download_to_store(const Strings& addresses, const std::string& digest, bool offline) {
-  if (store::has_blob(digest)) return;
+// The store names files by SHA-256. For another hash, this file says which blob has it.
+fs::path note_of(const Checksum& checksum) {
+  return cache_entry("sources", fmt::format("{}-{}", checksum.algorithm, checksum.hex));
+}
+
+std::optional<std::string> find_blob(const Checksum& checksum) {
+  if (checksum.algorithm == HashAlgorithm::sha256)
+    return store::has_blob(checksum.hex) ? std::optional(checksum.hex) : std::nullopt;
+  if (!fs::exists(note_of(checksum))) return std::nullopt;
+  const std::string blob = read_file(note_of(checksum));
+  const bool is_right =
+      blob.size() == 64 && store::has_blob(blob) &&
+      hash_in_hex(checksum.algorithm, store::open_blob(blob).view()) == checksum.hex;
+  return is_right ? std::optional(blob) : std::nullopt;
+}
+
+}  // namespace
+
+std::string download_to_store(const Strings& addresses, const Checksum& checksum, bool offline) {
+  if (const auto blob = find_blob(checksum)) return *blob;
   if (offline) {
     throw Error(fmt::format("{} is not in the cache", addresses.at(0)),
                 "build once without --offline");
@@ -38,16 +57,18 @@ void download_to_store(const Strings& addresses, const std::string& digest, bool
         problem = "curl " + reply.exit.describe();
         break;
       }
-      const std::string found = sha256_of_file(file).hex();
-      if (found == digest) {
-        store::put_file(file);
-        return;
+      const std::string found = hash_in_hex(checksum.algorithm, MappedFile(file).view());
+      if (found == checksum.hex) {
+        std::string blob = store::put_file(file);
+        if (blob != checksum.hex) write_file(note_of(checksum), blob);
+        return blob;
       }
-      problem = "its SHA-256 is " + found;
+      problem = fmt::format("its {} is {}", title_of(checksum.algorithm), found);
     }
     problems += fmt::format("\n  {}: {}", address, problem);
   }
-  fail("no address gives the file with SHA-256 {}{}", digest, problems);
+  fail("no address gives the file with {} {}{}", title_of(checksum.algorithm), checksum.hex,
+       problems);
 }
 
 }  // namespace felloe::tools

@@ -5,6 +5,7 @@
 #include "base/file.hpp"
 #include "base/glob.hpp"
 #include "base/json.hpp"
+#include "base/named_secrets.hpp"
 #include "base/process.hpp"
 #include "base/secret.hpp"
 #include "tools/network.hpp"
@@ -110,6 +111,23 @@ Variables variables_for_pip(const PipSettings& settings) {
                       {"PIP_CONSTRAINT", join(settings.constraints, " ")}};
   erase_empty(variables);
   return variables;
+}
+
+void use_indexes(const std::string& index, const Strings& extra, Variables& variables) {
+  if (!index.empty()) {
+    add_logins(index);
+    for (const char* name : {"PIP_INDEX_URL", "UV_INDEX_URL", "UV_DEFAULT_INDEX"})
+      variables[name] = index;
+  }
+  if (extra.empty()) return;
+  for (const std::string& url : extra) add_logins(url);
+  // The variable hides what pip's files say, so that goes into it too.
+  Strings all = extra;
+  extend(all, users_pip().settings.extra_indexes);
+  variables["PIP_EXTRA_INDEX_URL"] = join(all, " ");
+  for (const char* name : {"UV_INDEX", "UV_EXTRA_INDEX_URL"}) {
+    if (variables.contains(name)) variables[name] = join(extra, " ") + " " + variables[name];
+  }
 }
 
 void add_variables_for_uv(const PipAnswer& answer, Variables& variables) {

@@ -71,6 +71,10 @@ const PipAnswer& users_pip();
 // The settings as variables for a pip that cannot see the user's files.
 Variables variables_for_pip(const PipSettings& settings);
 
+// Makes pip and uv use `index` in place of the user's, unless it is empty, and ask `extra` before
+// the user's own extra indexes.
+void use_indexes(const std::string& index, const Strings& extra, Variables& variables);
+
 // Adds the settings to `variables` for uv. uv's own variables win, except over a file's index.
 void add_variables_for_uv(const PipAnswer& answer, Variables& variables);
 

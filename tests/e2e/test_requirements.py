@@ -257,3 +257,50 @@ def test_a_lock_file_names_no_index_and_that_of_the_first_release_is_honoured(pr
 
     release(tmp_path / "own/tool", "1", "tampered")
     assert "Hash mismatch" in build(project, "--rebuild", code=1).stderr
+
+
+def test_each_variant_takes_its_requirements_from_its_own_index(project, tmp_path):
+    index(tmp_path / "usual", "9")
+    for flavour, version in {"old": "1.2.3", "new": "2.0.1+new"}.items():
+        index(tmp_path / "indexes" / flavour, version)
+    project.recipe(
+        HOST,
+        NOTE_TOOL,
+        f"""
+        matrix.flavour = ["old", "new"]
+        environment.extra-indexes = ["{tmp_path}/indexes/{{flavour}}"]
+        build.requires = ["tool"]
+        build.env.TOOL = "{{version:tool}}"
+        build.after = "test $TOOL = {{version:tool}}"
+        wheel.local-version = "{{accelerator-tag}}.tool{{series:tool}}"
+        wheel.requires = ["tool=={{version:tool}}"]
+        test.command = "python -m tool | grep -F {{version:tool}}"
+        """,
+    )
+    usual = {"PIP_INDEX_URL": (tmp_path / "usual").as_uri()}
+    project.felloe("lock", project.folder, env=usual)
+    lock = (project.folder / "felloe.lock").read_text()
+    assert "tool==1.2.3" in lock and "tool==2.0.1+new" in lock
+    build(project, env=usual)
+    assert [name.split("-")[1] for name in project.wheels()] == [
+        "1.0+cpu.tool2.0",
+        "1.0+cpu.tool1.2",
+    ]
+
+
+def test_the_recipes_index_replaces_the_users(project, tmp_path):
+    usual = index(tmp_path / "usual", "9")
+    own = index(tmp_path / "own", "1")
+    project.recipe(
+        HOST,
+        NOTE_TOOL,
+        f'environment.index = "{own}"',
+        'build.requires = ["tool"]\ntest.requires = ["tool"]',
+        expects_tool(1),
+    )
+    assert built_with(project, PIP_INDEX_URL=usual, UV_DEFAULT_INDEX=usual) == "1"
+
+
+def test_the_version_of_what_was_not_installed_is_an_error(project):
+    project.recipe(HOST, 'wheel.requires = ["tool=={version:tool}"]')
+    assert "the version of tool, which the build did not install" in build(project, code=1).stderr
