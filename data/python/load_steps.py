@@ -167,6 +167,23 @@ def missing_package(causes: list[BaseException], step: Table) -> str:
     return ""
 
 
+def broken_standard_module(path: str) -> str:
+    """The name of a module of Python's own that this machine cannot load even without the wheel.
+
+    _tkinter is one, where there is no X11 that suits the C library under test.
+    """
+    folder, file = os.path.split(path)
+    if os.path.basename(folder) != "lib-dynload":
+        return ""
+    name = file.partition(".")[0]
+    command = [sys.executable, "-S", "-c", f"import {name}"]
+    try:
+        done = importlib.import_module("subprocess").run(command, capture_output=True)
+    except OSError:  # an emulator runs Python, but not its children
+        return ""
+    return name if done.returncode != 0 else ""
+
+
 def is_placeholder(step: Table) -> bool:
     """setuptools links nothing on Windows without PyInit_*, so libraries have one that is empty."""
     ctypes = importlib.import_module("ctypes")
@@ -192,6 +209,8 @@ def explain(error: BaseException, step: Table, request: Table) -> Table:
     }
     if not refused:
         outcome["missing_package"] = missing_package(causes, step)
+    elif standard := broken_standard_module(refused):
+        outcome["absent_library"] = f"what Python's own {standard} needs"
     elif not any("undefined symbol" in str(cause) for cause in causes):
         absent = [name for name in request["left_out"].get(refused, []) if not can_load(name)]
         outcome["absent_library"] = ", ".join(absent)

@@ -128,10 +128,6 @@ Keys compile_keys(Dependencies& d, Compile& c, CodeOptions& code, Timeouts& time
        "Runs in place of the backend, and leaves one wheel in `{output}` or `dist`.",
        Form::command},
       {"build.after", &c.after, "Runs last; `{wheel}` is the unrepaired wheel.", Form::command},
-      {"repair.command", &c.repair_command,
-       "Runs after `build.after`, and makes one wheel in `{output}` from `{wheel}`. Its "
-       "`auditwheel` is felloe. felloe's own repair follows.",
-       Form::command},
       {"build.cleanup", &c.cleanup,
        "Runs at the end of the compile job, also after a failure, a timeout or Ctrl-C.",
        Form::command},
@@ -154,7 +150,7 @@ Keys compile_keys(Dependencies& d, Compile& c, CodeOptions& code, Timeouts& time
   };
 }
 
-Keys finish_keys(Identity& w, Repair& r) {
+Keys finish_keys(Identity& w, Repair& r, Compile& c) {
   return {
       {"wheel.name", &w.name, "Rename the distribution.", Form::name},
       {"wheel.version", &w.version, "Replace the version.", Form::version},
@@ -188,6 +184,10 @@ Keys finish_keys(Identity& w, Repair& r) {
       {"repair.strip", &r.strip, "Strip the binaries, unless the build type is for debugging."},
       {"repair.executable-stack", choice(r.executable_stack),
        "What to do with a binary that asks for one."},
+      {"repair.command", &c.repair_command,
+       "Runs after `build.after`, and makes one wheel in `{output}` from `{wheel}`. Its "
+       "`auditwheel` is felloe. felloe's own repair follows.",
+       Form::command},
   };
 }
 
@@ -317,7 +317,7 @@ std::vector<Key> keys_of(Build& build) {
   add(source_keys(build.source));
   add(environment_keys(build));
   add(compile_keys(build.dependencies, build.compile, build.code, build.timeouts));
-  add(finish_keys(build.wheel, build.repair));
+  add(finish_keys(build.wheel, build.repair, build.compile));
   add(symbol_keys(build));
   add(gate_keys(build.sbom, build.scan, build.sign));
   add(authenticode_keys(build.authenticode));

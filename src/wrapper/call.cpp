@@ -349,8 +349,7 @@ class Planner {
       const std::string folder = (prefix / name).string();
       paths_.note(Use::library_folder, folder);
       extend(call_.after, {"-L" + folder, "-Xlinker", "-rpath-link", "-Xlinker", folder});
-      if (link_ == Link::program)
-        extend(call_.after, {"-Xlinker", "-rpath", "-Xlinker", folder});
+      if (link_ == Link::program) extend(call_.after, {"-Xlinker", "-rpath", "-Xlinker", folder});
     }
   }
 

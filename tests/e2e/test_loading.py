@@ -138,6 +138,16 @@ def test_risks_are_warnings_in_the_summary(draft):
     assert "libvendor" in found["import-fails", "error", "accelerated"]
 
 
+def test_a_standard_module_that_fails_is_the_wheels_fault_only_if_it_loads_alone(draft):
+    add_module(draft, "demo.packer", importing("_bz2"))
+    hollow = draft.library(draft.lib / "libbz2.so.1.0", "int nothing;")
+    said = check(draft, f"test.env.LD_LIBRARY_PATH = '{draft.lib}'")
+    assert "this machine lacks what Python's own _bz2 needs" in said
+
+    draft.write("demo/__init__.py", f"import ctypes; ctypes.CDLL('{hollow}')")
+    assert "_bz2" in faults(draft)["import-fails", "error", "packer"]
+
+
 def test_a_module_behind_an_optional_package_must_still_bind(draft):
     draft.write("demo/extra/__init__.py", "import no_such_package")
     add_module(draft, "demo.extra.core", "absent()", more="void absent(void);")

@@ -41,11 +41,13 @@ TEST(JobKeys, ATestKeyChangesOnlyTheTest) {
 
 TEST(JobKeys, ARepairKeyDoesNotCompileAgain) {
   for (const char* line :
-       {"repair.exclude = 'libz*'", "repair.strip = false", "repair.library-path = 'build/lib'",
-        "repair.from-wheels = 'torch'", "repair.include = 'libplugin.so'",
-        "repair.include = '{prefix}/share'", "repair.include = '{recipe}/data'"}) {
+       {"repair.strip = false", "repair.library-path = 'build/lib'", "repair.from-wheels = 'torch'",
+        "repair.include = 'libplugin.so'", "repair.include = '{prefix}/share'",
+        "repair.include = '{recipe}/data'"}) {
     EXPECT_EQ(steps_changed_by(line), "finish") << line;
   }
+  // The load check must know which libraries the testing machine may lack.
+  EXPECT_EQ(steps_changed_by("repair.exclude = 'libz*'"), "finish test");
 }
 
 TEST(JobKeys, DataFromTheBuildsFolderMustBeKeptByTheCompileJob) {
@@ -57,7 +59,14 @@ TEST(JobKeys, TheWheelsIdentityOnlyFinishesAgain) {
 }
 
 TEST(JobKeys, AScanKeyOnlyScansAgain) {
-  EXPECT_EQ(steps_changed_by("scan.fail-on = 'warning'"), "scan");
+  EXPECT_EQ(steps_changed_by("scan.fail-on = 'hardening'"), "scan");
+  EXPECT_EQ(steps_changed_by("scan.exclude = [{ rule = 'FE1*', reason = 'known' }]"), "scan");
+}
+
+TEST(JobKeys, AScanKeyThatJudgesTheLoadCheckAlsoTestsAgain) {
+  EXPECT_EQ(steps_changed_by("scan.fail-on = 'warning'"), "scan test");
+  EXPECT_EQ(steps_changed_by("scan.exclude = [{ rule = 'import-fails', reason = 'known' }]"),
+            "scan test");
 }
 
 TEST(JobKeys, TheWheelsOwnBuildLeavesTheDependenciesAlone) {

@@ -35,11 +35,15 @@ class WrapperTest : public testing::Test {
     return join(split_lines(used_paths_text(plan(command).used)), ", ");
   }
 
-  Settings settings{
-      .cache = "/cache",
-      .hermetic = true,
-      .keep_symbols = true,
-      .flags = {{"first"}, {"last"}, {"link-first"}, {"link-last"}, {"library"}, {"program"}}};
+  Settings settings{.cache = "/cache",
+                    .hermetic = true,
+                    .keep_symbols = true,
+                    .flags = {.first = {"first"},
+                              .last = {"last"},
+                              .link_first = {"link-first"},
+                              .link_last = {"link-last"},
+                              .library_first = {"library"},
+                              .program_last = {"program"}}};
   fs::path work = "/cache/work/1";
   fs::path folder = "/cache/work/1/source";
   Variables files, links;
