@@ -1,8 +1,8 @@
 #include "audit/audit.hpp"
 
 #include <algorithm>
-#include <list>
 
+#include "audit/expected_libraries.hpp"
 #include "base/error.hpp"
 #include "linkage/format.hpp"
 #include "linkage/wheel_linkage.hpp"
@@ -31,10 +31,8 @@ BinaryFacts facts_of(const Binary& binary) {
 std::string place_of(const linkage::Load& load, const linkage::Link& link) {
   const linkage::Object* library = load.target(link);
   if (library != nullptr && link.source == Source::outside) return library->binary->file;
-  if (library != nullptr && link.source == Source::distribution) {
-    return library->binary->distribution;
-  }
-  return {};
+  if (link.source != Source::distribution) return {};
+  return library != nullptr ? library->binary->distribution : link.remark;
 }
 
 std::vector<Need> list_needs(const Format& format, const linkage::Graph& graph) {
@@ -53,6 +51,25 @@ std::vector<Need> list_needs(const Format& format, const linkage::Graph& graph) 
   return needs;
 }
 
+// One note for all libraries of distributions that are not at hand.
+Findings note_unchecked_libraries(const linkage::Graph& graph) {
+  std::set<std::string> libraries;
+  std::set<std::string> suppliers;
+  graph.for_each_shipped([&](const linkage::Load& load, const linkage::Object& object) {
+    for (const linkage::Link& link : object.links) {
+      if (link.source != Source::distribution || load.target(link) != nullptr) continue;
+      if (!link.remark.empty()) suppliers.insert(link.remark);
+      libraries.insert(link.name);
+    }
+  });
+  if (libraries.empty()) return {};
+  return {{"unchecked-library", Level::note, "",
+           fmt::format("it takes {} from its requirements ({}); to check that, install those and "
+                       "give --site-packages",
+                       linkage::some_of({libraries.begin(), libraries.end()}),
+                       linkage::some_of({suppliers.begin(), suppliers.end()}))}};
+}
+
 void examine_gpu_code(const Format& format, const std::vector<const Binary*>& binaries,
                       const Strings& wanted, Audit& audit) {
   GpuSurvey survey = survey_gpu_code(format, binaries, !wanted.empty());
@@ -68,17 +85,25 @@ void examine_gpu_code(const Format& format, const std::vector<const Binary*>& bi
 
 Audit examine(const wheel::Wheel& wheel, const AuditOptions& options) {
   const Format& format = linkage::format_of_wheel(wheel.name());
-  std::list<linkage::Distribution> others;
+  linkage::Suppliers suppliers;
+  std::optional<ExpectedLibraries> expected;
+  linkage::SearchOptions search = options.search;
+  search.expected_supplier = [&](const Binary& user, const std::string& name, bool is_on_machine) {
+    return expected ? expected->supplier_of(user, name, is_on_machine) : "";
+  };
   const auto links = format.open(wheel, {.purpose = linkage::Purpose::audit,
                                          .ignore = options.ignore,
-                                         .search = options.search,
+                                         .search = search,
                                          .windows = options.windows});
   const std::vector<const Binary*> own = links->binaries();
   if (!own.empty()) {
-    for (const std::string& source : options.from_wheels) {
-      links->add_distribution(others.emplace_back(linkage::find_distribution(
-          source, options.site_packages, format.machine_name(links->target()))));
-    }
+    suppliers = linkage::find_suppliers(wheel, {.target = links->target(),
+                                                .named = options.from_wheels,
+                                                .folders = options.site_packages,
+                                                .follows_all_requirements = true});
+    for (const linkage::Supplier& supplier : suppliers.found)
+      links->add_distribution(supplier.distribution);
+    expected.emplace(wheel, links->target(), suppliers);
   }
   const linkage::Graph& graph = links->resolve();
 
@@ -91,6 +116,7 @@ Audit examine(const wheel::Wheel& wheel, const AuditOptions& options) {
   for (const Binary* binary : own) audit.binaries.push_back(facts_of(*binary));
   examine_gpu_code(format, format.conventions().lists_bundled_gpu_code ? graph.shipped() : own,
                    options.gpu_targets, audit);
+  linkage::append(audit.assessment.findings, note_unchecked_libraries(graph));
   sort_findings(audit.assessment.findings);
   return audit;
 }

@@ -55,7 +55,7 @@ Audit audit_wheel(const wheel::Wheel& wheel, const AuditOptions& options);
 // Adds the findings that only show between distributions which one process could import together.
 void compare_audits(std::vector<Audit>& audits);
 
-// `full` lists every demand, and not only the first few of each tag.
+// `full` cuts no list short, and says what rules out each tag that is older than the wheel's own.
 std::string render(const Audit& audit, bool full);
 Json to_json(const Audit& audit);
 

@@ -2,6 +2,7 @@
 
 #include "audit/audit.hpp"
 #include "linkage/cpu_level.hpp"
+#include "linkage/elf/policy.hpp"
 
 namespace felloe::audit {
 namespace {
@@ -14,23 +15,44 @@ using linkage::Source;
 
 constexpr std::size_t brief = 3;
 
+std::string verdict(const Audit& audit) {
+  const auto count = [&](Level level, std::string_view word) {
+    const auto found = std::ranges::count(audit.assessment.findings, level, &Finding::level);
+    return found == 0 ? fmt::format("no {}s", word) : count_of(found, word);
+  };
+  return fmt::format("Verdict: {}, {}\n", count(Level::error, "error"),
+                     count(Level::warning, "warning"));
+}
+
 std::string heading(const Audit& audit) {
   if (audit.pure()) {
     return fmt::format("{} has no {} library or program\n", audit.file_name,
                        linkage::format_for(audit.target.os).conventions().system_name);
   }
   // The words that scripts look for in auditwheel's output.
-  std::string text = fmt::format("{} is consistent with the following platform tag: \"{}\"\n",
-                                 audit.file_name, audit.assessment.tag);
+  std::string text = fmt::format("{}{} is consistent with the following platform tag: \"{}\"\n",
+                                 verdict(audit), audit.file_name, audit.assessment.tag);
   if (audit.assessment.repaired_tag != audit.assessment.tag) {
     text += fmt::format("`felloe repair` can make it {}\n", audit.assessment.repaired_tag);
   }
   return text;
 }
 
+// Those that rule out every tag, or one that the wheel has.
+std::vector<Demand> demands_that_matter(const Audit& audit) {
+  std::size_t oldest_claimed = no_policy - 1;
+  for (const std::string& tag : audit.name.platform_tags) {
+    if (const auto policy = linkage::find_policy(tag))
+      oldest_claimed = std::min(oldest_claimed, policy->rank());
+  }
+  std::vector<Demand> demands = audit.assessment.demands;
+  std::erase_if(demands, [&](const Demand& demand) { return demand.rank <= oldest_claimed; });
+  return demands;
+}
+
 std::string blockers(const Audit& audit, bool full) {
   const Strings& tags = audit.assessment.policy_tags;
-  const std::vector<Demand>& demands = audit.assessment.demands;
+  const std::vector<Demand> demands = full ? audit.assessment.demands : demands_that_matter(audit);
   std::string text;
   for (auto first = demands.begin(); first != demands.end();) {
     const auto end = std::find_if(first, demands.end(),
@@ -119,7 +141,7 @@ std::string render(const Audit& audit, bool full) {
     if (!body.empty()) text += fmt::format("\n{}\n{}", title, body);
   };
   section("Findings", findings(audit.assessment.findings, full));
-  section("Older tags", blockers(audit, full));
+  section("Tags that it does not fit", blockers(audit, full));
   section("Libraries", libraries(audit));
   if (const auto level = audit.assessment.cpu_level) {
     section("CPU level", "  " + linkage::cpu_level_name(*level) + "\n");

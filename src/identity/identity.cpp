@@ -89,6 +89,19 @@ void replace_requirement(Strings& requirements, const Replacement& replacement) 
               meant ? fmt::format("did you mean {}?", *meant) : "add the requirement instead");
 }
 
+void pin_requirement(Strings& requirements, const Requirement& pin) {
+  bool is_required = false;
+  for (std::string& text : requirements) {
+    if (requirement_name(text) != normalize_name(pin.name)) continue;
+    Requirement requirement = Requirement::parse(text);
+    requirement.url.clear();
+    requirement.specifier = pin.specifier;
+    is_required |= requirement.may_apply({{"extra", ""}});
+    text = requirement.text();
+  }
+  if (!is_required) requirements.push_back(pin.text());
+}
+
 Strings without_repeats(const Strings& items) {
   Strings out;
   for (const std::string& item : items) {
@@ -110,6 +123,8 @@ void edit_requirements(wheel::Metadata& metadata, const IdentityOptions& options
                        Strings& warnings) {
   const Strings before = metadata.get_all("Requires-Dist");
   Strings requirements = before;
+  for (const std::string& text : options.pinned_requirements)
+    pin_requirement(requirements, Requirement::parse(text));
   for (const std::string& name : options.remove_requirements) {
     const auto named = [&](const auto& text) {
       return requirement_name(text) == normalize_name(name);

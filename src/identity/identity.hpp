@@ -26,6 +26,9 @@ struct IdentityOptions {
   std::string local_version;  // takes the place of any label that the version has
   std::string build_tag;
 
+  // Each gives its versions to the requirements of its name, and is added unless one of those holds
+  // with no extra.
+  Strings pinned_requirements;
   Strings remove_requirements;  // names of distributions
   // "NEW", for the requirements with its name, or "OLD -> NEW", for those named OLD.
   // Each keeps its marker and extras, unless NEW has its own.

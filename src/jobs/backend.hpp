@@ -17,6 +17,7 @@ class Backend {
   // What the backend asks for once it has seen the project.
   void install_further_requirements();
   void build_wheel(const fs::path& output);
+  fs::path python() const { return venv_.python(); }
   fs::path site_packages() const { return venv_.site_packages(); }
 
  private:

@@ -17,8 +17,10 @@
 #include "jobs/crates.hpp"
 #include "jobs/missing_watch.hpp"
 #include "jobs/observation.hpp"
+#include "jobs/other_wheels.hpp"
 #include "jobs/repair_command.hpp"
 #include "jobs/source_findings.hpp"
+#include "jobs/torch_build.hpp"
 #include "jobs/used_folder.hpp"
 #include "recipe/resolve.hpp"
 #include "runner/runner.hpp"
@@ -105,13 +107,18 @@ Strings pinned_requirements(const tools::PinTable& used) {
 }
 
 CompileJob::Output keep_results(const CompileJob::Spec& spec, const fs::path& file,
-                                const Environment& environment, const Resources& resources) {
+                                const fs::path& site_packages, const Environment& environment,
+                                const Resources& resources) {
   const Workspace& workspace = resources.workspace;
   const auto linked = Observer(spec.setup, resources).watch_compilers(environment);
 
   const Os os = spec.setup.settings.target.os;
   const repair::BuildFolders folders{workspace.folder(), workspace.source(), workspace.project()};
   const auto wheel = wheel::Wheel::open_lazily(file);
+  const Strings pins = pinned_requirements(resources.provisioner.pins().used());
+  const auto installed =
+      installed_libraries(wheel, spec.setup.settings.target, site_packages, pins,
+                          spec.is_torch_extension ? Strings{"torch"} : Strings{});
   CompileJob::Output output{
       .wheel = StoredWheel::of(file),
       .libraries = repair::keep_built_libraries(
@@ -119,10 +126,12 @@ CompileJob::Output keep_results(const CompileJob::Spec& spec, const fs::path& fi
                   .folders = folders,
                   .linker_folders = linked,
                   .data_sources = spec.included_data,
-                  .expand = [&](const std::string& text) { return environment.expand(text); }}),
+                  .expand = [&](const std::string& text) { return environment.expand(text); },
+                  .site_packages = site_packages,
+                  .installed = installed}),
       .extras = keep_extras(spec.build.outputs, environment, workspace),
       .linked_folders = outside_folders(linked, workspace),
-      .requirements = pinned_requirements(resources.provisioner.pins().used()),
+      .requirements = pins,
       .crates = keep_crates(spec.setup, resources),
       .findings = check_source(wheel, spec.setup.source, resources)};
   if (spec.setup.settings.code.debug_info != recipe::DebugInfo::none) {
@@ -183,6 +192,7 @@ fs::path build_wheel(const recipe::Compile& build, Backend& backend, Environment
 CompileJob::Spec CompileJob::spec_of(const recipe::Build& build) {
   Spec spec{own_setup(build), build.compile, build.version_matches,
             repair::built_data_sources(build.target().os, build.repair.include)};
+  spec.is_torch_extension = !build.torch.version.empty();
   spec.setup.source.changes = build.source.changes;
   return spec;
 }
@@ -245,6 +255,7 @@ CompileJob::Output CompileJob::run(const Spec& spec, const Needs& needs,
   // The step's variables go on last, so that `{env:PATH}` holds the virtual environment.
   environment->add(spec.build.env);
   environment->wrap_compilers();
+  prepare_for_torch(spec, backend.python(), backend.site_packages(), *environment, resources);
   if (resources.placement.shell) {
     open_shell(spec, backend, *environment, resources);
     return {};
@@ -275,7 +286,7 @@ CompileJob::Output CompileJob::run(const Spec& spec, const Needs& needs,
     throw;
   }
   check_name(spec, wheel.filename());
-  Output output = keep_results(spec, wheel, *environment, resources);
+  Output output = keep_results(spec, wheel, backend.site_packages(), *environment, resources);
   const bool is_pure = has(wheel::WheelName::parse(output.wheel.name).platform_tags, "any");
   missing.warn_of_omissions(is_pure, output.findings);
   output.built_against = installed_versions(backend.site_packages());

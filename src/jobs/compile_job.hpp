@@ -22,6 +22,7 @@ struct CompileJob {
     std::map<std::string, bool> version_matches;
     // Data that `repair.include` takes from the build's folders, and so must be kept now.
     Strings included_data;
+    bool is_torch_extension = false;  // the recipe has a [torch] table
 
     // Equal for the builds that could share one wheel.
     Spec without_python() const;
@@ -60,7 +61,7 @@ struct CompileJob {
                                WorkspaceOptions& options);
   static Output run(const Spec& spec, const Needs& needs, const Resources& resources);
 };
-FELLOE_FIELDS(CompileJob::Spec, setup, build, version_matches, included_data)
+FELLOE_FIELDS(CompileJob::Spec, setup, build, version_matches, included_data, is_torch_extension)
 FELLOE_FIELDS(CompileJob::Needs, environment, dependencies)
 FELLOE_FIELDS(CompileJob::Output, wheel, libraries, debug_files, extras, linked_folders,
               requirements, crates, built_against, held_secrets, source_secrets, built_with,

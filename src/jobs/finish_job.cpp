@@ -11,7 +11,9 @@
 #include "jobs/finish_repair.hpp"
 #include "jobs/observation.hpp"
 #include "jobs/options.hpp"
+#include "jobs/other_wheels.hpp"
 #include "recipe/placeholders.hpp"
+#include "recipe/torch.hpp"
 #include "repair/expectations.hpp"
 #include "sbom/sbom.hpp"
 #include "wheel/wheel.hpp"
@@ -171,6 +173,7 @@ scan::Findings earlier_findings(const FinishJob::Needs& needs) {
 FinishJob::Spec FinishJob::spec_of(const recipe::Build& build) {
   Spec spec{.setup = shared_setup(build),
             .wheel = build.wheel,
+            .pinned_requirements = recipe::torch_requirements(build.torch),
             .repair = build.repair,
             .symbols = build.symbols,
             .sbom = build.sbom,
@@ -187,15 +190,21 @@ FinishJob::Output FinishJob::run(const Spec& spec, const Needs& needs, const Res
   if (spec.setup.settings.environment.runs_commands() || !spec.sbom.components.empty())
     check_out_source(spec.setup.source, resources);
   const PrefixInUse prefix(needs.dependencies);
-  const auto environment =
-      environment::open_environment(environment_request(spec.setup, resources, prefix.path()));
+  environment::Request request = environment_request(spec.setup, resources, prefix.path());
+  // The build may have linked to other wheels although the recipe names none.
+  const repair::BuiltLibraries& built = needs.compile.libraries;
+  if (!request.settings.python && !(built.supplied_folders.empty() && built.kept_from.empty()))
+    request.settings.python = needs.compile.built_with;
+  const auto environment = environment::open_environment(std::move(request));
   environment->wrap_compilers();
   environment->name_path("output", workspace.folder() / "output");
 
   const StoredWheel& compiled = needs.compile.wheel;
   auto wheel = wheel::Wheel::open(workspace.check_out(compiled.tree, "wheel") / compiled.name);
-  resources.journal.warnings = identity::apply_identity(
-      wheel, identity_options(with_versions(spec.wheel, needs.compile.built_against)));
+  identity::IdentityOptions identity =
+      identity_options(with_versions(spec.wheel, needs.compile.built_against));
+  identity.pinned_requirements = spec.pinned_requirements;
+  resources.journal.warnings = identity::apply_identity(wheel, identity);
   repair::RepairOptions options = prepare_repair(spec, needs, wheel, *environment, resources);
   LibraryAdapter adapter(spec, wheel, *environment, resources, options);
   if (resources.placement.only_fetch) {
@@ -208,6 +217,8 @@ FinishJob::Output FinishJob::run(const Spec& spec, const Needs& needs, const Res
   const auto filer = make_symbol_filer(spec, needs, *environment, resources);
   const repair::RepairResult repaired =
       finish_binaries(spec, wheel, options, filer.get(), resources);
+  extend(resources.journal.warnings,
+         version_mismatches(needs.compile.built_against, repaired.linked_versions, "repaired"));
   scan::Findings findings = earlier_findings(needs);
   for (const scan::Finding& finding : adapter.finish(repaired)) findings.push_back(finding);
   const repair::CheckedWheel checked =
@@ -228,6 +239,7 @@ FinishJob::Output FinishJob::run(const Spec& spec, const Needs& needs, const Res
           .bundled = bundled_libraries(repaired),
           .gpu_targets = repaired.gpu_targets,
           .built_against = needs.compile.built_against,
+          .linked_versions = repaired.linked_versions,
           .left_out = libraries_left_out(repaired),
           .built_with = needs.compile.built_with,
           .symbols = symbol_tree,

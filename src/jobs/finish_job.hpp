@@ -13,6 +13,7 @@ struct FinishJob {
   struct Spec {
     Setup setup;
     recipe::Identity wheel;
+    Strings pinned_requirements;  // as identity::IdentityOptions has them
     recipe::Repair repair;
     recipe::Symbols symbols;
     recipe::Sbom sbom;
@@ -33,8 +34,9 @@ struct FinishJob {
     bool needs_libstdcxx = false;
     std::vector<BundledLibrary> bundled;
     Strings gpu_targets;
-    Variables built_against;  // as the compile job found them
-    Strings left_out;         // the libraries that the repair left to the user's machine
+    Variables built_against;    // as the compile job found them
+    Variables linked_versions;  // of the requirements that bring libraries, for the test to get
+    Strings left_out;           // the libraries that the repair left to the user's machine
     std::optional<Interpreter> built_with;
     std::string symbols, extras;
     std::string stubs;         // of the GPU driver's libraries, for loading it with no GPU
@@ -50,11 +52,11 @@ struct FinishJob {
   static Spec spec_of(const recipe::Build& build);
   static Output run(const Spec& spec, const Needs& needs, const Resources& resources);
 };
-FELLOE_FIELDS(FinishJob::Spec, setup, wheel, repair, symbols, sbom, authenticode, compiler_is_axis,
-              signing_files)
+FELLOE_FIELDS(FinishJob::Spec, setup, wheel, pinned_requirements, repair, symbols, sbom,
+              authenticode, compiler_is_axis, signing_files)
 FELLOE_FIELDS(FinishJob::Needs, dependencies, compile)
 FELLOE_FIELDS(FinishJob::Output, wheel, tag, needs_libstdcxx, bundled, gpu_targets, built_against,
-              left_out, built_with, symbols, extras, stubs, is_loose, held_secrets, findings,
-              packaged, hooks)
+              linked_versions, left_out, built_with, symbols, extras, stubs, is_loose, held_secrets,
+              findings, packaged, hooks)
 
 }  // namespace felloe::jobs

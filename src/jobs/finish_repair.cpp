@@ -2,13 +2,11 @@
 
 #include <algorithm>
 
-#include "base/log.hpp"
 #include "jobs/observation.hpp"
-#include "jobs/requirements.hpp"
+#include "jobs/other_wheels.hpp"
 #include "recipe/toolchain_table.hpp"
 #include "toolchain/elf_cxx_supplement.hpp"
 #include "toolchain/stubs.hpp"
-#include "wheel/requirement.hpp"
 #include "wheel/wheel.hpp"
 
 namespace felloe::jobs {
@@ -116,6 +114,11 @@ repair::RestoredLibraries restore_libraries(const FinishJob::Spec& spec,
                                             const Environment& environment,
                                             const Resources& resources) {
   const Workspace& workspace = resources.workspace;
+  // The libraries of a requirement that the build is known to have linked to were never kept.
+  const Strings linked = other_wheel_entries({}, needs.compile.libraries);
+  const bool names_more = std::ranges::any_of(spec.repair.from_wheels, [&](const auto& entry) {
+    return !has(linked, wheel::requirement_name(entry));
+  });
   repair::RestoredLibraries restored = repair::restore_built_libraries(
       needs.compile.libraries,
       {.os = spec.setup.settings.target.os,
@@ -124,50 +127,11 @@ repair::RestoredLibraries restore_libraries(const FinishJob::Spec& spec,
        .library_path = spec.repair.library_path,
        .include = spec.repair.include,
        .expand = [&](const std::string& text) { return environment.expand(text); },
-       .has_from_wheels = !spec.repair.from_wheels.empty(),
+       .has_from_wheels = names_more,
        .destination = workspace.folder() / "libraries"});
   for (const fs::path& source : restored.outside_sources)
     Observer(spec.setup, resources).watch(source);
   return restored;
-}
-
-// The version that the build had, else what the entry asks for, else what the wheel requires.
-std::string requirement_for(const std::string& entry, const Strings& built_with,
-                            const wheel::Wheel& wheel) {
-  const std::string name = wheel::requirement_name(entry);
-  const auto pinned =
-      std::find_if(built_with.rbegin(), built_with.rend(),
-                   [&](const std::string& pin) { return pin.starts_with(name + "=="); });
-  if (pinned != built_with.rend()) return *pinned;
-  if (wheel::normalize_name(entry) != name) return entry;
-
-  std::string requirement = entry;
-  for (const std::string& declared : wheel.metadata().get_all("Requires-Dist")) {
-    const auto parsed = wheel::Requirement::parse(declared);
-    if (wheel::normalize_name(parsed.name) == name) requirement = name + parsed.specifier;
-  }
-  return requirement;
-}
-
-void install_other_wheels(const FinishJob::Spec& spec, const Strings& built_with,
-                          const wheel::Wheel& wheel, const Environment& environment,
-                          const Resources& resources, repair::RepairOptions& options) {
-  const Strings& entries = spec.repair.from_wheels;
-  if (entries.empty()) return;
-  log_stage("installing " + join(entries, ", "));
-  Strings lines;
-  for (const std::string& entry : entries) {
-    lines.push_back(requirement_for(entry, built_with, wheel));
-    options.from_wheels.push_back(wheel::requirement_name(entry));
-  }
-
-  const fs::path folder = environment.request().work / "others";
-  tools::Venv venv = environment.make_venv(environment.python(), folder);
-  options.site_packages = {folder / "site"};
-  Strings install_options = environment.target_install_arguments();
-  extend(install_options, {"--target", folder / "site"});
-  Requirements(venv, spec.setup, resources)
-      .install_without_dependencies(lines, install_options, folder / "site");
 }
 
 std::optional<fs::path> find_real_library(const repair::Supplied& library, const Folders& folders) {
@@ -218,7 +182,7 @@ repair::RepairOptions prepare_repair(const FinishJob::Spec& spec, const FinishJo
   if (!environment.request().prefix.empty())
     options.origins.push_back(environment.request().prefix);
 
-  install_other_wheels(spec, needs.compile.requirements, wheel, environment, resources, options);
+  install_other_wheels(spec, needs.compile, wheel, environment, resources, options);
   return options;
 }
 

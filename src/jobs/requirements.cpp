@@ -17,17 +17,9 @@ namespace {
 using tools::CacheTrust;
 using tools::RequirementLine;
 
-std::optional<wheel::Requirement> as_standard_requirement(const std::string& text) {
-  try {
-    return wheel::Requirement::parse(text);
-  } catch (const Error&) {
-    return std::nullopt;
-  }
-}
-
 // Whether it names a package of an index and nothing else. "a.whl" is a valid name, but a file.
 bool is_plain(const std::string& line) {
-  const auto requirement = as_standard_requirement(line);
+  const auto requirement = wheel::Requirement::try_parse(line);
   return requirement && requirement->url.empty() &&
          !glob_match_any({"*.whl", "*.zip", "*.tar", "*.tar.*", "*.tgz"}, requirement->name);
 }
@@ -83,6 +75,20 @@ bool has_local_packages(const fs::path& site, const fs::path& except) {
   });
 }
 
+bool asks_for_another_version(const std::vector<RequirementLine>& lines, const std::string& name,
+                              const std::string& version) {
+  return std::ranges::any_of(lines, [&](const RequirementLine& line) {
+    // A path with no name in front of it is taken for a wheel's, whose file name has one.
+    const std::string file = fs::path(line.location).filename().string();
+    const std::string named = line.name.empty() ? file.substr(0, file.find('-')) : line.name;
+    if (wheel::normalize_name(named) != name) return false;
+    if (!line.location.empty()) return true;
+    const auto requirement =
+        wheel::Requirement::try_parse(line.text.substr(0, line.text.find(" --")));
+    return requirement && !requirement->allows(version);
+  });
+}
+
 // A wheel with the metadata of `wheel` and none of its files, which costs nothing to install.
 fs::path write_metadata_wheel(const wheel::Wheel& wheel, const fs::path& folder) {
   wheel::Wheel copy = wheel::Wheel::open_lazily(wheel.path());
@@ -96,7 +102,7 @@ fs::path write_metadata_wheel(const wheel::Wheel& wheel, const fs::path& folder)
 }  // namespace
 
 bool may_name_project_files(const std::string& entry) {
-  const auto requirement = as_standard_requirement(entry);
+  const auto requirement = wheel::Requirement::try_parse(entry);
   if (requirement && !requirement->url.empty()) return !contains(requirement->url, "://");
   return requirements_file(entry) || !is_plain(entry);
 }
@@ -160,7 +166,7 @@ void Requirements::read(const Strings& lines) {
   lines_ = venv_.pip_answer().lines;
   if (all_plain || !answer) {
     for (const std::string& line : lines) {
-      const auto requirement = as_standard_requirement(line).value_or(wheel::Requirement{});
+      const auto requirement = wheel::Requirement::try_parse(line).value_or(wheel::Requirement{});
       lines_.push_back({.text = line,
                         .name = requirement.name,
                         .extras = requirement.extras,
@@ -317,7 +323,8 @@ bool Requirements::is_own_project(const RequirementLine& line, const wheel::Whee
 }
 
 void Requirements::install_for_test(const Strings& lines, const wheel::Wheel& wheel,
-                                    const Strings& extras, const Strings& options,
+                                    const Strings& extras, const Variables& linked,
+                                    const Strings& options,
                                     const std::function<tools::Venv()>& compiling) {
   read(lines);
   const fs::path stand_in = write_metadata_wheel(wheel, resources_.workspace.folder() / "metadata");
@@ -334,6 +341,10 @@ void Requirements::install_for_test(const Strings& lines, const wheel::Wheel& wh
   // uv gets the lines that pip found in them, with the wheel in its place.
   std::vector<RequirementLine> all = lines_;
   for (const RequirementLine& line : venv_.pip_answer().constraint_lines) all.push_back(line);
+  for (const auto& [name, version] : linked) {
+    if (!asks_for_another_version(all, name, version))
+      installation.pins.push_back(fmt::format("{}=={}", name, version));
+  }
   Strings others;
   Strings constraints;
   for (const RequirementLine& line : all) {
@@ -374,15 +385,28 @@ void Requirements::install_for_test(const Strings& lines, const wheel::Wheel& wh
   observe_installed(venv_.site_packages(), false);
 }
 
-void Requirements::install_without_dependencies(const Strings& lines, const Strings& options,
-                                                const fs::path& site) {
+void Requirements::install_for_repair(const Strings& lines, const Variables& versions,
+                                      const Strings& options, const fs::path& site) {
   read(lines);
   tools::Installation installation{.lines = with_constraints(lines),
                                    .options = options,
                                    .trust = cache_trust(CacheTrust::revalidate),
                                    .renews_all = reaches_local_files()};
-  installation.options.emplace_back("--no-deps");
-  venv_.install(installation);
+  tools::Installation whole = installation;
+  extend(whole.options, {"--only-binary", ":all:"});
+  for (const auto& [name, version] : versions)
+    whole.pins.push_back(fmt::format("{}=={}", name, version));
+  std::string output;
+  const bool is_whole = venv_.try_install(whole, output).ok();
+  log_line(trim(output));
+  if (!is_whole) {
+    installation.options.emplace_back("--no-deps");
+    venv_.install(installation);
+    resources_.journal.warnings.push_back(
+        fmt::format("what {} requires could not be installed as the build had it, so none of that "
+                    "supplies a library; the log says why",
+                    join(named_requirements(lines_), ", ")));
+  }
   observe_installed(site, false);
 }
 
@@ -420,7 +444,7 @@ void Requirements::observe(const Origin& origin) {
   // What a folder is built with is installed elsewhere, and leaves no trace here.
   if (!fs::is_directory(*origin.path)) return;
   for (const std::string& text : recipe::read_build_system(*origin.path).required) {
-    const auto requirement = as_standard_requirement(text);
+    const auto requirement = wheel::Requirement::try_parse(text);
     if (requirement && !requirement->url.empty()) observe(Origin::of_url(requirement->url));
   }
 }

@@ -41,13 +41,16 @@ class Requirements {
 
   // Installs the newest versions of `lines` and of what `wheel` requires with `extras`. A line
   // that names the wheel's own project means the wheel, of which only the metadata is installed.
+  // `linked` has versions by name, which hold unless `lines` or a constraint ask for another.
   // `compiling` gives the environment for a requirement that has no wheel.
   void install_for_test(const Strings& lines, const wheel::Wheel& wheel, const Strings& extras,
-                        const Strings& options, const std::function<tools::Venv()>& compiling);
+                        const Variables& linked, const Strings& options,
+                        const std::function<tools::Venv()>& compiling);
 
-  // Installs these alone. `options` say where.
-  void install_without_dependencies(const Strings& lines, const Strings& options,
-                                    const fs::path& site);
+  // Installs these and what they require, at the `versions` that are given by name. Where those are
+  // not to be had as wheels, it installs `lines` alone. `options` say where.
+  void install_for_repair(const Strings& lines, const Variables& versions, const Strings& options,
+                          const fs::path& site);
 
  private:
   void read(const Strings& lines);

@@ -6,6 +6,7 @@
 #include "jobs/built_against.hpp"
 #include "jobs/load_findings.hpp"
 #include "jobs/observation.hpp"
+#include "jobs/other_wheels.hpp"
 #include "jobs/requirements.hpp"
 #include "jobs/test_folder.hpp"
 #include "linkage/elf/policy.hpp"
@@ -92,7 +93,7 @@ void WheelTest::install_requirements() {
   const Strings entries = waits_for_gpu() ? Strings{} : test.required;
   Requirements(*venv_, spec_.setup, resources_)
       .install_for_test(requirement_lines(entries, *environment_, resources_), wheel_, test.extras,
-                        runner_->install_arguments(),
+                        finished_.linked_versions, runner_->install_arguments(),
                         [&] { return runner_->for_compiling(*venv_); });
 }
 
@@ -123,6 +124,9 @@ void WheelTest::run_before() const {
 
 scan::Findings WheelTest::check_loading() const {
   log_stage("loading the binaries, modules and entry points");
+  const Variables installed = installed_versions(venv_->site_packages());
+  for (const std::string& text : version_mismatches(finished_.linked_versions, installed, "tested"))
+    add_warning(text);
   Strings left_out = spec_.loading.excluded;
   extend(left_out, finished_.left_out);
   LoadPlan plan = plan_loading(wheel_, {.target = spec_.setup.settings.target,

@@ -14,6 +14,10 @@ namespace felloe::linkage {
 fs::path find_distribution(const std::string& source, const std::vector<fs::path>& folders,
                            const std::string& machine);
 
+// The same for a distribution that no user has named. Empty unless there is exactly one.
+fs::path look_for_distribution(const std::string& name, const std::vector<fs::path>& folders,
+                               const std::string& machine);
+
 // Such distributions are large, so no file is read before it is asked for.
 class Distribution {
  public:
@@ -22,6 +26,8 @@ class Distribution {
 
   const std::string& name() const { return name_; }  // normalised
   const std::string& version() const { return version_; }
+  const fs::path& path() const { return path_; }
+  Strings requirements() const;  // as Requires-Dist has them
 
   // As the archive or RECORD names them.
   const Strings& members() const { return members_; }
@@ -33,10 +39,10 @@ class Distribution {
   std::optional<ByteView> content(const std::string& member) const;
 
  private:
+  fs::path path_;
   std::string name_, version_;
   Strings members_;
   std::optional<wheel::Wheel> wheel_;
-  fs::path site_packages_;
   mutable std::list<MappedFile> mappings_;
 };
 

@@ -45,6 +45,8 @@ class Format {
   virtual Conventions conventions() const = 0;
   // How the system's platform tags end: "x86_64", "win_amd64".
   virtual std::string machine_name(const Target& target) const = 0;
+  // Those variables of a requirement's marker that the target decides.
+  virtual std::map<std::string, std::string> marker_values(const Target& target) const = 0;
 
   // Whether a file may be of this format. Wheel::head() gives enough bytes.
   virtual bool has_magic(ByteView head) const = 0;

@@ -53,7 +53,9 @@ struct Link {
   Source source = Source::missing;
   Via via = Via::none;
   std::size_t object = no_object;
-  std::string remark;  // why it is missing, or what is doubtful about the one that was found
+  // Why it is missing, or what is doubtful about the one that was found. For a library of a
+  // distribution that is not at hand, the name of that distribution.
+  std::string remark;
   LinkKind kind = LinkKind::at_load;
   // False where the link says nothing about the wheel, so that a repair leaves it out of its notes.
   bool concerns_wheel = true;

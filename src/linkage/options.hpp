@@ -12,6 +12,8 @@
 
 namespace felloe::linkage {
 
+class Binary;
+
 // Where the libraries of this machine are.
 struct SearchOptions {
   std::vector<fs::path> library_path;
@@ -20,6 +22,9 @@ struct SearchOptions {
   std::optional<std::vector<fs::path>> origins;  // if given, bundle only from under these
   std::vector<fs::path> site_folders;            // libraries under these stay where they are
   Strings exclude;
+  // For an audit: the distribution that should supply a library and is not at hand, or empty text.
+  // It is given the binary, the library's name, and whether this machine may have such a library.
+  std::function<std::string(const Binary&, const std::string&, bool)> expected_supplier;
 };
 
 // What only the PE format reads. Names of DLLs may be globs, in any letter case.

@@ -160,6 +160,11 @@ struct Test {
 FELLOE_FIELDS(Test, command, before, required, extras, sources, data, pass, may_change, env, needs,
               runtime)
 
+// torch.hpp turns this into other settings.
+struct Torch {
+  std::string version, index;
+};
+
 struct Timeouts {
   Duration dependencies{"6h", 6 * 3600};
   Duration compile{"6h", 6 * 3600};
@@ -205,6 +210,7 @@ struct Build {
   CodeOptions code;
   Dependencies dependencies;
   Compile compile;
+  Torch torch;
   Identity wheel;
   Repair repair;
   Symbols symbols;

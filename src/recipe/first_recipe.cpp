@@ -7,6 +7,7 @@
 #include "recipe/choose.hpp"
 #include "recipe/recipe_text.hpp"
 #include "recipe/shared_settings.hpp"
+#include "recipe/torch.hpp"
 
 namespace felloe::recipe {
 namespace {
@@ -72,10 +73,16 @@ std::string guessed_recipe(const fs::path& project, const std::vector<Build>& bu
   for (const Build& build : builds) cells.push_back({build.id.python.name(), build.target().tag()});
   std::string text =
       fmt::format("{}\n{}", heading, recipe_text(recipe_from_cells(cells, "felloe init")));
+  const std::optional<TorchRelease> torch = torch_for_project(project);
   if (!find_matches(project, "**/*.cu").empty()) {
-    text +=
-        "accelerator = [\"cuda12.9\"]  # the project has CUDA sources\n\n"
-        "[build]\ngpu-targets = [\"sm_80\", \"sm_90\", \"compute_90\"]\n";
+    text += fmt::format(
+        "accelerator = [\"cuda{}\"]  # the project has CUDA sources\n\n"
+        "[build]\ngpu-targets = [\"sm_80\", \"sm_90\", \"compute_90\"]\n",
+        torch ? torch->cuda : "12.9");
+  }
+  if (torch) {
+    text += fmt::format("\n[torch]\nversion = \"{}\"  # the project builds against torch\n",
+                        torch->version);
   }
   const EnvironmentKind kind = builds.at(0).environment.kind;
   if (rules_of_kind(kind).installs_tools) {

@@ -150,6 +150,18 @@ Keys compile_keys(Dependencies& d, Compile& c, CodeOptions& code, Timeouts& time
   };
 }
 
+Keys torch_keys(Torch& t) {
+  return {
+      {"torch.version", &t.version,
+       "Build a PyTorch extension against this release, such as `2.9.1`, or series, such as `2.9`. "
+       "The wheel then requires it, and takes its libraries from it.",
+       Form::version},
+      {"torch.index", &t.index,
+       "The index with the torch for this accelerator, whose address mostly ends in "
+       "`{accelerator-tag}`. By default your usual one."},
+  };
+}
+
 Keys finish_keys(Identity& w, Repair& r, Compile& c) {
   return {
       {"wheel.name", &w.name, "Rename the distribution.", Form::name},
@@ -171,7 +183,9 @@ Keys finish_keys(Identity& w, Repair& r, Compile& c) {
        "Data of `environment.packages` to bundle, which their libraries then read from the wheel: "
        "`PATH[=TARGET]`, such as `share/proj`."},
       {"repair.from-wheels", &r.from_wheels,
-       "Distributions that supply libraries, such as `torch`."},
+       "Distributions that supply libraries, with all that they require. A requirement of the "
+       "wheel "
+       "that the build linked to counts without being named."},
       {"repair.library-path", &r.library_path, "More folders to bundle libraries from."},
       {"repair.site", &r.site,
        "Folders whose libraries stay where they are; the platform must be `linux`."},
@@ -317,6 +331,7 @@ std::vector<Key> keys_of(Build& build) {
   add(source_keys(build.source));
   add(environment_keys(build));
   add(compile_keys(build.dependencies, build.compile, build.code, build.timeouts));
+  add(torch_keys(build.torch));
   add(finish_keys(build.wheel, build.repair, build.compile));
   add(symbol_keys(build));
   add(gate_keys(build.sbom, build.scan, build.sign));

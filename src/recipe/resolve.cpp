@@ -6,6 +6,7 @@
 #include "recipe/feasible.hpp"
 #include "recipe/matrix.hpp"
 #include "recipe/rust.hpp"
+#include "recipe/torch.hpp"
 #include "recipe/values.hpp"
 #include "wheel/version.hpp"
 
@@ -106,6 +107,7 @@ class Resolver {
     const ProjectFacts& facts = queries_.facts(build.source);
     decide_fortran(build, facts);
     decide_rust(build, settings, queries_);
+    apply_torch(build, settings);
     complete_and_check(build, settings, host);
     if (!project_allows(facts, build.id.python)) {
       Node{.origin = cell[0].origin}.refuse(

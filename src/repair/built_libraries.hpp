@@ -14,6 +14,7 @@
 #include <functional>
 
 #include "base/fields.hpp"
+#include "base/system.hpp"
 #include "model/target.hpp"
 
 namespace felloe::wheel {
@@ -55,10 +56,15 @@ struct BuiltLibraries {
   std::vector<BuiltBinary> in_wheel;
   Strings linker_folders;
   std::map<std::string, BuiltData> data;  // by the entry's unexpanded source
+  // The folders of site-packages whose libraries are needed and were not kept, since they can be
+  // installed again. Each has the requirement that brings it.
+  Variables supplied_folders;
+  Strings kept_from;  // the distributions that the files of `venv_tree` belong to
 
   Strings trees() const;
 };
-FELLOE_FIELDS(BuiltLibraries, tree, venv_tree, libraries, in_wheel, linker_folders, data)
+FELLOE_FIELDS(BuiltLibraries, tree, venv_tree, libraries, in_wheel, linker_folders, data,
+              supplied_folders, kept_from)
 
 // Fills in the placeholders of a recipe's value.
 using Expander = std::function<std::string(const std::string&)>;
@@ -67,12 +73,20 @@ using Expander = std::function<std::string(const std::string&)>;
 // folders. Only the compile job can keep those, so they belong in its key. Sorted, each once.
 Strings built_data_sources(Os os, const Strings& include);
 
+// A library in the build's virtual environment, of a distribution that can be installed again.
+struct InstalledLibrary {
+  std::string distribution;
+  std::string through;  // the wheel's requirement that brings it; empty where none does
+};
+
 struct KeepRequest {
   Os os{};
   BuildFolders folders;
   std::vector<fs::path> linker_folders;  // those outside the build are passed over
   Strings data_sources;                  // from built_data_sources
   Expander expand;
+  fs::path site_packages;                             // of the build's virtual environment
+  std::map<std::string, InstalledLibrary> installed;  // by their paths below that
 };
 
 // Passes over a binary that cannot be read, which is for the repair to judge.

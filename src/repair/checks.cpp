@@ -57,29 +57,6 @@ void warn_of_bundled(const Format& format, const std::string& name, bool include
   }
 }
 
-void check_requirement(const Strings& requirements, const std::string& name,
-                       const std::string& version, Report& report) {
-  const auto used = std::ranges::find_if(report.supplied, [&](const Supplied& supplied) {
-    return supplied.way == Supplied::Way::from_wheel && supplied.source == name;
-  });
-  if (used == report.supplied.end()) {
-    report.warnings.push_back("the wheel links to no library of " + name);
-    return;
-  }
-  Strings naming = requirements;
-  std::erase_if(naming, [&](const auto& line) { return wheel::requirement_name(line) != name; });
-  if (naming.empty()) {
-    throw Error(
-        fmt::format("it takes {} from {}, but no Requires-Dist names that", used->name, name),
-        fmt::format("add \"{}>={}\" to the project's dependencies", name,
-                    version.substr(0, version.find('+'))));
-  }
-  if (std::ranges::all_of(naming, [](const auto& line) { return glob_match("*;*extra*", line); })) {
-    report.warnings.push_back(
-        fmt::format("only an extra requires {}, so a plain install lacks {}", name, used->name));
-  }
-}
-
 Strings check_gpu_code(const Format& format, const linkage::Graph& graph, const Strings& wanted,
                        Strings& warnings) {
   std::vector<const Binary*> binaries = graph.shipped();
@@ -122,17 +99,6 @@ void note_libraries(const Format& format, const linkage::WheelLinkage& links,
     if (link.source == Source::outside) warn_of_bundled(format, name, includes, report.warnings);
     links.check_library(link, *library, report);
   });
-}
-
-void check_requirements(const wheel::Wheel& wheel, const std::list<linkage::Distribution>& others,
-                        Report& report) {
-  if (others.empty()) return;
-  std::map<std::string, std::string> versions;
-  for (const linkage::Distribution& other : others) versions[other.name()] = other.version();
-  const Strings requirements = wheel.metadata().get_all("Requires-Dist");
-  for (const auto& [name, version] : versions) {
-    check_requirement(requirements, name, version, report);
-  }
 }
 
 GpuUse check_gpu_use(const Format& format, const linkage::Graph& graph, const Strings& wanted,

@@ -1,8 +1,6 @@
 // What a repair notes, warns of and refuses, whatever the format.
 #pragma once
 
-#include <list>
-
 #include "linkage/format.hpp"
 #include "linkage/wheel_linkage.hpp"
 
@@ -15,10 +13,6 @@ namespace felloe::repair {
 // `includes` says that the user has named files to include, and so needs no reminder of that.
 void note_libraries(const linkage::Format& format, const linkage::WheelLinkage& links,
                     const linkage::Graph& graph, bool includes, linkage::Report& report);
-
-// Each distribution that supplies a library must be among the wheel's requirements.
-void check_requirements(const wheel::Wheel& wheel, const std::list<linkage::Distribution>& others,
-                        linkage::Report& report);
 
 // RepairResult explains these.
 struct GpuUse {

@@ -1,12 +1,12 @@
 #include "repair/repair.hpp"
 
 #include <algorithm>
-#include <list>
 
 #include "base/error.hpp"
 #include "linkage/wheel_linkage.hpp"
 #include "repair/checks.hpp"
 #include "repair/include.hpp"
+#include "repair/other_wheels.hpp"
 #include "repair/strip.hpp"
 
 namespace felloe::repair {
@@ -47,41 +47,43 @@ linkage::RepairRules rules_of(const wheel::Wheel& wheel, const RepairOptions& op
           .advise_on_platform = options.advise_on_platform};
 }
 
-void add_distributions(const Format& format, WheelLinkage& links, const RepairOptions& options,
-                       std::list<linkage::Distribution>& others) {
-  if (options.from_wheels.empty()) return;
+linkage::Suppliers find_suppliers(const wheel::Wheel& wheel, const WheelLinkage& links,
+                                  const RepairOptions& options) {
+  if (options.from_wheels.empty()) return {};
   std::vector<fs::path> folders = options.site_packages;
   for (const fs::path& folder : links.build_folders()) folders.push_back(folder);
-  for (const std::string& source : options.from_wheels) {
-    links.add_distribution(others.emplace_back(
-        linkage::find_distribution(source, folders, format.machine_name(links.target()))));
-  }
+  return linkage::find_suppliers(wheel, {links.target(), options.from_wheels, folders});
 }
 
 RepairResult repair_links(wheel::Wheel& wheel, const Format& format,
                           const linkage::OpenOptions& opening, const RepairOptions& options) {
   const linkage::RepairRules rules = rules_of(wheel, options);
-  std::list<linkage::Distribution> others;
+  linkage::Suppliers suppliers;
   linkage::Report report;
   const auto links = format.open(wheel, opening);
-  add_distributions(format, *links, options, others);
+  suppliers = find_suppliers(wheel, *links, options);
+  for (const linkage::Supplier& supplier : suppliers.found)
+    links->add_distribution(supplier.distribution);
   include_files(wheel, format, *links->start_including(wheel, rules), options.include, report);
 
   const linkage::Graph& graph = links->resolve();
   links->check_loading(report);
   if (graph.loads.empty() && !options.allow_no_binaries) refuse_pure_wheel(format, report.warnings);
   note_libraries(format, *links, graph, !options.include.empty(), report);
-  if (!graph.loads.empty()) check_requirements(wheel, others, report);
+  std::vector<linkage::LinkedWheel> linked;
+  if (!graph.loads.empty()) linked = check_other_wheels(wheel, links->target(), suppliers, report);
   const linkage::ChosenTags tags = links->choose_tags(rules, report);
   const GpuUse gpu = check_gpu_use(format, graph, options.gpu_targets, report.warnings);
 
   links->relink(wheel, rules, report);
+  if (!linked.empty()) linkage::write_linked_wheels(wheel, linked);
   if (options.update_tags && !tags.platforms.empty()) wheel.set_platform_tags(tags.platforms);
 
   RepairResult result{.platforms = wheel.name().platform_tags,
                       .oldest_policy = tags.oldest,
                       .binaries = graph.shipped().size(),
                       .supplied = std::move(report.supplied),
+                      .linked_versions = linked_versions(wheel, links->target(), suppliers, linked),
                       .gpu_targets = gpu.targets,
                       .links_gpu = gpu.links_gpu,
                       .links_driver = gpu.links_driver,

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -42,7 +43,8 @@ struct RepairOptions {
   // Libraries to bundle under their own names, and data files or folders: "SOURCE[=TARGET]".
   Strings include;
   // Distributions that supply libraries: a name, a wheel file, or a site-packages folder as
-  // "NAME=FOLDER". Names are looked up in `site_packages`.
+  // "NAME=FOLDER". Names are looked up in `site_packages`. What these require supplies libraries
+  // too.
   Strings from_wheels;
   std::vector<fs::path> site_packages;
   std::vector<fs::path> site_folders;  // libraries under these stay where they are
@@ -76,6 +78,8 @@ struct RepairResult {
   std::string oldest_policy;  // the most portable of them, never an alias
   std::size_t binaries = 0;   // loadable files, bundled ones included
   std::vector<Supplied> supplied;
+  // The version that was at hand of each requirement that brings libraries, by its name.
+  std::map<std::string, std::string> linked_versions;
   Strings gpu_targets;        // of its own code: "sm_90", "compute_90", "gfx90a"
   bool links_gpu = false;     // to a GPU runtime or library, such as libcudart
   bool links_driver = false;  // so it cannot be imported on a machine without that driver

@@ -7,6 +7,7 @@
 #include "base/interrupt.hpp"
 #include "base/json.hpp"
 #include "base/secret.hpp"
+#include "jobs/job_types.hpp"
 #include "report/ci_log.hpp"
 #include "report/log_excerpt.hpp"
 #include "report/summary.hpp"
@@ -49,6 +50,31 @@ std::string result_table(const Run& run, const Reports& reports) {
   return report::render_table(rows);
 }
 
+std::string some_builds(const Strings& ids) {
+  return ids.size() > 1 ? fmt::format("{} and {} more", ids[0], ids.size() - 1) : ids.at(0);
+}
+
+std::string describe_bundled(const Run& run, const Reports& reports) {
+  constexpr std::size_t most_shown = 12;
+  std::map<std::string, Strings> builds;
+  for (std::size_t i = 0; i < reports.size(); ++i) {
+    const auto finished = run.output<jobs::FinishJob>(i);
+    if (!finished || finished->bundled.empty()) continue;
+    std::vector<BundledLibrary> bundled = finished->bundled;
+    std::ranges::stable_sort(bundled, std::greater(), &BundledLibrary::size);
+    Strings names;
+    for (std::size_t at = 0; at < std::min(bundled.size(), most_shown); ++at)
+      names.push_back(fmt::format("{} ({})", bundled[at].name, format_size(bundled[at].size)));
+    if (bundled.size() > most_shown)
+      names.push_back(fmt::format("and {} smaller", bundled.size() - most_shown));
+    builds[join(names, ", ")].push_back(run.builds[i].id.text());
+  }
+  std::string text;
+  for (const auto& [libraries, ids] : builds)
+    text += fmt::format("bundled: {}: {}\n", some_builds(ids), libraries);
+  return text;
+}
+
 std::string describe_troubles(const Run& run, const Reports& reports) {
   std::string text;
   std::map<std::string, Strings> warnings;
@@ -56,10 +82,8 @@ std::string describe_troubles(const Run& run, const Reports& reports) {
     for (const std::string& warning : warnings_of(run, i))
       warnings[warning].push_back(run.builds[i].id.text());
   }
-  for (const auto& [warning, ids] : warnings) {
-    text += fmt::format("warning: {}{}: {}\n", ids[0],
-                        ids.size() > 1 ? fmt::format(" and {} more", ids.size() - 1) : "", warning);
-  }
+  for (const auto& [warning, ids] : warnings)
+    text += fmt::format("warning: {}: {}\n", some_builds(ids), warning);
   for (const engine::Outcome& outcome : run.outcomes) {
     if (outcome.attempts == 0) continue;
     const fs::path kept = facts_of(outcome).kept_folder;
@@ -138,7 +162,8 @@ std::string describe_failure(const Run& run, std::size_t job) {
 }
 
 ExitCode show_run(const Run& run, const Reports& reports, const fs::path& output, bool json) {
-  say(mask_secrets(describe_troubles(run, reports)) + annotations(run, reports) + "\n");
+  say(mask_secrets(describe_bundled(run, reports) + describe_troubles(run, reports)) +
+      annotations(run, reports) + "\n");
   print(json ? pretty_json(run_record(run, reports)) : result_table(run, reports));
   if (!output.empty()) say(closing_words(run, reports, output));
   if (!run.settings.store.empty() || run.settings.on_slurm) say(fmt::format("run: {}\n", run.id));

@@ -77,12 +77,15 @@ fs::path Cuda::wrap(const fs::path& toolkit, const Request& request,
     targets.push_back(fmt::format("-gencode=arch=compute_{},code={}", number_of(target), target));
   const auto host = variables.find(variables.value_or("CXX", "g++"));
   const fs::path ccache = host ? installation.ccache : fs::path();
+  const Series version = request.settings.accelerator.version;
   FolderContent content;
   content.files["bin/nvcc"] = compiler_wrapper(toolkit / "bin/nvcc", {.gpu_targets = targets},
                                                {.driver = wrapper::Driver::nvcc,
                                                 .host_compiler = host.value_or(""),
                                                 .ccache = ccache,
-                                                .portable = request.settings.target.is_portable()});
+                                                .portable = request.settings.target.is_portable(),
+                                                .takes_source_path = version >= Series{12, 0},
+                                                .takes_seed = version >= Series{12, 9}});
   const bool from_conda = toolkit == installation.packages;
   if (from_conda) content.links = installer_layout(toolkit);
   const fs::path wrappers = make_tool_folder(request.provisioner, "cuda", content);

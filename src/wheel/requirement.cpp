@@ -71,6 +71,59 @@ void check_marker(std::string_view marker) {
   if (depth > 0) fail("a bracket in its marker is never closed");
 }
 
+using Known = std::map<std::string, std::string>;
+
+std::optional<std::string> value_of(const std::string& token, const Known& known) {
+  if (is_quoted(token)) return token.substr(1, token.size() - 2);
+  const auto found = known.find(replace_all(token, ".", "_"));
+  return found == known.end() ? std::nullopt : std::optional(found->second);
+}
+
+bool comparison_may_hold(const std::string& first, const std::string& comparison,
+                         const std::string& second, const Known& known) {
+  auto left = value_of(first, known);
+  auto right = value_of(second, known);
+  if (!left || !right) return true;
+  if (first == "extra" || second == "extra") {
+    left = normalize_name(*left);
+    right = normalize_name(*right);
+  }
+  if (comparison == "==" || comparison == "===") return left == right;
+  if (comparison == "!=") return left != right;
+  if (comparison == "in") return contains(*right, *left);
+  if (comparison == "not") return !contains(*right, *left);
+  return true;
+}
+
+// The tokens have passed check_marker().
+bool marker_may_hold(const Strings& tokens, const Known& known) {
+  // `and` binds more tightly than `or`, so each pair of brackets holds alternatives.
+  struct Group {
+    bool earlier_holds = false;
+    bool current_holds = true;
+
+    bool holds() const { return earlier_holds || current_holds; }
+  };
+  std::vector<Group> open(1);
+  for (std::size_t at = 0; at < tokens.size(); ++at) {
+    if (tokens[at] == "(") {
+      open.emplace_back();
+    } else if (tokens[at] == ")") {
+      const bool holds = open.back().holds();
+      open.pop_back();
+      open.back().current_holds &= holds;
+    } else if (tokens[at] == "or") {
+      open.back() = {.earlier_holds = open.back().holds()};
+    } else if (tokens[at] != "and") {
+      const std::size_t last = at + (tokens[at + 1] == "not" ? 3 : 2);
+      open.back().current_holds &=
+          comparison_may_hold(tokens[at], tokens[at + 1], tokens[last], known);
+      at = last;
+    }
+  }
+  return open.back().holds();
+}
+
 Strings take_extras(std::string_view& text) {
   if (!text.starts_with('[')) return {};
   const auto halves = split_once(text.substr(1), "]");
@@ -124,6 +177,23 @@ Requirement Requirement::parse(std::string_view text) {
   within(fmt::format("the requirement '{}...'", text.substr(0, 60)),
          [&] { length_limit.check(text.size()); });
   return within(fmt::format("the requirement '{}'", text), [&] { return parse_parts(trim(text)); });
+}
+
+std::optional<Requirement> Requirement::try_parse(std::string_view text) {
+  try {
+    return parse(text);
+  } catch (const Error&) {
+    return std::nullopt;
+  }
+}
+
+bool Requirement::may_apply(const Known& known) const {
+  return marker_may_hold(marker_tokens(marker), known);
+}
+
+bool Requirement::allows(std::string_view version) const {
+  const auto parsed = Version::try_parse(version);
+  return !parsed || SpecifierSet::parse(specifier).contains(*parsed);
 }
 
 std::string Requirement::text() const {

@@ -4,6 +4,7 @@
 
 #include "base/error.hpp"
 #include "wrapper/command_line.hpp"
+#include "wrapper/nvcc_names.hpp"
 
 namespace felloe::wrapper {
 namespace {
@@ -94,6 +95,7 @@ class Planner {
     }
     call_.used = paths_.used();
     call_.product = product();
+    extend(call_.before, reproducible_nvcc_flags(settings_, call_, surroundings_));
     call_.is_check = is_configuration_check(surroundings_.current_folder) ||
                      is_autoconf_file(call_.output) ||
                      std::ranges::any_of(call_.sources, is_autoconf_file);

@@ -18,7 +18,9 @@ std::map<std::string_view, fs::path*> paths_of(Settings& settings) {
 std::map<std::string_view, bool*> switches_of(Settings& settings) {
   return {{"hermetic", &settings.hermetic},
           {"keep-symbols", &settings.keep_symbols},
-          {"portable", &settings.portable}};
+          {"portable", &settings.portable},
+          {"takes-source-path", &settings.takes_source_path},
+          {"takes-seed", &settings.takes_seed}};
 }
 
 std::map<std::string_view, Strings*> lists_of(Flags& flags) {

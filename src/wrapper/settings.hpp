@@ -38,6 +38,9 @@ struct Settings {
   bool hermetic = false;      // the host's headers and libraries are kept out
   bool keep_symbols = false;  // options that strip are dropped
   bool portable = false;      // options that choose this machine's own CPU are dropped
+  // Whether this nvcc can be told which path to make its internal names from, and a seed for them.
+  bool takes_source_path = false;
+  bool takes_seed = false;
   Flags flags;
 };
 

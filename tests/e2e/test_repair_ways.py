@@ -122,7 +122,7 @@ def test_a_library_from_another_wheel(draft, peer, form):
 
 def test_the_other_wheel_must_be_required(draft, peer):
     draft.metadata = "Requires-Dist: peer-libs-extra\n"
-    assert 'add "peer-libs>=1.0"' in draft.refusal("--from-wheel", peer)
+    assert 'add "peer-libs>=1.0,<2"' in draft.refusal("--from-wheel", peer)
     draft.metadata = "Requires-Dist: peer-libs; extra == 'gpu'\n"
     assert "only an extra requires peer-libs" in draft.repair("--from-wheel", peer).said
     assert "cannot find the distribution absent" in draft.refusal("--from-wheel", "absent")

@@ -185,6 +185,28 @@ def test_nvcc_takes_a_project_that_asks_for_native_and_cxx11(project):
     assert gpu_targets(project) == {"sm_80", "sm_90", "compute_90"}
 
 
+def test_two_compiles_of_cuda_code_give_the_same_wheel(project):
+    project.code(
+        "namespace { __device__ int table[4]; }\n" + KERNEL.replace("42", "table[1]++"), ".cu"
+    )
+    project.write(
+        "src/private.cu",
+        "namespace { __global__ void hidden() {} struct Run { void go() { hidden<<<1, 1>>>(); } }; "
+        "auto __attribute__((used)) kept = &Run::go; }",
+    )
+    project.recipe(
+        """
+        matrix.accelerator = "cuda12.9"
+        build = { gpu-targets = ["sm_80"], ccache = false, env.LDFLAGS = "-lcudart_static -lrt -ldl -pthread" }
+        """
+    )
+    project.build(env=NO_GPU)
+    first = project.members()
+    project.clear_output()
+    project.build("--rebuild", env=NO_GPU)
+    assert project.members() == first
+
+
 def test_a_wheel_that_needs_a_gpu_is_load_checked_and_waits(project):
     project.code('#include <cuda.h>\nextern "C" int driver() { return cuInit(0); }' + KERNEL, ".cu")
     project.recipe(

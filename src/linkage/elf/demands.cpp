@@ -73,7 +73,7 @@ class DemandFinder {
         std::ranges::sort(demand.symbols);
         demand.reason = demand.symbols.empty()
                             ? fmt::format("needs {} of {}", version.name, library)
-                            : fmt::format("uses {}@{}", demand.symbols[0], version.name);
+                            : fmt::format("uses {}@{}", demangle(demand.symbols[0]), version.name);
         if (demand.symbols.size() > 1) {
           demand.reason += fmt::format(" and {} more", demand.symbols.size() - 1);
         }

@@ -19,6 +19,13 @@ class ElfFormat : public Format {
 
   std::string machine_name(const Target& target) const override { return name_of(target.arch); }
 
+  std::map<std::string, std::string> marker_values(const Target& target) const override {
+    return {{"os_name", "posix"},
+            {"sys_platform", "linux"},
+            {"platform_system", "Linux"},
+            {"platform_machine", name_of(target.arch)}};
+  }
+
   bool has_magic(ByteView head) const override { return elf::has_magic(head); }
 
   bool is_binary(ByteView bytes) const override {

@@ -334,6 +334,13 @@ std::pair<Source, Loader::Found> Loader::resolve(const Load& load, std::size_t a
       found.remark = explain_missing(load, asker, name);
   }
   const Source source = source_of(found, asking);
+  const bool is_beyond_wheels = source == Source::outside || source == Source::missing;
+  if (options_.expected_supplier && asking == Source::wheel && is_beyond_wheels &&
+      installation_.own_named(name).empty()) {
+    const std::string supplier =
+        options_.expected_supplier(elf_of(load.objects[asker]), name, source == Source::outside);
+    if (!supplier.empty()) return {Source::distribution, {.remark = supplier}};
+  }
   return {source, source == Source::excluded ? Found{} : found};
 }
 

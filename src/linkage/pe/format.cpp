@@ -19,6 +19,10 @@ class PeFormat : public Format {
 
   std::string machine_name(const Target& target) const override { return target.tag(); }
 
+  std::map<std::string, std::string> marker_values(const Target&) const override {
+    return {{"os_name", "nt"}, {"sys_platform", "win32"}, {"platform_system", "Windows"}};
+  }
+
   bool has_magic(ByteView head) const override { return pe::has_magic(head); }
   bool is_binary(ByteView bytes) const override { return pe::is_image(bytes); }
 

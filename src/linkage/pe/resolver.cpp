@@ -30,6 +30,7 @@ DllResolver::DllResolver(const wheel::Wheel& wheel, const Target& target,
       platform_(target.tag()),
       search_path_(std::move(search_path)),
       prepare_(options.prepare_library),
+      expected_supplier_(options.search.expected_supplier),
       excludes_(pe_format(), options.search.exclude) {
   for (const wheel::Member& member : wheel.members()) {
     if (!glob_match_any(options.ignore, member.name)) read_member(member.name);
@@ -222,6 +223,12 @@ std::size_t DllResolver::find_beyond_wheel(std::size_t asker, Link& link) {
   return object;
 }
 
+std::string DllResolver::expected_supplier(std::size_t asker, const std::string& key) const {
+  if (!expected_supplier_ || foreign_.contains(key) || load_.objects[asker].source != Source::wheel)
+    return {};
+  return expected_supplier_(*binaries_[asker], key, true);
+}
+
 Link DllResolver::follow(std::size_t asker, const std::string& name, LinkKind kind) {
   Link link{.name = name, .kind = kind};
   const std::string key = dll_key(name);
@@ -239,6 +246,9 @@ Link DllResolver::follow(std::size_t asker, const std::string& name, LinkKind ki
     link.source = Source::excluded;
   } else if (key.find_first_of("/\\") != key.npos) {
     link.remark = "it is imported by a path";
+  } else if (const std::string supplier = expected_supplier(asker, key); !supplier.empty()) {
+    link.source = Source::distribution;
+    link.remark = supplier;
   } else {
     link.object = find_beyond_wheel(asker, link);
     if (link.object != no_object) link.source = load_.objects[link.object].source;

@@ -53,6 +53,7 @@ class DllResolver {
 
   void read_member(const std::string& name);
   void place_in_wheel(std::size_t object, const std::string& member);
+  std::string expected_supplier(std::size_t asker, const std::string& key) const;
   Link follow(std::size_t asker, const std::string& name, LinkKind kind);
   const std::map<std::string, fs::path>& listing(const fs::path& folder);
 
@@ -60,6 +61,7 @@ class DllResolver {
   std::string platform_;  // as pe::File spells it
   std::vector<fs::path> search_path_;
   std::function<fs::path(const fs::path&)> prepare_;
+  decltype(SearchOptions::expected_supplier) expected_supplier_;
   Excludes excludes_;
   Findings findings_;
   std::deque<std::unique_ptr<PeBinary>> binaries_;  // one for each object of the load

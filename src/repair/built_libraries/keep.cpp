@@ -99,9 +99,27 @@ class Keeper {
     return binary;
   }
 
+  // Notes whose library it is, and says whether the wheel requires that distribution. Such a one is
+  // not kept: with what they need, the libraries of a framework come to gigabytes.
+  bool note_distribution(const fs::path& file) {
+    if (request_.installed.empty()) return false;
+    const fs::path folder = fs::relative(file.parent_path(), request_.site_packages);
+    const auto found = request_.installed.find((folder / file.filename()).generic_string());
+    if (found == request_.installed.end()) return false;
+    const InstalledLibrary& library = found->second;
+    if (!library.through.empty()) {
+      built_.supplied_folders[folder.generic_string()] = library.through;
+    } else if (!has(built_.kept_from, library.distribution)) {
+      built_.kept_from.push_back(library.distribution);
+    }
+    return !library.through.empty();
+  }
+
   void keep_library(const fs::path& file) {
     const auto name = folders_.name_of(file);
     if (!name || in_wheel_.contains(key_of(file)) || !seen_.insert(*name).second) return;
+    const bool is_required = note_distribution(file);
+    if (is_required) return;
     auto binary = read_and_follow(MappedFile(file).view(), *name, file);
     if (!binary) return;
     built_.libraries.push_back(std::move(*binary));

@@ -32,6 +32,17 @@ TEST_F(IdentityTest, AReplacementKeepsTheOldExtras) {
   EXPECT_EQ(wheel.metadata().get("Requires-Dist"), "torch-rocm[opt]==2.5");
 }
 
+TEST_F(IdentityTest, APinBoundsARequirementOrAddsOne) {
+  const auto pinned = [&](const std::string& requirement) {
+    wheel::Wheel wheel = requiring(requirement);
+    apply_identity(wheel, {.pinned_requirements = {"torch==2.9.*"}});
+    return wheel.metadata().get_all("Requires-Dist");
+  };
+  EXPECT_EQ(pinned("Torch[opt]>=2"), Strings{"Torch[opt]==2.9.*"});
+  EXPECT_EQ(pinned("numpy"), (Strings{"numpy", "torch==2.9.*"}));
+  EXPECT_EQ(pinned("torch; extra == 'a'"), (Strings{"torch==2.9.*; extra == 'a'", "torch==2.9.*"}));
+}
+
 TEST_F(IdentityTest, ReplacingAMisspeltRequirementSuggestsTheRightOne) {
   wheel::Wheel wheel = requiring("numpy");
   const IdentityOptions options{.replace_requirements = {"nunpy>=2"}};

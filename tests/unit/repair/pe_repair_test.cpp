@@ -86,7 +86,7 @@ TEST_F(PeRepair, NeedsARequirementForADistributionThatSuppliesADll) {
   write_file(at("site/other-2.0+cpu.dist-info/RECORD"), "other\\a.dll,,\n");
   options_.from_wheels = {"other"};
   options_.site_packages = {at("site")};
-  EXPECT_TRUE(contains(refusal(), "add \"other>=2.0\" to the project's dependencies"));
+  EXPECT_TRUE(contains(refusal(), "add \"other==2.0.*\" to the project's dependencies"));
 }
 
 TEST_F(PeRepair, GivesAWheelForAnyPlatformTheOneThatIsAskedFor) {

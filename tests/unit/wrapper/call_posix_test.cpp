@@ -295,6 +295,18 @@ TEST_F(WrapperTest, NvccGetsTargetsAndAHostCompiler) {
   EXPECT_EQ(added("-V"), "|");
 }
 
+TEST_F(WrapperTest, NvccNamesFollowTheSourceAndItsDefinitions) {
+  settings = {.driver = Driver::nvcc, .takes_source_path = true, .takes_seed = true};
+  const std::string flags = added("-c a.cu -o one.o");
+  EXPECT_TRUE(contains(flags, "--frandom-seed=0x") && contains(flags, "--objdir-as-tempdir"));
+  EXPECT_EQ(added("-c ./a.cu -o two.o"), flags);
+  EXPECT_NE(added("-c b/a.cu -o one.o"), flags);
+  EXPECT_NE(added("-c a.cu -o one.o -DWIDE"), flags);
+  EXPECT_FALSE(contains(added("-c a.cu -o one.o --frandom-seed=1"), "seed"));
+  EXPECT_FALSE(contains(added("-c a.cu -o /dev/null"), "objdir"));
+  EXPECT_EQ(added("-dlink a.o -o b.o"), "|");
+}
+
 TEST_F(WrapperTest, HipccGetsTargets) {
   settings = {.driver = Driver::hipcc, .flags = {.first = {"first"}, .gpu_targets = {"gfx"}}};
   EXPECT_EQ(added("--offload-arch=native a.hip"), "first gfx |");
