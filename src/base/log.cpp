@@ -42,13 +42,12 @@ void log_line(std::string_view line) {
   say(mask_secrets(line) + "\n");
 }
 
-Exit run_logged(const Command& command, std::string* copy) {
+Exit run_logged(const Command& command) {
   kept_output().clear();
   std::string pending;
   const auto pass_on = [&](std::size_t count) {
     const std::string text = mask_secrets(std::string_view(pending).substr(0, count));
     pending.erase(0, count);
-    if (copy != nullptr) *copy += text;
     keep_output(text);
     say(text);
   };

@@ -15,8 +15,8 @@ constexpr std::string_view stage_mark = "==> ";
 void log_stage(std::string_view stage);
 void log_line(std::string_view line);
 
-// Also appends the masked output to `copy`, where one is given.
-Exit run_logged(const Command& command, std::string* copy = nullptr);
+// failed_output.hpp gives the end of what it printed.
+Exit run_logged(const Command& command);
 // Throws "WHAT exited with code N" unless the command succeeds.
 void run_checked(const Command& command, std::string_view what);
 

@@ -1,6 +1,7 @@
 #include "environment/environment.hpp"
 
 #include "base/error.hpp"
+#include "base/failed_output.hpp"
 #include "base/file.hpp"
 #include "base/glob.hpp"
 #include "base/log.hpp"
@@ -144,14 +145,14 @@ void Environment::run(const Strings& commands, std::string_view what,
     log_stage(fmt::format("running {}", what));
     log_line("$ " + variables_.show_command(command));
     for (const Command& each : script_commands(script, variables(), folder)) {
-      std::string output;
-      const Exit exit = run_logged(sandbox_ ? sandbox_->confined(each) : each, &output);
+      const Exit exit = run_logged(sandbox_ ? sandbox_->confined(each) : each);
       const std::optional<Error> refusal = take_refusal(request_.work);
       // The job starts again, also where the command got over the loss of its package manager.
       if (!wanted_packages(request_.work).empty()) fail("{} needs more packages", what);
       if (!exit.ok())
-        throw explain_failure({std::string(what), exit.describe(), output, folder, refusal},
-                              request_);
+        throw explain_failure(
+            {std::string(what), exit.describe(), output_of_failed_command(), folder, refusal},
+            request_);
     }
   }
 }

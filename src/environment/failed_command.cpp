@@ -33,16 +33,31 @@ std::optional<fs::path> lacking_script(const FailedCommand& failed, const Reques
   return std::nullopt;
 }
 
+// The manylinux images have every Python on PATH, and commands that were written for them call any.
+std::optional<std::string> lacking_python(const FailedCommand& failed) {
+  for (const std::string& line : last_lines(failed.output, 1)) {
+    const Strings parts = split(line, ": ");
+    if (parts.size() >= 2 && parts.back().ends_with("not found") &&
+        glob_match("python3.[0-9]*", parts[parts.size() - 2]))
+      return parts[parts.size() - 2];
+  }
+  return std::nullopt;
+}
+
+std::string skipping_hint(const std::string& key) {
+  if (has({"build.command", "dependencies.command"}, key)) return "";
+  return fmt::format("; or do without the step: --set '{}=[]'", key);
+}
+
 Error lacking_script_error(const std::string& failure, const std::string& key,
                            const fs::path& script, const Request& request) {
   const bool is_sdist = fs::exists(request.project / "PKG-INFO");
-  std::string hint = is_sdist ? "build from a checkout of the project's repository, which has it"
-                              : "add the file, and name it in source.include if git ignores it";
-  if (!has({"build.command", "dependencies.command"}, key))
-    hint += fmt::format("; or do without the step: --set '{}=[]'", key);
+  const std::string hint = is_sdist
+                               ? "build from a checkout of the project's repository, which has it"
+                               : "add the file, and name it in source.include if git ignores it";
   return Error(fmt::format("{}: it runs {}, which {}", failure, script,
                            is_sdist ? "the sdist leaves out" : "the source lacks"),
-               hint);
+               hint + skipping_hint(key));
 }
 
 }  // namespace
@@ -72,6 +87,10 @@ Error explain_failure(const FailedCommand& failed, const Request& request) {
   const std::string failure = fmt::format("{} {}", failed.what, failed.outcome);
   if (const auto script = lacking_script(failed, request))
     return lacking_script_error(failure, failed.what, *script, request);
+  if (const auto python = lacking_python(failed)) {
+    return Error(fmt::format("{}: it runs {}, which is not on the job's PATH", failure, *python),
+                 "call the build's own `python` in its place" + skipping_hint(failed.what));
+  }
   if (failed.refusal) return failed.refusal->within(failure);
   if (!request.settings.environment.confine) return Error(failure);
 
