@@ -6,6 +6,7 @@ gets through an extra of a package with no files. scripts/corpus builds against 
 
 import json
 import zipfile
+from pathlib import Path
 
 import pytest
 
@@ -161,6 +162,7 @@ def test_libraries_of_what_the_wheel_does_not_require_are_bundled_and_listed(
     said = build(project).stderr
     assert len(bundled(project)) == 2
     (line,) = [line for line in said.splitlines() if line.startswith("bundled: ")]
+    assert "matches no library" not in Path(project.jobs("finish")[0]["log"]).read_text()
     assert "libtorch.so (" in line and "libruntime.so.3 (" in line
 
 
@@ -247,7 +249,11 @@ def test_an_audit_follows_the_requirements_of_a_wheel_that_others_made(felloe, r
         wheel = make_wheel(tmp_path, files, tag=TAG, metadata=f"Requires-Dist: {requirement}\n")
         assert levels(wheel) == expected
 
-    user = library(tmp_path / "user", "core.so", function("answer", "torch"), torch)
+    # Like the real one, this torch exports a function that newer releases of libstdc++ have too.
+    newer = "_ZSt28__throw_bad_array_new_lengthv"
+    torch = library(tmp_path / "newer", "libtorch.so", function(newer, 1))
+    code = function("answer", newer)
+    user = library(tmp_path / "user", "core.so", code, torch, "-Wl,--no-as-needed", "-lstdc++")
     files = {"demo/core.so": user.read_bytes()}
     wheel = make_wheel(tmp_path, files, tag=TAG, metadata="Requires-Dist: torch\n")
     assert levels(wheel) == {"unchecked-library": "note"}

@@ -44,13 +44,16 @@ class Binder {
       const auto [is_own, provider] = look_up(symbol.name);
       if (is_own) continue;
       const Scope& scope = known_.scope.value();
+      const bool cxx = symbol.name.starts_with("_Z");
       if (provider != nullptr) {
+        // A library that is built for an old system, as torch's are, exports the newer parts of
+        // libstdc++ that it was linked with, and those who link to it use its copies.
+        if (cxx && scope.lacks_distribution) continue;
         if (const auto version = too_new(*provider, symbol); !version.empty()) {
           faults[{"unversioned-symbol", version}].emplace_back(symbol.name);
         }
         continue;
       }
-      const bool cxx = symbol.name.starts_with("_Z");
       if (!(cxx ? scope.all_cxx : scope.all)) continue;
       if (const ElfBinary* other_abi = other_abi_in(scope.binaries, symbol.name)) {
         faults[{"string-abi", other_abi->name()}].emplace_back(symbol.name);
@@ -71,8 +74,9 @@ class Binder {
  private:
   struct Scope {
     std::vector<const ElfBinary*> binaries;
-    bool all = true;      // every library is at hand
-    bool all_cxx = true;  // every one that may have C++ symbols is
+    bool all = true;                  // every library is at hand
+    bool all_cxx = true;              // every one that may have C++ symbols is
+    bool lacks_distribution = false;  // a library of a requirement is not at hand
   };
 
   struct Provider {
@@ -135,6 +139,7 @@ class Binder {
           system.push_back(link.name);
         } else if (link.object == no_object && link.source != Source::python) {
           scope.all = scope.all_cxx = false;
+          scope.lacks_distribution |= link.source == Source::distribution;
         }
       }
     }
