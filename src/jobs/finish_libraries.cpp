@@ -184,8 +184,9 @@ scan::Findings LibraryAdapter::finish(const repair::RepairResult& repaired) {
 
 std::vector<sbom::DeclaredLibrary> LibraryAdapter::made_libraries() const {
   const sbom::Package felloe{.name = "felloe", .licence = "Apache-2.0"};
-  std::vector<sbom::DeclaredLibrary> made{{{std::string(locator_name)}, felloe},
-                                          {{std::string(supplement_name)}, felloe}};
+  std::vector<sbom::DeclaredLibrary> made;
+  for (const std::string_view name : {locator_name, supplement_name})
+    made.push_back({.files = {std::string(name)}, .package = felloe, .is_optional = true});
   if (archive_prefix_.empty() || !installation_.cxx_runtime) return made;
   sbom::Package& package = made.back().package;
   package = sbom::conda_owner(toolchain::cxx_archive_in(archive_prefix_)).value_or(felloe);

@@ -136,7 +136,7 @@ void warn_of_unused_declarations(const std::vector<Library>& libraries, const Sb
       const DeclaredLibrary* own = declaration_of(library, options);
       return own != nullptr && own->files == declared.files;
     };
-    if (std::ranges::none_of(libraries, uses))
+    if (!declared.is_optional && std::ranges::none_of(libraries, uses))
       warnings.push_back(join(declared.files, ", ") + " is declared, but matches no library");
   }
 }

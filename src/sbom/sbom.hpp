@@ -28,6 +28,7 @@ struct DeclaredLibrary {
   Strings files;  // globs on a library's name, with no hash in it, or on its path in the wheel
   Package package;
   std::vector<fs::path> licence_files;
+  bool is_optional = false;  // a wheel that lacks it gets no warning
 };
 
 // From "files=libfoo.so*;name=foo;version=1.2;license=MIT;license-file=COPYING;url=...;purl=...".

@@ -11,6 +11,7 @@ import os
 import re
 import signal
 import subprocess
+import time
 import zipfile
 
 from archives import make_wheel
@@ -154,13 +155,16 @@ def sample_values(key, kind):
 def planned(release, key, value):
     """Whether `plan --json` takes this value, and how it shows it, as build records do too."""
     more = [word for other in COMPANIONS.get(key, []) for word in ("--set", other)]
+    day_before = time.strftime("%Y%m%d", time.gmtime())
     done = release("plan", "--json", *more, "--set", f"{key}={value}", code=None)
     if done.returncode != 0:
         return set()
     settings = json.loads(done.stdout)["builds"][0]["settings"]
     facts = {f"{key} = {value} is accepted"}
     if key in settings:
-        facts.add(f"{key} = {value} is shown as {json.dumps(settings[key], sort_keys=True)}")
+        is_today = settings[key] in (day_before, time.strftime("%Y%m%d", time.gmtime()))
+        shown = "today's date" if is_today else json.dumps(settings[key], sort_keys=True)
+        facts.add(f"{key} = {value} is shown as {shown}")
     return facts
 
 

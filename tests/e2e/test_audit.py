@@ -83,7 +83,8 @@ def test_each_older_tag_is_explained(draft):
         ("manylinux_2_35_x86_64", chain, ["arc4random"]),
         ("manylinux_2_24_x86_64", chain, ["getrandom"]),
     ]
-    text = draft.run("show", draft.pack()).stdout
+    assert "GLIBC_2.25" not in draft.run("show", draft.pack()).stdout
+    text = draft.run("show", "-v", draft.pack()).stdout
     assert (
         f"not manylinux_2_24_x86_64 or older:\n    {' → '.join(chain)} uses getrandom@GLIBC_2.25"
         in text

@@ -129,6 +129,7 @@ def test_builds_for_other_machines_are_planned_and_refused_only_when_run(project
     assert '["windows-latest"]' in pipeline and '["ubuntu-24.04-arm"]' in pipeline
     assert '{vmImage: "windows-latest"}' in project.felloe("ci", "azure", project.folder).stdout
 
+    assert "not cross-compiled" in build(project, "--dry-run", code=2).stderr
     skips = []
     for machine in ("Linux aarch64", "Windows x86_64"):
         hint = build(project, "--dry-run", *skips, code=2).stderr.partition("hint: ")[2]

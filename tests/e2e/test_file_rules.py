@@ -243,4 +243,4 @@ def test_a_build_keeps_its_libraries_from_harming_the_process_and_reports_the_re
     project.write("src/start.c", CONSTRUCTOR % FLUSH)
     project.build(python=None)
     (build,) = project.last_run()["builds"]
-    assert ["floating-point mode" in line for line in build["warnings"]].count(True) == 1
+    assert ["(FE8001 " in line for line in build["warnings"]].count(True) == 1

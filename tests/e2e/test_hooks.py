@@ -228,6 +228,14 @@ def test_a_repair_command_of_the_projects_own(project):
     assert "repair.command left no wheel" in done.stderr
 
 
+def test_a_python_that_only_an_image_has_is_named_and_the_hint_works(project):
+    configure(project, before_build="python3.99 --version")
+    done = project.build(code=1)
+    assert "it runs python3.99, which is not on the job's PATH" in done.stderr
+    project.build("--set", hinted_setting(done))
+    assert project.results() == {CP312: "passed"}
+
+
 def test_a_script_that_the_sdist_lacks_is_named_and_the_hint_works(project, tmp_path):
     configure(project, before_all="bash -c 'cd \"$PWD\"; sh .ci/prepare.sh'")
     project.write("PKG-INFO", "Metadata-Version: 2.1\nName: demo\nVersion: 1.0\n")

@@ -145,7 +145,9 @@ def test_a_standard_module_that_fails_is_the_wheels_fault_only_if_it_loads_alone
     assert "this machine lacks what Python's own _bz2 needs" in said
 
     draft.write("demo/__init__.py", f"import ctypes; ctypes.CDLL('{hollow}')")
-    assert "_bz2" in faults(draft)["import-fails", "error", "packer"]
+    said = check(draft)
+    assert "demo.packer can only be imported without its package" in said and "_bz2" in said
+    assert "this machine lacks" not in said
 
 
 def test_a_module_behind_an_optional_package_must_still_bind(draft):
