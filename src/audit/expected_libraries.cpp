@@ -47,7 +47,7 @@ std::string ExpectedLibraries::by_search_path(const linkage::Binary& user) const
     if (!relative || !relative->starts_with("..")) continue;
     const fs::path folder = (fs::path(user.member).parent_path() / *relative).lexically_normal();
     if (folder.empty()) continue;
-    const std::string package = wheel::normalize_name(folder.begin()->string());
+    const std::string package = wheel::normalize_name(split(folder.generic_string(), "/").at(0));
     for (const std::string& name : unseen_) {
       if (name == package || name.starts_with(package + "-")) return name;
     }

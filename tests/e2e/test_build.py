@@ -51,7 +51,7 @@ def test_each_backend_cross_compiles_for_aarch64(project, backend):
 def test_every_python(project, platform):
     project.recipe(expects(42), "before = \"python -c 'import ctypes, sqlite3, ssl, zlib'\"")
     project.build("--platform", platform, python=None)
-    assert list(project.results().values()) == ["passed"] * 8
+    assert list(project.results().values()) == ["passed"] * 9
     assert sum("t-manylinux" in name for name in project.wheels()) == 2
 
 

@@ -103,7 +103,8 @@ class Keeper {
   // not kept: with what they need, the libraries of a framework come to gigabytes.
   bool note_distribution(const fs::path& file) {
     if (request_.installed.empty()) return false;
-    const fs::path folder = fs::relative(file.parent_path(), request_.site_packages);
+    const fs::path folder = fs::weakly_canonical(file.parent_path())
+                                .lexically_relative(fs::weakly_canonical(request_.site_packages));
     const auto found = request_.installed.find((folder / file.filename()).generic_string());
     if (found == request_.installed.end()) return false;
     const InstalledLibrary& library = found->second;
