@@ -38,7 +38,7 @@ std::string heading(const Audit& audit) {
   return text;
 }
 
-// Those that rule out every tag, or one that the wheel has.
+// The demands that rule out every policy, or a tag that the wheel claims.
 std::vector<Demand> demands_that_matter(const Audit& audit) {
   std::size_t oldest_claimed = no_policy - 1;
   for (const std::string& tag : audit.name.platform_tags) {

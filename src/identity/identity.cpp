@@ -96,7 +96,7 @@ void pin_requirement(Strings& requirements, const Requirement& pin) {
     Requirement requirement = Requirement::parse(text);
     requirement.url.clear();
     requirement.specifier = pin.specifier;
-    is_required |= requirement.may_apply({{"extra", ""}});
+    is_required |= requirement.is_unconditional();
     text = requirement.text();
   }
   if (!is_required) requirements.push_back(pin.text());

@@ -27,10 +27,11 @@ std::string requirement_for(const std::string& entry, const Strings& pins,
                             const std::vector<Requirement>& declared) {
   const std::string name = wheel::requirement_name(entry);
   std::optional<Requirement> wanted = pin_of(name, pins);
-  if (!wanted && wheel::normalize_name(entry) != name) wanted = Requirement::try_parse(entry);
-  if (!wanted && wheel::normalize_name(entry) != name) return entry;
-  if (!wanted)
+  const bool is_bare_name = wheel::normalize_name(entry) == name;
+  if (!wanted && is_bare_name)
     wanted = {.name = name, .specifier = declared.empty() ? "" : declared.back().specifier};
+  if (!wanted) wanted = Requirement::try_parse(entry);
+  if (!wanted) return entry;
   for (const Requirement& requirement : declared) {
     for (const std::string& extra : requirement.extras) {
       if (!has(wanted->extras, extra)) wanted->extras.push_back(extra);
@@ -59,8 +60,9 @@ std::map<std::string, repair::InstalledLibrary> installed_libraries(const wheel:
                                       .takes_any_version = true});
   std::map<std::string, repair::InstalledLibrary> libraries;
   for (const auto& [name, version] : installed_versions(site_packages)) {
+    if (!pin_of(name, pins)) continue;
     const fs::path path = linkage::look_for_distribution(name, {site_packages}, "");
-    if (path.empty() || !pin_of(name, pins)) continue;
+    if (path.empty()) continue;
     repair::InstalledLibrary library{name};
     if (const linkage::Supplier* supplier = required.find(name)) {
       const std::string through = supplier->is_named ? name : supplier->through;
@@ -88,7 +90,7 @@ void install_other_wheels(const FinishJob::Spec& spec, const CompileJob::Output&
   // The recipe may have added a requirement that the compiled wheel lacked.
   for (const std::string& name : compiled.libraries.kept_from) {
     const auto declared = linkage::requirements_on(wheel, target, name);
-    if (std::ranges::any_of(declared, linkage::is_unconditional)) add_entry(entries, name);
+    if (std::ranges::any_of(declared, &Requirement::is_unconditional)) add_entry(entries, name);
   }
   if (entries.empty()) return;
   log_stage("installing " + join(entries, ", "));

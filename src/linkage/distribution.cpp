@@ -27,7 +27,8 @@ std::set<fs::path> find_in(const fs::path& folder, const std::string& name,
   return wheels;
 }
 
-// What the first place has that has any. A place may lie inside a site-packages.
+// Searches the places in order, and stops at the first match. A place may lie inside a
+// site-packages.
 std::set<fs::path> find_in_first(const std::vector<fs::path>& places, const std::string& name,
                                  const std::string& machine) {
   for (const fs::path& place : places) {

@@ -26,7 +26,6 @@ class Distribution {
 
   const std::string& name() const { return name_; }  // normalised
   const std::string& version() const { return version_; }
-  const fs::path& path() const { return path_; }
   Strings requirements() const;  // as Requires-Dist has them
 
   // As the archive or RECORD names them.

@@ -44,10 +44,10 @@ class Walker {
     own_name_ = wheel::normalize_name(wheel.name().distribution);
     const Strings lines = wheel.metadata().get_all("Requires-Dist");
     for (const Requirement& requirement : applying(lines, marker_values(search_.target))) {
-      if (is_unconditional(requirement) || result_.find(requirement.name) != nullptr)
+      if (requirement.is_unconditional() || result_.find(requirement.name) != nullptr)
         waiting_.push_back({requirement, requirement.name, search_.follows_all_requirements});
     }
-    // Breadth first, so that a distribution which the wheel requires itself comes through itself.
+    // The walk is breadth first, so a direct requirement is never credited to another one.
     for (; !waiting_.empty(); waiting_.pop_front()) visit(waiting_.front());
     std::erase_if(result_.found, [&](const Supplier& supplier) {
       return !supplier.is_named && !wanted_.contains(supplier.distribution.name());
@@ -123,10 +123,6 @@ std::vector<Requirement> requirements_on(const wheel::Wheel& wheel, const Target
   auto requirements = applying(wheel.metadata().get_all("Requires-Dist"), marker_values(target));
   std::erase_if(requirements, [&](const Requirement& each) { return each.name != name; });
   return requirements;
-}
-
-bool is_unconditional(const Requirement& requirement) {
-  return requirement.may_apply({{"extra", ""}});
 }
 
 }  // namespace felloe::linkage

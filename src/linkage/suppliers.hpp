@@ -40,7 +40,4 @@ Suppliers find_suppliers(const wheel::Wheel& wheel, const SupplierSearch& search
 std::vector<wheel::Requirement> requirements_on(const wheel::Wheel& wheel, const Target& target,
                                                 const std::string& name);
 
-// Whether an install with no extras gets it.
-bool is_unconditional(const wheel::Requirement& requirement);
-
 }  // namespace felloe::linkage

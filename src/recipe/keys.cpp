@@ -184,8 +184,7 @@ Keys finish_keys(Identity& w, Repair& r, Compile& c) {
        "`PATH[=TARGET]`, such as `share/proj`."},
       {"repair.from-wheels", &r.from_wheels,
        "Distributions that supply libraries, with all that they require. A requirement of the "
-       "wheel "
-       "that the build linked to counts without being named."},
+       "wheel that the build linked to counts without being named."},
       {"repair.library-path", &r.library_path, "More folders to bundle libraries from."},
       {"repair.site", &r.site,
        "Folders whose libraries stay where they are; the platform must be `linux`."},

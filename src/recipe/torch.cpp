@@ -22,8 +22,7 @@ const Json& facts() {
 
 // "2.16" means the whole series.
 std::string requirement_on(const Version& version) {
-  const bool is_series = version.release.size() == 2 &&
-                         version.text() == version.without_local().text() &&
+  const bool is_series = version.release.size() == 2 && version.local.empty() &&
                          !version.is_prerelease() && !version.post;
   return fmt::format("torch=={}{}", version.text(), is_series ? ".*" : "");
 }

@@ -30,7 +30,8 @@ std::vector<LinkedWheel> find_linked(const linkage::Suppliers& suppliers,
   return linked;
 }
 
-// The libraries that each of the wheel's own requirements brings, its own first.
+// The libraries that each requirement of the wheel brings. Those in that distribution itself come
+// first, so that a message names one of them.
 std::map<std::string, Strings> libraries_by_requirement(const std::vector<LinkedWheel>& linked) {
   std::map<std::string, Strings> brought;
   for (const LinkedWheel& other : linked) {
@@ -48,7 +49,7 @@ bool any_allows(const std::vector<Requirement>& requirements, const std::string&
 void check_requirements(const std::vector<Requirement>& requirements,
                         const linkage::Distribution& other, const Strings& libraries,
                         Strings& warnings) {
-  if (std::ranges::none_of(requirements, linkage::is_unconditional)) {
+  if (std::ranges::none_of(requirements, &Requirement::is_unconditional)) {
     warnings.push_back(fmt::format("only an extra requires {}, so a plain install lacks {}",
                                    other.name(), libraries[0]));
   }

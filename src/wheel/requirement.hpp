@@ -25,6 +25,8 @@ struct Requirement {
   // Whether the marker can hold where its variables have the `known` values. A comparison of any
   // other variable counts as true.
   bool may_apply(const std::map<std::string, std::string>& known) const;
+  // Whether an install that asks for no extra can get it.
+  bool is_unconditional() const { return may_apply({{"extra", ""}}); }
   // True for a version that is not one of PEP 440, since nothing can be said of it.
   bool allows(std::string_view version) const;
   // The extras of the requiring distribution that the marker names, normalised.

@@ -99,8 +99,8 @@ class Keeper {
     return binary;
   }
 
-  // Notes whose library it is, and says whether the wheel requires that distribution. Such a one is
-  // not kept: with what they need, the libraries of a framework come to gigabytes.
+  // Notes which distribution the library belongs to, and says whether the wheel requires that one.
+  // The libraries of a requirement are not kept, because those of a framework come to gigabytes.
   bool note_distribution(const fs::path& file) {
     if (request_.installed.empty()) return false;
     const fs::path folder = fs::weakly_canonical(file.parent_path())
