@@ -13,18 +13,20 @@ std::string recorded_path(const std::string& line) {
   return replace_all(line.substr(1, line.rfind("\",") - 1), "\"\"", "\"");
 }
 
-// Its .dist-info folder, or else its wheels.
+// Its .dist-info folder, or else its wheels for the machine, or else its pure wheels.
 std::set<fs::path> find_in(const fs::path& folder, const std::string& name,
                            const std::string& machine) {
   std::set<fs::path> wheels;
+  std::set<fs::path> pure_wheels;
   std::error_code absent;
   for (const auto& entry : fs::directory_iterator(folder, absent)) {
     const std::string file = entry.path().filename().string();
     if (wheel::normalize_name(file.substr(0, file.find('-'))) != name) continue;
     if (file.ends_with(".dist-info") && fs::exists(entry.path() / "RECORD")) return {entry.path()};
-    if (file.ends_with(machine + ".whl") || file.ends_with("-any.whl")) wheels.insert(entry.path());
+    if (file.ends_with(machine + ".whl")) wheels.insert(entry.path());
+    if (file.ends_with("-any.whl")) pure_wheels.insert(entry.path());
   }
-  return wheels;
+  return wheels.empty() ? pure_wheels : wheels;
 }
 
 // Searches the places in order, and stops at the first match. A place may lie inside a

@@ -120,6 +120,11 @@ def test_a_library_from_another_wheel(draft, peer, form):
     assert draft.install(peer).answer() == 42
 
 
+def test_a_wheel_for_the_machine_outranks_a_pure_one_beside_it(draft, peer):
+    (peer.parent / "peer_libs-1.0-py3-none-any.whl").write_bytes(b"")
+    assert draft.repair("--from-wheel", f"peer-libs={peer.parent}").bundled == []
+
+
 def test_the_other_wheel_must_be_required(draft, peer):
     draft.metadata = "Requires-Dist: peer-libs-extra\n"
     assert 'add "peer-libs>=1.0,<2"' in draft.refusal("--from-wheel", peer)
