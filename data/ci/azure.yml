@@ -1,7 +1,18 @@
 # Written from the recipe by: @command@
 trigger:
   branches:
-    include: @triggers@
+    include: @branch_triggers@
+%if tag_triggers
+  tags:
+    include: @tag_triggers@
+%end
+%if schedule
+schedules:
+  - cron: @schedule@
+    displayName: Nightly
+    branches:
+      include: [main, master]
+%end
 %if gpu
 parameters:
   - name: run
@@ -17,63 +28,83 @@ variables:
     FELLOE_RUN: ${{ parameters.run }}
 %end
 %unless gpu
-  FELLOE_RUN: $(Build.BuildId)
+  FELLOE_RUN: $[ variables['Build.BuildId'] ]
 %end
+  WORK: $(Agent.TempDirectory)
+  PULL_REQUEST: $[ lower(eq(variables['Build.Reason'], 'PullRequest')) ]
+  FORK: $[ lower(eq(variables['System.PullRequest.IsFork'], 'True')) ]
 jobs:
+%each obtain
+  - job: @job@
+    pool: @pool@
+    timeoutInMinutes: "60"
+    steps:
+%unless path
+      - checkout: none
+%end
+%if path
+      - checkout: self
+%end
+%if git
+      - task: Cache@2
+        inputs:
+          path: $(Agent.TempDirectory)/felloe
+          key: '"felloe-program" | "@machine@" | "@commit@"'
+%end
+      - bash: |
+          set -eo pipefail
+          %include obtain.txt
+        displayName: Obtain felloe
+      - publish: $(Agent.TempDirectory)/felloe
+        artifact: program-@job@~$(System.JobAttempt)
+%end
 %each builds
   - job: @job@
+%if needs
+    dependsOn: @needs@
+%end
 %if gpu
-    condition: eq(variables['FELLOE_RUN'], variables['Build.BuildId'])
+    condition: and(succeeded(), eq(variables['FELLOE_RUN'], variables['Build.BuildId']))
 %end
     pool: @pool@
-    timeoutInMinutes: "0"
+    timeoutInMinutes: "@minutes@"
     workspace: {clean: all}
     strategy:
       matrix:
         @matrix@
     steps:
-      - {checkout: self, fetchDepth: "0", submodules: recursive}
-%if install
-      - bash: |
-          set -e
-          @install@
-        displayName: Install felloe
-%end
+      - {checkout: self, fetchDepth: "0", fetchTags: "true", submodules: recursive}
+      %include azure_setup.yml
       - task: Cache@2
         inputs:
           path: $(Agent.TempDirectory)/felloe-cache
-          key: felloe | "$(group)" | "$(Build.SourceBranch)" | "$(Build.SourceVersion)"
+          key: felloe | "$(group)" | "$(Build.SourceBranch)" | "$(Build.SourceVersion)" | "$(Build.BuildId)-$(System.JobAttempt)"
           restoreKeys: |
+            felloe | "$(group)" | "$(Build.SourceBranch)" | "$(Build.SourceVersion)"
             felloe | "$(group)" | "$(Build.SourceBranch)"
             felloe | "$(group)"
+      @before_build@
       - bash: |
-          set -e
-          export FELLOE_CACHE_DIR="$AGENT_TEMPDIRECTORY/felloe-cache"
-          @build@ --only "$BUILDS" -o "$AGENT_TEMPDIRECTORY/wheelhouse" \
-%if store
-            --store @store@ --run-id "$FELLOE_RUN"
-%end
-%unless store
-            --store "$AGENT_TEMPDIRECTORY/store" --run-id "$FELLOE_RUN"
-          tar -cf "$AGENT_TEMPDIRECTORY/store.tar" -C "$AGENT_TEMPDIRECTORY/store" .
-%end
-          rm -rf "$AGENT_TEMPDIRECTORY"/felloe-cache/{prefixes,downloads,work,runs}
-          felloe cache prune --older-than 7d
+          %include build.txt
         displayName: Build
-%if secrets
-        env:
-          @secrets@
-%end
+        continueOnError: "true"  # so that the cache is saved; the job `check` then fails
+        %include env.yml
+      @after_build@
+      - bash: |
+          set -e
+          %include prune.txt
+          mkdir -p "$WORK/out"
+        displayName: Prune the cache
 %unless store
-      - publish: $(Agent.TempDirectory)/store.tar
+      - publish: $(Agent.TempDirectory)/out
         artifact: felloe-build-$(group)~$(System.JobAttempt)
+        condition: eq(variables['Agent.JobStatus'], 'Succeeded')
 %end
       - bash: |
           set -e
-          cd "$AGENT_TEMPDIRECTORY"
-          felloe report wheelhouse --markdown -o "$GROUP.md"
-          felloe report wheelhouse --sarif -o "sarif/$GROUP.sarif"
-          echo "##vso[task.uploadsummary]$PWD/$GROUP.md"
+          felloe report "$WORK/wheelhouse" --markdown -o "$WORK/$GROUP.md"
+          felloe report "$WORK/wheelhouse" --sarif -o "$WORK/sarif/$GROUP.sarif"
+          echo "##vso[task.uploadsummary]$WORK/$GROUP.md"
         displayName: Report
         condition: succeededOrFailed()
       - task: PublishBuildArtifacts@1
@@ -82,24 +113,28 @@ jobs:
           PathtoPublish: $(Agent.TempDirectory)/sarif
           ArtifactName: CodeAnalysisLogs
 %end
+  - job: check
+    dependsOn: @build_jobs@
+    pool: @check_pool@
+    variables:
+      FAILED: $[ lower(@any_build_failed@) ]
+    steps:
+      - checkout: none
+      - bash: test "$FAILED" != true
+        displayName: All builds have passed
 %each tests
   - job: @job@
-    dependsOn: @build_jobs@
+    dependsOn: @needs@
     condition: not(or(failed(), canceled()))
     pool: @pool@
-    timeoutInMinutes: "0"
+    timeoutInMinutes: "@minutes@"
     workspace: {clean: all}
     strategy:
       matrix:
         @matrix@
     steps:
       - checkout: none
-%if install
-      - bash: |
-          set -e
-          @install@
-        displayName: Install felloe
-%end
+      %include azure_setup.yml
 %unless store
       - task: DownloadPipelineArtifact@2
         inputs:
@@ -111,33 +146,41 @@ jobs:
           itemPattern: felloe-build-$(group)~*/*.tar
           targetPath: $(Agent.TempDirectory)/parts
 %end
+      @before_test@
       - bash: |
-%if store
-          felloe test --store @store@ --run "$FELLOE_RUN" --only "$BUILDS" --again
-%end
-%unless store
-          set -e
-          store=$AGENT_TEMPDIRECTORY/store
-          mkdir "$store"
-          for part in "$AGENT_TEMPDIRECTORY"/parts/*/*.tar; do tar -xf "$part" -C "$store"; done
-          felloe test --store "$store" --run "$FELLOE_RUN" --only "$BUILDS" --again
-          tar -cf "$store.tar" -C "$store" runs
-%end
+          %include test.txt
         displayName: Test
-%if secrets
-        env:
-          @secrets@
-%end
+        %include env.yml
+      @after_test@
 %unless store
-      - publish: $(Agent.TempDirectory)/store.tar
+      - publish: $(Agent.TempDirectory)/out
         artifact: felloe-@job@-$(group)~$(System.JobAttempt)
 %end
 %end
+%each review
+  - job: review
+    dependsOn: @needs@
+    condition: @condition@
+    pool: @pool@
+    workspace: {clean: all}
+    steps:
+      - checkout: none
+      %include azure_setup.yml
+      %include azure_parts.yml
+      - bash: |
+          %include review.txt
+          echo "##vso[task.uploadsummary]$WORK/report/report.md"
+        displayName: Write the report
+        %include env.yml
+      - publish: $(Agent.TempDirectory)/report
+        artifact: report~$(System.JobAttempt)
+%end
 %each publish
   - deployment: publish
-    dependsOn: @all_jobs@
-    condition: @on_release_branch@
+    dependsOn: @needs@
+    condition: @condition@
     pool: @pool@
+    timeoutInMinutes: "120"
     workspace: {clean: all}
 %if environment
     environment: @environment@
@@ -150,32 +193,18 @@ jobs:
         deploy:
           steps:
             - download: none
-%if install
+            %include azure_setup.yml
+            %include azure_parts.yml
+%if has_own_steps
             - bash: |
-                set -e
-                @install@
-              displayName: Install felloe
+                %include fetch.txt
+              displayName: Fetch the files
+              %include env.yml
 %end
-%unless store
-            - task: DownloadPipelineArtifact@2
-              inputs:
-                itemPattern: felloe-*/*.tar
-                targetPath: $(Agent.TempDirectory)/parts
-%end
+            @before_publish@
             - bash: |
-%if store
-                felloe publish --store @store@ --run "$FELLOE_RUN"
-%end
-%unless store
-                set -e
-                store=$AGENT_TEMPDIRECTORY/store
-                mkdir "$store"
-                for part in "$AGENT_TEMPDIRECTORY"/parts/*/*.tar; do tar -xf "$part" -C "$store"; done
-                felloe publish --store "$store" --run "$FELLOE_RUN"
-%end
+                %include publish.txt
               displayName: Publish
-%if secrets
-              env:
-                @secrets@
-%end
+              %include env.yml
+            @after_publish@
 %end

@@ -2,8 +2,15 @@
 name: wheels
 "on":
   push:
-    branches: @triggers@
+    branches: @branch_triggers@
+%if tag_triggers
+    tags: @tag_triggers@
+%end
   pull_request:
+%if schedule
+  schedule:
+    - cron: @schedule@
+%end
   workflow_dispatch:
 %if gpu
     inputs:
@@ -22,15 +29,53 @@ env:
 %unless gpu
   FELLOE_RUN: ${{ github.run_id }}
 %end
+  PULL_REQUEST: ${{ github.event_name == 'pull_request' }}
+  FORK: ${{ github.event_name == 'pull_request' && github.event.pull_request.head.repo.full_name != github.repository }}
 jobs:
+%each obtain
+  @job@:
+    runs-on: @pool@
+    timeout-minutes: 60
+    steps:
+%if path
+      - uses: actions/checkout@v6
+        with: {persist-credentials: false}
+%end
+%if git
+      - uses: actions/cache@v5
+        with:
+          path: ${{ runner.temp }}/felloe
+          key: felloe-program:@machine@:@commit@
+%end
+      - name: Obtain felloe
+        run: |
+          WORK=$RUNNER_TEMP
+          %include obtain.txt
+      - uses: actions/upload-artifact@v6
+        with:
+          name: program-@job@
+          path: ${{ runner.temp }}/felloe
+          if-no-files-found: error
+          overwrite: true
+%end
 %each builds
   @job@:
+%if needs
+    needs: @needs@
+%end
 %if gpu
     if: ${{ !inputs.run }}
 %end
     name: build ${{ matrix.group }}
     runs-on: @pool@
-    permissions: {contents: read, actions: read, security-events: write}
+    timeout-minutes: @minutes@
+    permissions:
+      contents: read
+      actions: read
+      security-events: write
+%if assumes_role
+      id-token: write
+%end
     strategy:
       fail-fast: false
       matrix:
@@ -42,48 +87,45 @@ jobs:
     steps:
       - uses: actions/checkout@v6
         with: {fetch-depth: 0, submodules: recursive, persist-credentials: false}
-%if install
-      - name: Install felloe
-        run: |
-          @install@
-%end
-      - uses: actions/cache@v5
+      %include github_setup.yml
+      - uses: actions/cache/restore@v5
         with:
           path: ${{ runner.temp }}/felloe-cache
-          key: felloe:${{ matrix.group }}:${{ github.ref_name }}:${{ github.sha }}
+          key: felloe:${{ matrix.group }}:${{ github.ref_name }}:${{ github.sha }}:${{ github.run_id }}-${{ github.run_attempt }}
           restore-keys: |
+            felloe:${{ matrix.group }}:${{ github.ref_name }}:${{ github.sha }}:
             felloe:${{ matrix.group }}:${{ github.ref_name }}:
             felloe:${{ matrix.group }}:
+      @before_build@
       - name: Build
-%if secrets
-        env:
-          @secrets@
-%end
+        id: build
+        %include env.yml
         run: |
-          export FELLOE_CACHE_DIR="$RUNNER_TEMP/felloe-cache"
-          @build@ --only "$BUILDS" -o "$RUNNER_TEMP/wheelhouse" \
-%if store
-            --store @store@ --run-id "$FELLOE_RUN"
-%end
-%unless store
-            --store "$RUNNER_TEMP/store" --run-id "$FELLOE_RUN"
-          tar -cf "$RUNNER_TEMP/build-$GROUP.tar" -C "$RUNNER_TEMP/store" .
-%end
-          rm -rf "$RUNNER_TEMP"/felloe-cache/{prefixes,downloads,work,runs}
-          felloe cache prune --older-than 7d
+          %include build.txt
+      @after_build@
+      - name: Prune the cache
+        id: prune
+        if: ${{ always() && steps.build.outcome != 'skipped' }}
+        run: |
+          %include prune.txt
+      - uses: actions/cache/save@v5
+        if: ${{ always() && steps.prune.outcome == 'success' }}
+        with:
+          path: ${{ runner.temp }}/felloe-cache
+          key: felloe:${{ matrix.group }}:${{ github.ref_name }}:${{ github.sha }}:${{ github.run_id }}-${{ github.run_attempt }}
 %unless store
       - uses: actions/upload-artifact@v6
         with:
           name: felloe-build-${{ matrix.group }}
-          path: ${{ runner.temp }}/build-${{ matrix.group }}.tar
+          path: ${{ runner.temp }}/out
           overwrite: true
 %end
       - name: Report
         id: report
-        if: ${{ !cancelled() }}
+        if: ${{ !cancelled() && steps.build.outcome != 'skipped' }}
         run: |
-          felloe report "$RUNNER_TEMP/wheelhouse" --markdown >>"$GITHUB_STEP_SUMMARY"
-          felloe report "$RUNNER_TEMP/wheelhouse" --sarif -o "$RUNNER_TEMP/scan.sarif"
+          felloe report "$WORK/wheelhouse" --markdown >>"$GITHUB_STEP_SUMMARY"
+          felloe report "$WORK/wheelhouse" --sarif --only-open -o "$WORK/scan.sarif"
       - uses: github/codeql-action/upload-sarif@v4
         if: ${{ !cancelled() && steps.report.outcome == 'success' }}
         continue-on-error: true  # code scanning may be off
@@ -93,11 +135,17 @@ jobs:
 %end
 %each tests
   @job@:
-    needs: @build_jobs@
+    needs: @needs@
     if: ${{ !cancelled() && !failure() }}
     name: test ${{ matrix.group }}
     runs-on: @pool@
-    permissions: {actions: read}
+    timeout-minutes: @minutes@
+    permissions:
+      contents: read
+      actions: read
+%if assumes_role
+      id-token: write
+%end
     strategy:
       fail-fast: false
       matrix:
@@ -106,12 +154,9 @@ jobs:
     env:
       BUILDS: ${{ matrix.builds }}
       GROUP: ${{ matrix.group }}
+      STAGES: ${{ matrix.stages }}
     steps:
-%if install
-      - name: Install felloe
-        run: |
-          @install@
-%end
+      %include github_setup.yml
 %unless store
       - uses: actions/download-artifact@v7
         with:
@@ -120,70 +165,68 @@ jobs:
           run-id: ${{ env.FELLOE_RUN }}
           github-token: ${{ github.token }}
 %end
+      @before_test@
       - name: Test
-%if secrets
-        env:
-          @secrets@
-%end
+        %include env.yml
         run: |
-%if store
-          felloe test --store @store@ --run "$FELLOE_RUN" --only "$BUILDS" --again
-%end
+          %include test.txt
+      @after_test@
 %unless store
-          mkdir "$RUNNER_TEMP/store"
-          tar -xf "$RUNNER_TEMP/parts/build-$GROUP.tar" -C "$RUNNER_TEMP/store"
-          felloe test --store "$RUNNER_TEMP/store" --run "$FELLOE_RUN" --only "$BUILDS" --again
-          tar -cf "$RUNNER_TEMP/@job@-$GROUP.tar" -C "$RUNNER_TEMP/store" runs
       - uses: actions/upload-artifact@v6
         with:
           name: felloe-@job@-${{ matrix.group }}
-          path: ${{ runner.temp }}/@job@-${{ matrix.group }}.tar
+          path: ${{ runner.temp }}/out
           overwrite: true
 %end
 %end
-%each publish
-  publish:
-    needs: @all_jobs@
-    if: @on_release_branch@
+%each review
+  review:
+    needs: @needs@
+    if: @condition@
     runs-on: @pool@
-%if environment
-    environment: @environment@
-%end
-%if trusted
+    timeout-minutes: 60
+%if assumes_role
     permissions: {id-token: write}
 %end
     steps:
-%if install
-      - name: Install felloe
+      %include github_setup.yml
+      %include github_parts.yml
+      - name: Write the report
+        %include env.yml
         run: |
-          @install@
-%end
-%if trusted
-      - name: Install twine
-        run: |
-          python3 -m venv "$RUNNER_TEMP/twine"
-          "$RUNNER_TEMP/twine/bin/pip" install 'twine>=6.1' pypi-attestations
-          echo "$RUNNER_TEMP/twine/bin" >>"$GITHUB_PATH"
-%end
-%unless store
-      - uses: actions/download-artifact@v7
+          %include review.txt
+          cat "$WORK/report/report.md" >>"$GITHUB_STEP_SUMMARY"
+      - uses: actions/upload-artifact@v6
         with:
-          pattern: felloe-*
-          path: ${{ runner.temp }}/parts
-          merge-multiple: true
+          name: report
+          path: ${{ runner.temp }}/report
+          overwrite: true
 %end
-      - name: Publish
-%if secrets
-        env:
-          @secrets@
+%each publish
+  publish:
+    needs: @needs@
+    if: @condition@
+    runs-on: @pool@
+    timeout-minutes: 120
+%if environment
+    environment: @environment@
 %end
+%if needs_identity
+    permissions: {contents: read, id-token: write}
+%end
+    steps:
+      %include github_setup.yml
+      %include github_parts.yml
+%if has_own_steps
+      - name: Fetch the files
+        %include env.yml
         run: |
-%if store
-          felloe publish --store @store@ --run "$FELLOE_RUN"@attest@
+          %include fetch.txt
 %end
-%unless store
-          mkdir "$RUNNER_TEMP/store"
-          for part in "$RUNNER_TEMP"/parts/*.tar; do tar -xf "$part" -C "$RUNNER_TEMP/store"; done
-          felloe publish --store "$RUNNER_TEMP/store" --run "$FELLOE_RUN"@attest@
-%end
+      @before_publish@
+      - name: Publish
+        %include env.yml
+        run: |
+          %include publish.txt
+      @after_publish@
 %end

@@ -20,8 +20,10 @@ def main(answer_file: str) -> None:
     request = json.loads(os.fsencode(os.environ.pop("FELLOE_BACKEND_REQUEST")))
     settings = {k: v[0] if len(v) == 1 else v for k, v in request["settings"].items()}
     backend = load_backend(request["backend"], request["backend_path"])
-    if request["hook"] == "build_wheel":
-        answer = [backend.build_wheel(request["output"], settings)]
+    if request["output"]:
+        if not hasattr(backend, request["hook"]):
+            sys.exit(f"error: the backend {request['backend']} has no {request['hook']}")
+        answer = [getattr(backend, request["hook"])(request["output"], settings)]
     else:
         answer = list(getattr(backend, request["hook"], lambda _: [])(settings))
     with open(answer_file, "w", encoding="utf-8") as file:

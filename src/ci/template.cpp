@@ -2,6 +2,8 @@
 
 #include <span>
 
+#include "base/embedded.hpp"
+
 namespace felloe::ci {
 namespace {
 
@@ -24,10 +26,24 @@ std::string fill_line(std::string_view line, const Variables& values) {
   return !line.empty() && trim(filled).empty() ? "" : filled + "\n";
 }
 
+std::string fill_included(const std::string& line, const Variables& values,
+                          const TemplateLists& lists) {
+  const std::string margin = line.substr(0, line.find('%'));
+  const std::string_view included = embedded_file("ci/" + split_words(line).at(1));
+  std::string text;
+  for (const std::string& filled : split_lines(fill_template(included, values, lists)))
+    text += filled.empty() ? "\n" : margin + filled + "\n";
+  return text;
+}
+
 std::string fill_lines(std::span<const std::string> lines, const Variables& values,
                        const TemplateLists& lists) {
   std::string text;
   for (std::size_t i = 0; i < lines.size(); ++i) {
+    if (trim(lines[i]).starts_with("%include ")) {
+      text += fill_included(lines[i], values, lists);
+      continue;
+    }
     if (!lines[i].starts_with('%')) {
       text += fill_line(lines[i], values);
       continue;
@@ -35,7 +51,8 @@ std::string fill_lines(std::span<const std::string> lines, const Variables& valu
     const Strings words = split_words(lines[i]);
     const std::size_t first = i + 1;
     for (int depth = 1; depth > 0 && ++i < lines.size();) {
-      if (lines[i].starts_with('%')) depth += lines[i] == "%end" ? -1 : 1;
+      if (lines[i].starts_with('%') && !lines[i].starts_with("%include "))
+        depth += lines[i] == "%end" ? -1 : 1;
     }
     const auto body = lines.subspan(first, i - first);
     if (words[0] == "%each") {

@@ -15,7 +15,11 @@ namespace {
 class Audit : public Subcommand {
  public:
   About about() const override {
-    return {"audit", "Say which tag a wheel deserves, why, and what may break", {"show"}};
+    return {.name = "audit",
+            .summary = "Say which tag a wheel deserves, why, and what may break",
+            .task = Task::inspect,
+            .example = "felloe audit --strict wheelhouse/*.whl",
+            .aliases = {"show"}};
   }
 
   std::vector<Option> options() override {

@@ -16,7 +16,10 @@ namespace {
 class Build : public Subcommand {
  public:
   About about() const override {
-    return {"build", "Build, repair, scan and test a project's wheels"};
+    return {.name = "build",
+            .summary = "Build, repair, scan and test a project's wheels",
+            .task = Task::build,
+            .example = "felloe build --python 3.12"};
   }
 
   std::vector<Option> options() override {
@@ -25,9 +28,10 @@ class Build : public Subcommand {
         {{"-o,--output-dir", &output_, "DIR", "Where the wheels go; by default wheelhouse", false,
           "CIBW_OUTPUT_DIR"},
          jobs_option(jobs_),
+         {"--sdist", &sdist_, "", "Make the sdist, and build the wheels from it"},
          {"--dry-run", &dry_run_, "", "Show what would be done, and change nothing"},
          {"--until", &until_, "STEP",
-          "Stop after environment, dependencies, compile, finish or scan"},
+          "Stop after environment, dependencies, sdist, compile, finish or scan"},
          {"--fail-fast", &execution_.fail_fast, "", "Stop all builds at the first failure"},
          {"--explain", &execution_.explain, "", "Say why each job runs"},
          {"--rebuild", &driver_.settings.rebuild, "", "Run every job, changed or not"},
@@ -44,6 +48,7 @@ class Build : public Subcommand {
   }
 
   ExitCode run() override {
+    if (sdist_) project_.settings.emplace_back("build.sdist=true");
     driver_.settings.until = run::parse_step(until_);
     execution_.cores = core_budget(jobs_);
     if (dry_run_) {
@@ -93,6 +98,7 @@ class Build : public Subcommand {
     execution_.changed = [&] {
       delivery.update();
       sharing.update();
+      sharing.add_provenance(delivery.reports());
     };
     if (executor_ == "slurm") {
       run::prepare_for_slurm(run);
@@ -118,6 +124,7 @@ class Build : public Subcommand {
   std::optional<std::string> run_id_;
   bool detach_ = false;
   std::optional<unsigned> jobs_, retries_;
+  bool sdist_ = false;
   bool dry_run_ = false;
   bool json_ = false;
 };

@@ -51,7 +51,12 @@ ExitCode show_info(bool json) {
 
 class Cache : public Subcommand {
  public:
-  About about() const override { return {"cache", "Show, prune or empty the cache"}; }
+  About about() const override {
+    return {.name = "cache",
+            .summary = "Show, prune or empty the cache",
+            .task = Task::set_up,
+            .example = "felloe cache info"};
+  }
   std::vector<Option> options() override { return {}; }
   ExitCode run() override { return show_info(false); }
 };
@@ -59,7 +64,10 @@ class Cache : public Subcommand {
 class Info : public Subcommand {
  public:
   About about() const override {
-    return {"cache info", "Show where the cache is and what it holds"};
+    return {.name = "cache info",
+            .summary = "Show where the cache is and what it holds",
+            .task = Task::set_up,
+            .example = "felloe cache info --json"};
   }
   std::vector<Option> options() override { return {{"--json", &json_, "", "Print JSON"}}; }
   ExitCode run() override { return show_info(json_); }
@@ -71,7 +79,11 @@ class Info : public Subcommand {
 class Prune : public Subcommand {
  public:
   About about() const override {
-    return {"cache prune", "Remove what was used longest ago; by default, not for 30 days"};
+    return {
+        .name = "cache prune",
+        .summary = "Remove the least recently used entries; by default, those unused for 30 days",
+        .task = Task::set_up,
+        .example = "felloe cache prune --max-size 20G"};
   }
 
   std::vector<Option> options() override {
@@ -96,7 +108,12 @@ class Prune : public Subcommand {
 
 class Clean : public Subcommand {
  public:
-  About about() const override { return {"cache clean", "Remove all that no running build needs"}; }
+  About about() const override {
+    return {.name = "cache clean",
+            .summary = "Remove everything that no running build needs",
+            .task = Task::set_up,
+            .example = "felloe cache clean"};
+  }
   std::vector<Option> options() override { return {}; }
   ExitCode run() override { return prune_and_tell({.max_bytes = 0, .choices = true}); }
 };

@@ -9,7 +9,10 @@ namespace {
 class Ci : public Subcommand {
  public:
   About about() const override {
-    return {"ci", "Write a pipeline for GitHub Actions or Azure Pipelines"};
+    return {.name = "ci",
+            .summary = "Write a pipeline for GitHub Actions, Azure Pipelines or GitLab CI",
+            .task = Task::release,
+            .example = "felloe ci github -o .github/workflows/wheels.yml"};
   }
 
   std::vector<Option> options() override {
@@ -19,23 +22,32 @@ class Ci : public Subcommand {
          {"--check", &check_, "", "Write nothing, and fail unless that file is up to date"},
          {"--store", &options_.store, "PLACE",
           "A store that all machines reach, in place of artifacts"}});
-    all.insert(all.begin(), {"SERVICE", &service_, "", "github or azure", true});
+    all.insert(all.begin(), {"SERVICE", &service_, "", "github, azure or gitlab", true});
     return all;
   }
 
   ExitCode run() override {
     const auto service = find_named<ci::Service>(service_);
     if (!service) {
-      throw Error("there is no pipeline for " + service_, "the choices are github and azure",
-                  ExitCode::usage);
+      throw Error("there is no pipeline for " + service_,
+                  "the choices are github, azure and gitlab", ExitCode::usage);
     }
     options_.service = *service;
     if (check_ && !output_) throw Error("--check needs -o", "", ExitCode::usage);
     project_.read_only = true;
     project_.selection.other_machines = true;
-    const run::Project project(project_);
+    project_.selection.occasion = recipe::Occasion::push_to_main;
+    run::Project project(project_);
     describe_commands();
-    const std::string text = ci::ci_pipeline(project.builds(), options_);
+    options_.recipe_folder = project.recipe().folder;
+    const bool is_users_folder = project_.config || fs::is_directory(project_.source);
+    if (is_users_folder && !project.builds().at(0).ci.felloe.empty())
+      options_.recipe_folder_in_checkout = in_checkout(options_.recipe_folder.string());
+    const std::string text =
+        ci::ci_pipeline({project.builds(), project.builds_for(recipe::Occasion::any_branch),
+                         project.builds_for(recipe::Occasion::any_tag),
+                         project.builds_for(recipe::Occasion::schedule)},
+                        options_);
     if (check_ && read_file(*output_) != text)
       throw Error(*output_ + " does not match the recipe", "run this again without --check");
     if (output_ && !check_) write_file(*output_, text);

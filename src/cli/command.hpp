@@ -24,9 +24,14 @@ struct Option {
   std::string variable;  // an environment variable that gives the default
 };
 
+// What a command is for. The help lists commands under these headings, in this order.
+enum class Task { build, inspect, change, release, set_up };
+
 struct About {
   std::string name;  // "cache prune" is a command inside the group "cache"
   std::string summary;
+  Task task = Task::set_up;
+  std::string example;  // a whole command line
   Strings aliases;
   bool hidden = false;
 };

@@ -52,7 +52,9 @@ Strings candidates(const Strings& before, bool wants_flag) {
 
 class Complete : public Subcommand {
  public:
-  About about() const override { return {"complete", "List what may end a line", {}, true}; }
+  About about() const override {
+    return {.name = "complete", .summary = "List what may end a line", .hidden = true};
+  }
   std::vector<Option> options() override {
     return {{"LINE", &line_, "", "The command line, up to the cursor", true}};
   }
@@ -75,7 +77,12 @@ class Complete : public Subcommand {
 
 class Completions : public Subcommand {
  public:
-  About about() const override { return {"completions", "Print a shell's completion script"}; }
+  About about() const override {
+    return {.name = "completions",
+            .summary = "Print a shell's completion script",
+            .task = Task::set_up,
+            .example = "felloe completions bash"};
+  }
   std::vector<Option> options() override {
     return {{"SHELL", &shell_, "", "bash, zsh or fish", true}};
   }

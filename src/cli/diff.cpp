@@ -15,7 +15,10 @@ namespace {
 class DiffCommand : public Subcommand {
  public:
   About about() const override {
-    return {"diff", "Say what differs between two wheels, what grew, and what was lost"};
+    return {.name = "diff",
+            .summary = "Say what differs between two wheels, what grew, and what was lost",
+            .task = Task::inspect,
+            .example = "felloe diff --lost demo==1.2 wheelhouse/demo-1.3-*.whl"};
   }
 
   std::vector<Option> options() override {

@@ -11,7 +11,10 @@ namespace {
 class Doctor : public Subcommand {
  public:
   About about() const override {
-    return {"doctor", "Say what this machine can build, and how to get the rest"};
+    return {.name = "doctor",
+            .summary = "Say what this machine can build, and how to get the rest",
+            .task = Task::set_up,
+            .example = "felloe doctor"};
   }
   std::vector<Option> options() override { return {{"--json", &json_, "", "Print JSON"}}; }
 

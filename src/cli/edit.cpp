@@ -12,7 +12,10 @@ namespace {
 class EditCommand : public Subcommand {
  public:
   About about() const override {
-    return {"edit", "Change the name, version or requirements of wheels"};
+    return {.name = "edit",
+            .summary = "Change the name, version or requirements of wheels",
+            .task = Task::change,
+            .example = "felloe edit --local-version cu129 dist/*.whl"};
   }
 
   std::vector<Option> options() override {

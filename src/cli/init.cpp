@@ -9,7 +9,10 @@ namespace {
 class Init : public Subcommand {
  public:
   About about() const override {
-    return {"init", "Write a first recipe, from cibuildwheel's settings where there are any"};
+    return {.name = "init",
+            .summary = "Write a first recipe, from cibuildwheel's settings where there are any",
+            .task = Task::build,
+            .example = "felloe init --python 3.12,3.13"};
   }
 
   std::vector<Option> options() override {

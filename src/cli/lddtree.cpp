@@ -9,7 +9,10 @@ namespace {
 class Lddtree : public Subcommand {
  public:
   About about() const override {
-    return {"lddtree", "Show the libraries that an ELF file would load, without running it"};
+    return {.name = "lddtree",
+            .summary = "Show the libraries that an ELF file would load, without running it",
+            .task = Task::inspect,
+            .example = "felloe lddtree build/demo/core.so"};
   }
 
   std::vector<Option> options() override {

@@ -12,7 +12,10 @@ namespace {
 class Lock : public Subcommand {
  public:
   About about() const override {
-    return {"lock", "Pin the toolchain and the build requirements in a lock file"};
+    return {.name = "lock",
+            .summary = "Pin the toolchain and the build requirements in a lock file",
+            .task = Task::build,
+            .example = "felloe lock --refresh"};
   }
 
   std::vector<Option> options() override {

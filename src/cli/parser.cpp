@@ -57,6 +57,22 @@ void add_options(CLI::App& app, Subcommand& command) {
   add_verbose_flag(app);
 }
 
+const char* heading(Task task) {
+  switch (task) {
+    case Task::build:
+      return "Build and test a project";
+    case Task::inspect:
+      return "Inspect any wheel";
+    case Task::change:
+      return "Change any wheel";
+    case Task::release:
+      return "Release";
+    case Task::set_up:
+      break;
+  }
+  return "Set up";
+}
+
 CLI::App& add_command(CLI::App& program, Subcommand& command) {
   const About about = command.about();
   const auto nested = split_once(about.name, " ");
@@ -65,7 +81,9 @@ CLI::App& add_command(CLI::App& program, Subcommand& command) {
   CLI::App& app =
       *parent->add_subcommand(nested ? std::string(nested->second) : about.name, about.summary);
   for (const std::string& alias : about.aliases) app.alias(alias);
+  app.group(nested ? "Subcommands" : heading(about.task));
   if (about.hidden) app.group("");
+  if (!about.hidden) app.footer("Example: " + about.example);
   // Adding the options of every command would cost more than a small repair does, so only the
   // command that was typed gets them.
   app.preparse_callback([&app, &command](std::size_t) { add_options(app, command); });
@@ -110,8 +128,12 @@ ExitCode parse_and_run(int argc, const char* const* argv) {
   program.set_version_flag("-V,--version", fmt::format("felloe {}", felloe_version()));
   program.require_subcommand(0, 1);
   add_verbose_flag(program);
+  program.footer("`felloe COMMAND --help` gives a command's options and an example.");
 
-  std::ranges::sort(subcommands(), {}, [](const auto& command) { return command->about().name; });
+  std::ranges::sort(subcommands(), {}, [](const auto& command) {
+    const About about = command->about();
+    return std::pair(about.task, about.name);
+  });
   std::vector<std::pair<const CLI::App*, Subcommand*>> commands;
   for (const auto& command : subcommands()) {
     commands.emplace_back(&add_command(program, *command), command.get());

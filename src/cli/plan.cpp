@@ -10,7 +10,12 @@ namespace {
 
 class Plan : public Subcommand {
  public:
-  About about() const override { return {"plan", "Show a project's builds and jobs"}; }
+  About about() const override {
+    return {.name = "plan",
+            .summary = "Show a project's builds and jobs",
+            .task = Task::build,
+            .example = "felloe plan --only 'cp312-*'"};
+  }
 
   std::vector<Option> options() override {
     return project_options(project_, {{"--json", &json_, "", "Print JSON, with every setting"}});

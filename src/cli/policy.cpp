@@ -31,7 +31,10 @@ std::vector<linkage::Policy> all_policies() {
 class Policy : public Subcommand {
  public:
   About about() const override {
-    return {"policy", "List the platform tags, or what one promises"};
+    return {.name = "policy",
+            .summary = "List the platform tags, or what one promises",
+            .task = Task::inspect,
+            .example = "felloe policy manylinux_2_28_x86_64"};
   }
 
   std::vector<Option> options() override {

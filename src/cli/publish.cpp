@@ -11,36 +11,42 @@ namespace {
 class Publish : public Subcommand {
  public:
   About about() const override {
-    return {"publish", "Publish a run whose wheels were all scanned and tested"};
+    return {.name = "publish",
+            .summary = "Publish a run whose wheels were all scanned and tested",
+            .task = Task::release,
+            .example = "felloe publish --repository pypi --dry-run"};
   }
 
   std::vector<Option> options() override {
-    return {{"DIR", &folder_, "", "The output folder of `felloe build`; by default wheelhouse"},
-            {"--run", &id_, "ID", "Publish this run of the store"},
-            store_option(store_),
-            {"--only", &selection_.only, "GLOB", "Only the builds whose id matches"},
-            {"--skip", &selection_.skip, "GLOB", "Not the builds whose id matches"},
-            {"--index", &to_.index, "PLACE",
-             "A folder or s3:// address, with an index for each channel"},
-            {"--channel", &to_.channel, "NAME", "The index there, in place of each build's own"},
-            {"--repository", &to_.repository, "WHERE",
-             "Upload with twine: an address, or a name such as pypi"},
-            {"--check-url", &options_.repository.check_url, "URL",
-             "The repository's simple index, where it is in no usual place; or none"},
-            {"--attest", &options_.repository.attest, "",
-             "Upload attestations, as a trusted publisher"},
-            {"--exclude", &exclusions_, "RULE:PATH:REASON", "Accept what an index rule finds"},
-            {"--symbols", &to_.symbols, "PLACE", "A folder or s3:// address for the symbols"},
-            {"--retention", &to_.retention, "TIME", "How long they are kept, such as 90d"},
-            {"--override", &options_.override_reason, "REASON",
-             "Publish what there is though the run is refused, and record why"},
-            {"--dry-run", &options_.dry_run, "", "Make every check, and send nothing"},
-            {"--json", &json_, "", "Print the record of the publication"}};
+    return {
+        {"DIR", &folder_, "", "The output folder of `felloe build`; by default wheelhouse"},
+        {"--run", &id_, "ID", "Publish this run of the store"},
+        store_option(store_),
+        {"--only", &selection_.only, "GLOB", "Only the builds whose id matches"},
+        {"--skip", &selection_.skip, "GLOB", "Not the builds whose id matches"},
+        {"--index", &to_.index, "PLACE", "A folder or s3:// URL, with an index for each channel"},
+        {"--channel", &to_.channel, "NAME", "The index there, in place of each build's own"},
+        {"--repository", &to_.repository, "WHERE",
+         "Upload with twine: a URL, or a name such as pypi"},
+        {"--check-url", &options_.repository.check_url, "URL",
+         "The repository's simple index, where it is in no usual place; or none"},
+        {"--attest", &options_.repository.attest, "",
+         "Upload attestations, as a trusted publisher"},
+        {"--exclude", &exclusions_, "RULE:PATH:REASON", "Accept what an index rule finds"},
+        {"--size-limit", &size_limit_, "MIB", "The largest file that the repository takes"},
+        {"--artifacts", &to_.artifacts, "PLACE", "A folder or s3:// URL for the artifacts"},
+        {"--symbols", &to_.symbols, "PLACE", "A folder or s3:// URL for the symbols"},
+        {"--retention", &to_.retention, "TIME", "How long they are kept, such as 90d"},
+        {"--override", &options_.override_reason, "REASON",
+         "Publish what there is though the run is refused, and record why"},
+        {"--dry-run", &options_.dry_run, "", "Make every check, and send nothing"},
+        {"--json", &json_, "", "Print the record of the publication"}};
   }
 
   ExitCode run() override {
     for (const std::string& text : exclusions_)
       options_.exclusions.push_back(scan::Exclusion::parse(text));
+    if (size_limit_) to_.size_limit = std::to_string(*size_limit_);
     if (!id_) return publish_from(folder_.value_or("wheelhouse"));
     if (store_.empty())
       throw Error("--run needs a store", "give --store, or set FELLOE_STORE", ExitCode::usage);
@@ -66,6 +72,7 @@ class Publish : public Subcommand {
   }
 
   std::optional<std::string> folder_, id_;
+  std::optional<unsigned> size_limit_;
   std::string store_;
   recipe::Selection selection_;
   recipe::Publish to_;

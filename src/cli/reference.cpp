@@ -50,6 +50,7 @@ std::string command_section(Subcommand& command) {
   }
   std::string text = fmt::format("\n## {}\n\n`{}`: {}.", about.name, usage, plain(about.summary));
   for (const std::string& alias : about.aliases) text += fmt::format(" Also `felloe {}`.", alias);
+  text += fmt::format("\n\nExample: `{}`", about.example);
   return text + (rows.empty() ? "\n" : "\n\n| Argument | Meaning |\n|---|---|\n" + rows);
 }
 
@@ -82,7 +83,10 @@ std::string rules_page() {
 class Reference : public Subcommand {
  public:
   About about() const override {
-    return {"reference", "Print the reference of commands, recipe keys or rules, or the schema"};
+    return {.name = "reference",
+            .summary = "Print the reference of commands, recipe keys or rules, or the schema",
+            .task = Task::set_up,
+            .example = "felloe reference keys"};
   }
 
   std::vector<Option> options() override {

@@ -23,7 +23,10 @@ void require_choice(const std::string& flag, const std::string& value, const Str
 class Repair : public Subcommand {
  public:
   About about() const override {
-    return {"repair", "Bundle a wheel's outside libraries and give it a portable tag"};
+    return {.name = "repair",
+            .summary = "Bundle a wheel's outside libraries and give it a portable tag",
+            .task = Task::change,
+            .example = "felloe repair -w wheelhouse dist/*.whl"};
   }
 
   std::vector<Option> options() override {

@@ -9,7 +9,10 @@ namespace {
 class Sbom : public Subcommand {
  public:
   About about() const override {
-    return {"sbom", "Add a CycloneDX SBOM of a wheel's bundled libraries, and their licences"};
+    return {.name = "sbom",
+            .summary = "Add a CycloneDX SBOM of a wheel's bundled libraries, and their licences",
+            .task = Task::change,
+            .example = "felloe sbom -w wheelhouse dist/*.whl"};
   }
 
   std::vector<Option> options() override {

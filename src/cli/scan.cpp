@@ -15,7 +15,10 @@ namespace {
 class ScanCommand : public Subcommand {
  public:
   About about() const override {
-    return {"scan", "Check wheels for secrets, weak hardening and what PyPI would refuse"};
+    return {.name = "scan",
+            .summary = "Check wheels for secrets, weak hardening and what PyPI would refuse",
+            .task = Task::inspect,
+            .example = "felloe scan --fail-on index wheelhouse/*.whl"};
   }
 
   std::vector<Option> options() override {

@@ -10,7 +10,12 @@ namespace {
 
 class Shell : public Subcommand {
  public:
-  About about() const override { return {"shell", "Open a shell in the environment of one build"}; }
+  About about() const override {
+    return {.name = "shell",
+            .summary = "Open a shell in the environment of one build",
+            .task = Task::build,
+            .example = "felloe shell cp312-manylinux_2_28_x86_64"};
+  }
 
   std::vector<Option> options() override {
     std::vector<Option> all =
@@ -23,8 +28,7 @@ class Shell : public Subcommand {
 
   ExitCode run() override {
     project_.selection.only = {id_};
-    run::Driver driver(project_,
-                       {.settings = {.until = Step::dependencies}, .keep_folders = keep_});
+    run::Driver driver(project_, {.settings = {.until = Step::sdist}, .keep_folders = keep_});
     const run::Run& run = driver.run();
     if (run.builds.size() != 1) {
       throw Error(fmt::format("{} matches {} builds", id_, run.builds.size()),

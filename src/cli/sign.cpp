@@ -11,7 +11,10 @@ namespace {
 class Sign : public Subcommand {
  public:
   About about() const override {
-    return {"sign", "Sign a statement of where wheels came from, or their Windows binaries"};
+    return {.name = "sign",
+            .summary = "Sign the provenance of wheels, or their Windows binaries",
+            .task = Task::release,
+            .example = "felloe sign --key key.pem wheelhouse/*.whl"};
   }
 
   std::vector<Option> options() override {

@@ -36,7 +36,10 @@ std::optional<fs::path> find_local_run(const std::optional<std::string>& id) {
 class Status : public Subcommand {
  public:
   About about() const override {
-    return {"status", "Come back to a run: show it, and fetch its wheels"};
+    return {.name = "status",
+            .summary = "Show a detached or shared run, and fetch its wheels",
+            .task = Task::build,
+            .example = "felloe status --wait"};
   }
 
   std::vector<Option> options() override {
@@ -71,7 +74,10 @@ class Status : public Subcommand {
                         wait_ ? run::Follow::until_over : run::Follow::look, false);
     delivery.update();
     delivery.close();
-    if (run.settings.on_slurm) sharing.update();
+    if (run.settings.on_slurm) {
+      sharing.update();
+      sharing.add_provenance(delivery.reports());
+    }
     const ExitCode code = run::show_run(run, delivery.reports(), output, json_);
     return cancel_ ? ExitCode::success : code;
   }

@@ -8,7 +8,10 @@ namespace {
 class Symbols : public Subcommand {
  public:
   About about() const override {
-    return {"symbols", "Move a wheel's debug information into a static symbol server's tree"};
+    return {.name = "symbols",
+            .summary = "Move a wheel's debug information into a static symbol server's tree",
+            .task = Task::change,
+            .example = "felloe symbols --store symbols dist/*.whl"};
   }
 
   std::vector<Option> options() override {

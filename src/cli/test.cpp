@@ -10,7 +10,10 @@ namespace {
 class Test : public Subcommand {
  public:
   About about() const override {
-    return {"test", "Test wheels, or those of a shared run, on this machine"};
+    return {.name = "test",
+            .summary = "Test wheels, or those of a shared run, on this machine",
+            .task = Task::build,
+            .example = "felloe test --store /shared/felloe --run rc1 --stage gpu"};
   }
 
   std::vector<Option> options() override {
@@ -19,6 +22,7 @@ class Test : public Subcommand {
         {{"--run", &id_, "ID", "Test this run of the store, and record the results there"},
          store_option(store_),
          {"--source", &project_.source, "DIR", "The project whose recipe says how to test WHEEL"},
+         {"--stage", &stages_, "NAME", "Only these test stages; `main` is [test] itself"},
          {"--again", &again_, "", "Also run the tests that have passed"},
          jobs_option(jobs_),
          {"--json", &json_, "", "Print the record of the run in place of the table"}});
@@ -35,12 +39,14 @@ class Test : public Subcommand {
       if (store_.empty())
         throw Error("--run needs a store", "give --store, or set FELLOE_STORE", ExitCode::usage);
       const store::ActiveRun active;
-      return show(run::test_shared_run(active, {store_, *id_, again_}, project_, execution));
+      return show(run::test_shared_run(active, {store_, *id_, again_, split_lists(stages_)},
+                                       project_, execution));
     }
     ExitCode worst = ExitCode::success;
     for (const std::string& wheel : wheels_) {
       say(wheel + "\n");
-      worst = std::max(worst, show(run::test_loose_wheel(wheel, project_, execution)));
+      worst = std::max(
+          worst, show(run::test_loose_wheel(wheel, project_, split_lists(stages_), execution)));
     }
     return worst;
   }
@@ -51,7 +57,7 @@ class Test : public Subcommand {
   }
 
   run::ProjectOptions project_;
-  Strings wheels_;
+  Strings wheels_, stages_;
   std::optional<std::string> id_;
   std::string store_;
   std::optional<unsigned> jobs_;

@@ -13,7 +13,9 @@ namespace {
 std::string render(const provenance::Verified& verified) {
   const provenance::Provenance& origin = verified.provenance;
   std::string text =
-      fmt::format("{}: signature, hash and RECORD verified\n", verified.subject.name);
+      fmt::format("{}: {} verified\n", verified.subject.name,
+                  verified.subject.name.ends_with(".whl") ? "signature, hash and RECORD"
+                                                          : "signature and hash");
   const auto row = [&](std::string_view label, const std::string& value) {
     if (!value.empty()) text += fmt::format("  {:<8} {}\n", label, value);
   };
@@ -40,19 +42,23 @@ Json to_json(const provenance::Verified& verified) {
 }
 
 bool is_for_windows(const fs::path& wheel) {
-  return glob_match_any({"*[-.]win32.*", "*[-.]win_a??64.*"}, wheel.filename().string());
+  return wheel.extension() == ".whl" &&
+         glob_match_any({"*[-.]win32.*", "*[-.]win_a??64.*"}, wheel.filename().string());
 }
 
 class Verify : public Subcommand {
  public:
   About about() const override {
-    return {"verify", "Check the signature, the hash and the RECORD of wheels"};
+    return {.name = "verify",
+            .summary = "Check the signature, the hash and the RECORD of wheels",
+            .task = Task::release,
+            .example = "felloe verify --key key.pub wheelhouse/*.whl"};
   }
 
   std::vector<Option> options() override {
     return {
-        {"WHEEL", &wheels_, "", "The wheels to check", true},
-        {"-k,--key", &keys_, "FILE", "A trusted public key or certificate; may be repeated"},
+        {"WHEEL", &wheels_, "", "The wheels, sdists or artifacts to check", true},
+        {"-k,--key", &keys_, "FILE", "A trusted public key or certificate"},
         {"--attestation", &attestations_, "FILE",
          "The signed statement (default: WHEEL.intoto.jsonl beside the wheel or in records/)"},
         {"--commit", &commit_, "HASH", "Require a build of this commit, with nothing uncommitted"},

@@ -24,12 +24,13 @@ struct Job {
   bool always = false;      // it looks at the machine, so its result is never kept
   std::string must_run;     // if set, why no kept result may serve this time
   Strings batch_arguments;  // what it asks of Slurm
+  std::string stage;        // tells apart a build's jobs of one step; empty for the first
 
   // The needs, then the gates.
   std::vector<std::size_t> prerequisites() const;
 };
 FELLOE_FIELDS(Job, name, step, spec, placement, needs, gates, after, exclusive, timeout, parallel,
-              always, must_run, batch_arguments)
+              always, must_run, batch_arguments, stage)
 
 // An input that showed only while the job ran. Its result holds while the digest stays the same.
 struct Observation {

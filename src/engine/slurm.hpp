@@ -5,6 +5,7 @@
 #include <functional>
 
 #include "engine/job.hpp"
+#include "engine/slurm_commands.hpp"
 
 namespace felloe::engine {
 
@@ -23,33 +24,39 @@ class SlurmRun {
   void read_outcomes();
   void write_outcome_of(std::size_t index) const;
 
-  // Ends the jobs that Slurm has lost or that can never start, and submits as many as there is
-  // room for. Of a job that calls it, as each does at its end, the outcome must be written.
+  // Ends the jobs that Slurm has lost, says why others wait, and submits as many as there is room
+  // for. A job that Slurm refuses, or can never start, ends the whole run. Of a job that calls
+  // this, as each does at its end, the outcome must be written.
   void advance();
   void cancel();
 
   bool any_submitted() const;  // of those that are not over
   bool all_submitted() const;
   bool all_over() const;
+  // Whether a job waits for one on a named cluster to end, which then submits it.
+  bool holds_jobs_back() const;
 
  private:
-  struct Queued {
-    std::string state, reason;
-  };
-
   fs::path file_of(std::size_t index, std::string_view kind) const;
-  std::string id_of(std::size_t index) const;
+  slurm::JobId id_of(std::size_t index) const;
   bool is_open(std::size_t index) const {
     return options_.wanted(index) && !outcomes_[index].over();
   }
   void end(std::size_t index, State state, const std::string& error = {},
            const std::string& hint = {});
-  void check(std::size_t index, const std::map<std::string, Queued>& queue);
-  bool submit(std::size_t index);
+  bool is_submitted(std::size_t index) const { return !id_of(index).number.empty(); }
+  bool is_held_back(std::size_t index) const;
+  slurm::Queue read_queues() const;
+  void check(std::size_t index, const slurm::Queue& queue);
+  void give_up(std::size_t index, const std::string& error, const std::string& hint);
+  void tell(std::size_t index, const std::string& news);
+  Strings options_for(std::size_t index) const;
+  bool submit(std::size_t index, std::size_t queued);
 
   const std::vector<Job>& jobs_;
   std::vector<Outcome>& outcomes_;
   Options options_;
+  std::map<std::size_t, std::string> told_;  // the last news of each job
 };
 
 }  // namespace felloe::engine

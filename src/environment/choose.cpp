@@ -68,8 +68,12 @@ Description describe(const Settings& settings) {
   return description;
 }
 
-ContainerEngine default_engine() {
-  if (Podman::works()) return ContainerEngine::podman;
+ContainerEngine default_engine(const std::string& image) {
+  if (Podman::works()) {
+    const bool only_docker_has_it = !image.empty() && !Podman().find_image(image) &&
+                                    Docker::works() && Docker().find_image(image);
+    return only_docker_has_it ? ContainerEngine::docker : ContainerEngine::podman;
+  }
   if (Docker::works()) return ContainerEngine::docker;
   return ContainerEngine::bubblewrap;
 }

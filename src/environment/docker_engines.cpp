@@ -82,6 +82,10 @@ std::string Docker::inner_user() const {
   return contains(options, "rootless") ? "0:0" : user_and_group();
 }
 
+Strings Docker::groups_to_add() const {
+  return split_words(capture({{"id", "-G"}}));
+}
+
 Exit Docker::run(const Container& container) {
   const std::string name = "felloe-" + unique_name();
   Command command{{client(), "run", "--rm", "--name=" + name, "--user=" + inner_user(),
@@ -99,8 +103,11 @@ Exit Docker::run(const Container& container) {
   }
   for (const Mount& mount : container.mounts) arguments.push_back(volume_option(mount));
   for (const std::string& device : container.devices) arguments.push_back("--device=" + device);
-  if (container.gpu == AcceleratorKind::rocm)
+  if (container.gpu == AcceleratorKind::rocm) {
+    // These devices belong to the groups render and video.
     extend(arguments, {"--device=/dev/kfd", "--device=/dev/dri"});
+    for (const std::string& group : groups_to_add()) arguments.push_back("--group-add=" + group);
+  }
   if (container.gpu == AcceleratorKind::cuda) arguments.push_back(nvidia_option());
   if (!container.shm_size.empty()) arguments.push_back("--shm-size=" + container.shm_size);
   if (!container.network.empty()) arguments.push_back("--network=" + container.network);

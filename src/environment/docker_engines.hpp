@@ -25,6 +25,7 @@ class Docker : public Engine {
 
   // The user to run as, so that files written inside belong to the user outside.
   virtual std::string inner_user() const;
+  virtual Strings groups_to_add() const;
   virtual std::string nvidia_option() const { return "--gpus=all"; }
   virtual Strings removal_options() const { return {"--force"}; }
 };
@@ -37,6 +38,7 @@ class Podman final : public Docker {
 
  private:
   std::string inner_user() const override { return "0:0"; }
+  Strings groups_to_add() const override { return {"keep-groups"}; }
   std::string nvidia_option() const override { return "--device=nvidia.com/gpu=all"; }
   Strings removal_options() const override { return {"--time=0", "--force"}; }
 };

@@ -68,8 +68,9 @@ class Engine {
   virtual std::string start_hint() const = 0;
 };
 
-// Podman or Docker where one works, else bubblewrap.
-recipe::ContainerEngine default_engine();
+// Podman or Docker where one works, else bubblewrap. Of those two, Docker goes first only where it
+// alone has `image`, as after a `docker build`.
+recipe::ContainerEngine default_engine(const std::string& image = {});
 
 // `pins` say whether the engine may use the network, and whether it must look for newer versions.
 std::unique_ptr<Engine> choose_engine(recipe::ContainerEngine kind, const tools::PinSources& pins);

@@ -15,6 +15,8 @@ Variables ContainerEnvironment::inherit() const {
   Variables all = current_variables();
   // A user whom the image does not know has no home folder to write to.
   if (all["HOME"].empty() || all["HOME"] == "/") all["HOME"] = request().work / "home";
+  // Nor has such a user a name, and Python's getpass.getuser() would raise.
+  all.emplace("USER", "felloe");
   return all;
 }
 

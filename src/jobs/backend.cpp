@@ -17,15 +17,15 @@ tools::Venv make_venv(const environment::Environment& environment, const Observe
 
 }  // namespace
 
-Backend::Backend(const CompileJob::Spec& spec, environment::Environment& environment,
-                 const Resources& resources)
-    : build_(spec.build),
+Backend::Backend(const Setup& setup, const recipe::Compile& build,
+                 environment::Environment& environment, const Resources& resources)
+    : build_(build),
       environment_(environment),
       resources_(resources),
-      observer_(spec.setup, resources),
+      observer_(setup, resources),
       system_(recipe::read_build_system(resources.workspace.project())),
       venv_(make_venv(environment, observer_)),
-      requirements_(venv_, spec.setup, resources) {
+      requirements_(venv_, setup, resources) {
   venv_.activate(environment.variables());
   Strings required = system_.required;
   extend(required, requirement_lines(build_.required, environment, resources));
@@ -57,6 +57,12 @@ void Backend::install_further_requirements() {
 void Backend::build_wheel(const fs::path& output) {
   log_stage("building the wheel");
   call("build_wheel", output);
+}
+
+fs::path Backend::build_sdist(const fs::path& output) {
+  log_stage("building the sdist");
+  install(call("get_requires_for_build_sdist", {}));
+  return output / call("build_sdist", output).at(0);
 }
 
 Strings Backend::call(const std::string& hook, const fs::path& output) {

@@ -1,7 +1,6 @@
 // A project's PEP 517 backend, in an isolated environment.
 #pragma once
 
-#include "jobs/compile_job.hpp"
 #include "jobs/observation.hpp"
 #include "jobs/requirements.hpp"
 #include "recipe/project_facts.hpp"
@@ -11,12 +10,14 @@ namespace felloe::jobs {
 class Backend {
  public:
   // Makes the virtual environment, puts it into `environment`, and installs what is declared.
-  Backend(const CompileJob::Spec& spec, environment::Environment& environment,
+  Backend(const Setup& setup, const recipe::Compile& build, environment::Environment& environment,
           const Resources& resources);
 
   // What the backend asks for once it has seen the project.
   void install_further_requirements();
   void build_wheel(const fs::path& output);
+  // Installs what the backend asks for to make one, too.
+  fs::path build_sdist(const fs::path& output);
   fs::path python() const { return venv_.python(); }
   fs::path site_packages() const { return venv_.site_packages(); }
 

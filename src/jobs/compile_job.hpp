@@ -4,6 +4,7 @@
 #include "jobs/dependencies_job.hpp"
 #include "jobs/held_secrets.hpp"
 #include "jobs/hook_state.hpp"
+#include "jobs/sdist_job.hpp"
 #include "jobs/workspace.hpp"
 #include "repair/built_libraries.hpp"
 #include "symbols/debug_format.hpp"
@@ -11,6 +12,14 @@
 namespace felloe::jobs {
 
 struct Placement;
+
+// A wheel of `build.more-wheels`, with the same parts that the job's output has of the main one.
+struct CompiledWheel {
+  StoredFile wheel;
+  repair::BuiltLibraries libraries;
+  symbols::KeptDebugFiles debug_files;
+};
+FELLOE_FIELDS(CompiledWheel, wheel, libraries, debug_files)
 
 struct CompileJob {
   static constexpr Step step = Step::compile;
@@ -30,13 +39,14 @@ struct CompileJob {
   struct Needs {
     Json environment;  // only passed on, to name a kept folder
     std::optional<DependenciesJob::Output> dependencies;
+    std::optional<SdistJob::Output> sdist;  // it then takes the place of the source
 
     Strings system_packages() const {
       return dependencies ? dependencies->system_packages : Strings{};
     }
   };
   struct Output {
-    StoredWheel wheel;
+    StoredFile wheel;
     repair::BuiltLibraries libraries;
     symbols::KeptDebugFiles debug_files;
     std::string extras;                    // the files of `build.outputs`
@@ -51,7 +61,11 @@ struct CompileJob {
     scan::Findings findings;                // for the scan to judge
     HookState hooks;
     Strings excluded_libraries;  // by the auditwheel of `repair.command`
+    std::vector<CompiledWheel> more_wheels;
+    FurtherFiles further;  // the sdist and the artifacts
 
+    // Whether that Python can install all of the wheels.
+    bool suits(const Interpreter& python) const;
     Strings trees() const;
   };
 
@@ -62,10 +76,10 @@ struct CompileJob {
   static Output run(const Spec& spec, const Needs& needs, const Resources& resources);
 };
 FELLOE_FIELDS(CompileJob::Spec, setup, build, version_matches, included_data, is_torch_extension)
-FELLOE_FIELDS(CompileJob::Needs, environment, dependencies)
+FELLOE_FIELDS(CompileJob::Needs, environment, dependencies, sdist)
 FELLOE_FIELDS(CompileJob::Output, wheel, libraries, debug_files, extras, linked_folders,
               requirements, crates, built_against, held_secrets, source_secrets, built_with,
-              findings, hooks, excluded_libraries)
+              findings, hooks, excluded_libraries, more_wheels, further)
 
 // Whether that Python can install a wheel of this name.
 bool wheel_suits(const std::string& file_name, const Interpreter& python);

@@ -45,7 +45,7 @@ void BinaryTracer::add_units(const MadeFile& file, bool is_in_archive, std::vect
                              std::set<const MadeFile*>& seen) const {
   if (!seen.insert(&file).second) return;
   for (const fs::path& source : file.sources)
-    units.push_back({source, file.compiler, file.code, is_in_archive});
+    units.push_back({source, file.compiler, file.code, is_in_archive, file.python});
   for (const FileMark& mark : file.linked) {
     const auto found = by_fingerprint_.find(mark.fingerprint);
     // A partial link, with -r, makes an object of several.

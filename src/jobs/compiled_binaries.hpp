@@ -18,6 +18,7 @@ struct Unit {
   fs::path compiler;
   wrapper::CodeChoices code;
   bool is_in_archive = false;  // it reached the link inside a static library
+  std::string python;          // as in MadeFile
 };
 
 struct CompiledBinary {

@@ -40,6 +40,20 @@ scan::Findings judge_traced(const BinaryTracer& tracer, const Environment& envir
                      .machine_has_gpu = accelerator.is_gpu() && runner::has_gpu(accelerator.kind)});
 }
 
+// Such a module often imports, and then misreads Python's objects.
+void check_python_headers(const BinaryTracer& tracer, const Interpreter& python,
+                          scan::Findings& findings) {
+  for (const CompiledBinary& binary : tracer.binaries()) {
+    const auto other = std::ranges::find_if(binary.units, [&](const Unit& unit) {
+      return !unit.python.empty() && unit.python != python.version.text();
+    });
+    if (other == binary.units.end()) continue;
+    scan::FindingCollector(findings, binary.name)
+        .add("FE7034", fmt::format("{} was compiled with the headers of Python {}, not {}",
+                                   other->source.filename(), other->python, python.name()));
+  }
+}
+
 store::Tree original_files(const Resources& resources) {
   const Placement& placement = resources.placement;
   const std::string& tree =
@@ -89,6 +103,9 @@ scan::Findings judge_compiled_wheel(const wheel::Wheel& wheel, const Environment
   if (!tracer.binaries().empty()) {
     const scan::Findings more = judge_traced(tracer, environment, false);
     findings.insert(findings.end(), more.begin(), more.end());
+    const Interpreter& python = *environment.settings().python;
+    if (has(wheel.name().abi_tags, python.abi_tag()))
+      check_python_headers(tracer, python, findings);
   } else if (!findings.empty()) {
     // Nothing is left of what the build was for.
     for (scan::Finding& finding : findings) finding.level = scan::Level::error;

@@ -163,8 +163,9 @@ Outcome run_in_container(const engine::Task& task, const environment::Settings& 
     checked = task.needs.at(name_of(Step::environment)).get<EnvironmentJob::Output>();
   // The environment job chooses for all later ones, since only that engine has the image.
   const auto kind = checked.engine ? checked.engine : settings.environment.engine;
-  const auto engine = environment::choose_engine(kind ? *kind : environment::default_engine(),
-                                                 provisioner.pins().sources());
+  const auto engine = environment::choose_engine(
+      kind ? *kind : environment::default_engine(settings.environment.image),
+      provisioner.pins().sources());
   const ContainerTask container(task, settings, *engine, provisioner);
   return task.step == Step::environment ? container.check_image() : container.run(checked);
 }

@@ -12,10 +12,12 @@
 #include "jobs/observation.hpp"
 #include "jobs/options.hpp"
 #include "jobs/other_wheels.hpp"
+#include "jobs/several_wheels.hpp"
 #include "recipe/placeholders.hpp"
 #include "recipe/torch.hpp"
 #include "repair/expectations.hpp"
 #include "sbom/sbom.hpp"
+#include "wheel/release_name.hpp"
 #include "wheel/wheel.hpp"
 
 namespace felloe::jobs {
@@ -136,7 +138,8 @@ repair::RepairResult finish_binaries(const FinishJob::Spec& spec, wheel::Wheel& 
                                      repair::RepairOptions options, symbols::SymbolFiler* filer,
                                      const Resources& resources) {
   Strings& warnings = resources.journal.warnings;
-  if (filer != nullptr && options.strip) {
+  // Without the repair nothing is stripped, but the debug information is still split off.
+  if (filer != nullptr && strips(spec)) {
     log_stage("splitting the debug information off");
     filer->before_repair(wheel);
     options.prepare_library = [filer, adapt = options.prepare_library](const fs::path& file) {
@@ -144,8 +147,7 @@ repair::RepairResult finish_binaries(const FinishJob::Spec& spec, wheel::Wheel& 
     };
   }
 
-  log_stage("repairing " + wheel.name().file_name());
-  repair::RepairResult repaired = repair::repair(wheel, options);
+  repair::RepairResult repaired = repair_or_check(spec, wheel, options);
   extend(warnings, std::exchange(repaired.warnings, {}));
   log_line(trim(render(repaired)));
   for (const repair::Supplied& library : repaired.supplied) {
@@ -168,6 +170,13 @@ scan::Findings earlier_findings(const FinishJob::Needs& needs) {
   return findings;
 }
 
+// An sdist that went out with a nightly would take the name of the coming release for good.
+bool is_sdist_of(const std::string& sdist, const std::string& wheel_file) {
+  const auto theirs = wheel::ReleaseName::of_file(sdist);
+  const auto ours = wheel::ReleaseName::of_file(wheel_file);
+  return theirs.project == ours.project && theirs.version == ours.version;
+}
+
 }  // namespace
 
 FinishJob::Spec FinishJob::spec_of(const recipe::Build& build) {
@@ -185,7 +194,29 @@ FinishJob::Spec FinishJob::spec_of(const recipe::Build& build) {
   return spec;
 }
 
+Strings FinishJob::Output::trees() const {
+  Strings all{wheel.tree, symbols, extras, stubs, hooks.files};
+  extend(all, trees_of(further));
+  return all;
+}
+
 FinishJob::Output FinishJob::run(const Spec& spec, const Needs& needs, const Resources& resources) {
+  Output output = needs.compile.more_wheels.empty() ? finish_wheel(spec, needs, {}, resources)
+                                                    : finish_wheels(spec, needs, resources);
+  if (resources.placement.only_fetch) return output;
+  for (const FurtherFile& further : needs.compile.further) {
+    if (further.kind == FileKind::sdist && !is_sdist_of(further.file.name, output.wheel.name)) {
+      resources.journal.warnings.push_back(fmt::format(
+          "{} is not released, since the wheel has another name or version", further.file.name));
+    } else {
+      output.further.push_back(further);
+    }
+  }
+  return output;
+}
+
+FinishJob::Output finish_wheel(const FinishJob::Spec& spec, const FinishJob::Needs& needs,
+                               const Siblings& siblings, const Resources& resources) {
   const Workspace& workspace = resources.workspace;
   if (spec.setup.settings.environment.runs_commands() || !spec.sbom.components.empty())
     check_out_source(spec.setup.source, resources);
@@ -199,13 +230,16 @@ FinishJob::Output FinishJob::run(const Spec& spec, const Needs& needs, const Res
   environment->wrap_compilers();
   environment->name_path("output", workspace.folder() / "output");
 
-  const StoredWheel& compiled = needs.compile.wheel;
+  const StoredFile& compiled = needs.compile.wheel;
   auto wheel = wheel::Wheel::open(workspace.check_out(compiled.tree, "wheel") / compiled.name);
   identity::IdentityOptions identity =
       identity_options(with_versions(spec.wheel, needs.compile.built_against));
   identity.pinned_requirements = spec.pinned_requirements;
-  resources.journal.warnings = identity::apply_identity(wheel, identity);
+  extend(resources.journal.warnings, identity::apply_identity(wheel, identity));
   repair::RepairOptions options = prepare_repair(spec, needs, wheel, *environment, resources);
+  if (!siblings.is_main) options.gpu_targets.clear();
+  options.siblings = siblings.required;
+  if (!spec.repair.enabled) only_check(wheel, options);
   LibraryAdapter adapter(spec, wheel, *environment, resources, options);
   if (resources.placement.only_fetch) {
     // Only a repair shows which packages the libraries lack.
@@ -221,8 +255,14 @@ FinishJob::Output FinishJob::run(const Spec& spec, const Needs& needs, const Res
          version_mismatches(needs.compile.built_against, repaired.linked_versions, "repaired"));
   scan::Findings findings = earlier_findings(needs);
   for (const scan::Finding& finding : adapter.finish(repaired)) findings.push_back(finding);
-  const repair::CheckedWheel checked =
-      check_against_build(wheel, repaired, expectations(spec, needs));
+  repair::Expectations expected = expectations(spec, needs);
+  if (!siblings.is_main) {
+    // What was asked of the build as a whole is looked for in its main wheel.
+    expected.accelerator = {};
+    expected.compiler.reset();
+    expected.may_be_pure = true;
+  }
+  const repair::CheckedWheel checked = check_against_build(wheel, repaired, expected);
   extend(resources.journal.warnings, checked.warnings);
   make_driver_stubs(repaired, options, needs, *environment, workspace.folder() / "stubs");
   if (spec.sbom.enabled)
@@ -233,7 +273,7 @@ FinishJob::Output FinishJob::run(const Spec& spec, const Needs& needs, const Res
   const std::string symbol_tree = workspace.save("symbols");
   HeldSecrets held = find_held_secrets(spec.setup, file, {{"symbols", symbol_tree}});
   held.insert(held.end(), needs.compile.held_secrets.begin(), needs.compile.held_secrets.end());
-  return {.wheel = StoredWheel::of(file),
+  return {.wheel = StoredFile::of(file),
           .tag = repaired.oldest_policy,
           .needs_libstdcxx = checked.needs_libstdcxx,
           .bundled = bundled_libraries(repaired),

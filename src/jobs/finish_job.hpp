@@ -29,7 +29,7 @@ struct FinishJob {
     Strings system_packages() const { return compile.hooks.system_packages; }
   };
   struct Output {
-    StoredWheel wheel;
+    StoredFile wheel;
     std::string tag;  // the most portable of its platform tags
     bool needs_libstdcxx = false;
     std::vector<BundledLibrary> bundled;
@@ -45,8 +45,9 @@ struct FinishJob {
     scan::Findings findings;   // for the scan to judge, with those of the earlier jobs
     Strings packaged;          // the bundled members that came from conda packages
     HookState hooks;
+    FurtherFiles further;
 
-    Strings trees() const { return {wheel.tree, symbols, extras, stubs, hooks.files}; }
+    Strings trees() const;
   };
 
   static Spec spec_of(const recipe::Build& build);
@@ -57,6 +58,16 @@ FELLOE_FIELDS(FinishJob::Spec, setup, wheel, pinned_requirements, repair, symbol
 FELLOE_FIELDS(FinishJob::Needs, dependencies, compile)
 FELLOE_FIELDS(FinishJob::Output, wheel, tag, needs_libstdcxx, bundled, gpu_targets, built_against,
               linked_versions, left_out, built_with, symbols, extras, stubs, is_loose, held_secrets,
-              findings, packaged, hooks)
+              findings, packaged, hooks, further)
+
+// What finishing one wheel has to know of the other wheels of its build.
+struct Siblings {
+  bool is_main = true;
+  std::vector<fs::path> required;  // the finished ones that it requires, and may link to
+};
+
+// Finishes the main wheel of `needs`, and gives nothing of any other file.
+FinishJob::Output finish_wheel(const FinishJob::Spec& spec, const FinishJob::Needs& needs,
+                               const Siblings& siblings, const Resources& resources);
 
 }  // namespace felloe::jobs

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "base/log.hpp"
+#include "diff/earlier_wheel.hpp"
 #include "jobs/observation.hpp"
 #include "jobs/other_wheels.hpp"
 #include "recipe/toolchain_table.hpp"
@@ -89,14 +91,12 @@ repair::RepairOptions recipe_options(const FinishJob::Spec& spec) {
   const recipe::CodeOptions& code = spec.setup.settings.code;
   const unsigned level =
       recipe::facts_of(code.cpu_level.value_or(recipe::CpuLevel::baseline)).needed;
-  const bool is_for_debugging =
-      code.type == recipe::BuildType::debug || code.type == recipe::BuildType::relwithdebinfo;
 
   repair::RepairOptions options;
   options.platform = spec.setup.settings.target.tag();
   options.only_platform = true;
   options.exclude = spec.repair.exclude;
-  options.strip = spec.repair.strip && !is_for_debugging;
+  options.strip = strips(spec);
   options.cpu_level = level > 1 ? fmt::format("x86-64-v{}", level) : "";
   options.gpu_targets = code.gpu_targets;
   options.executable_stack = executable_stack(spec.repair.executable_stack);
@@ -184,6 +184,36 @@ repair::RepairOptions prepare_repair(const FinishJob::Spec& spec, const FinishJo
 
   install_other_wheels(spec, needs.compile, wheel, environment, resources, options);
   return options;
+}
+
+bool strips(const FinishJob::Spec& spec) {
+  const auto& type = spec.setup.settings.code.type;
+  return spec.repair.strip && type != recipe::BuildType::debug &&
+         type != recipe::BuildType::relwithdebinfo;
+}
+
+void only_check(const wheel::Wheel& wheel, repair::RepairOptions& options) {
+  options.may_edit = false;
+  options.update_tags = false;
+  options.strip = false;
+  const auto claimed = diff::oldest_target_of(wheel.name());
+  if (!claimed) return;
+  options.platform = claimed->tag();
+  // A plain linux tag promises nothing of libraries. The load check shows whether they are found.
+  if (!claimed->is_portable()) options.exclude = {"*"};
+}
+
+repair::RepairResult repair_or_check(const FinishJob::Spec& spec, wheel::Wheel& wheel,
+                                     const repair::RepairOptions& options) {
+  log_stage((spec.repair.enabled ? "repairing " : "checking ") + wheel.name().file_name());
+  try {
+    return repair::repair(wheel, options);
+  } catch (const Error& error) {
+    if (spec.repair.enabled || error.code() == ExitCode::interrupted) throw;
+    throw Error(error.what(),
+                "repair.enabled is false, so the wheel must keep the promise of its tag as it is "
+                "built; repair.exclude leaves a library to the user's machine");
+  }
 }
 
 void make_driver_stubs(const repair::RepairResult& repaired, const repair::RepairOptions& options,

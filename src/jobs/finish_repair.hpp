@@ -20,4 +20,12 @@ void make_driver_stubs(const repair::RepairResult& repaired, const repair::Repai
                        const FinishJob::Needs& needs, const environment::Environment& environment,
                        const fs::path& folder);
 
+// Whether the binaries are to lose their debug information.
+bool strips(const FinishJob::Spec& spec);
+
+// For `repair.enabled = false`: the repair then edits nothing, and holds the wheel to its own tag.
+void only_check(const wheel::Wheel& wheel, repair::RepairOptions& options);
+repair::RepairResult repair_or_check(const FinishJob::Spec& spec, wheel::Wheel& wheel,
+                                     const repair::RepairOptions& options);
+
 }  // namespace felloe::jobs

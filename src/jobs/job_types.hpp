@@ -16,6 +16,8 @@ auto with_job_type(Step step, const Visitor& visitor) {
       return visitor(EnvironmentJob{});
     case Step::dependencies:
       return visitor(DependenciesJob{});
+    case Step::sdist:
+      return visitor(SdistJob{});
     case Step::compile:
       return visitor(CompileJob{});
     case Step::finish:

@@ -2,6 +2,7 @@
 
 #include "base/interrupt.hpp"
 #include "base/log.hpp"
+#include "diff/changes.hpp"
 #include "diff/earlier_wheel.hpp"
 #include "diff/losses.hpp"
 #include "jobs/freshness.hpp"
@@ -22,21 +23,22 @@ fs::path earlier_wheel(const std::string& release, const wheel::WheelName& name,
 
 }  // namespace
 
-scan::Findings compare_with_last_release(const std::string& release, const fs::path& wheel,
-                                         const Resources& resources) {
+Comparison compare_with_last_release(const std::string& release, const fs::path& wheel,
+                                     const Resources& resources) {
   if (release.empty()) return {};
   const auto after = wheel::Wheel::open_lazily(wheel);
   try {
     const fs::path before = earlier_wheel(release, after.name(), resources);
     log_stage("comparing with " + before.filename().string());
-    return diff::find_losses(wheel::Wheel::open_lazily(before), after);
+    const auto earlier = wheel::Wheel::open_lazily(before);
+    return {diff::find_losses(earlier, after), diff::describe_changes(earlier, after)};
   } catch (const Error& error) {
     check_interrupt();
     scan::Findings findings;
     scan::FindingCollector(findings, "")
         .add("FE9100",
              mask_secrets(fmt::format("it was not compared with {}: {}", release, error.what())));
-    return findings;
+    return {findings};
   }
 }
 

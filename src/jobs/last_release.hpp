@@ -6,9 +6,14 @@
 
 namespace felloe::jobs {
 
-// None where `release` is empty. A release that has no such wheel, as for a new Python, is a
+struct Comparison {
+  scan::Findings losses;
+  Strings changes;  // for the report, each as a sentence
+};
+
+// Nothing where `release` is empty. A release that has no such wheel, as for a new Python, is a
 // finding and no error.
-scan::Findings compare_with_last_release(const std::string& release, const fs::path& wheel,
-                                         const Resources& resources);
+Comparison compare_with_last_release(const std::string& release, const fs::path& wheel,
+                                     const Resources& resources);
 
 }  // namespace felloe::jobs

@@ -3,7 +3,7 @@
 
 #include "missing/remedy.hpp"
 #include "model/records.hpp"
-#include "recipe/choices.hpp"
+#include "recipe/build.hpp"
 #include "source/gaps.hpp"
 #include "tools/provisioner.hpp"
 
@@ -32,8 +32,9 @@ struct Placement {
   bool only_fetch = false;  // choose and install what the job needs, and stop there
   // Hand the compile job's environment to the user. The shell runs this text, unless it is empty.
   std::optional<std::string> shell;
-  // For `felloe lock`, which runs no test job: the runtime whose packages are to be pinned too.
-  std::optional<recipe::TestRuntime> test_runtime;
+  // For `felloe lock`, which runs no test job: the tests whose runtimes and tools are to be pinned
+  // too.
+  std::vector<recipe::Test> tests;
 
   // The job's first process sets these for the work that follows.
   std::string prepared_tree;  // the snapshot with the recipe's downloads and patches
@@ -47,8 +48,8 @@ struct Placement {
   bool in_container() const { return !outer_lock.empty(); }
 };
 FELLOE_FIELDS(Placement, recipe_folder, recipe_file, pins, source, scratch, secrets, keep_folder,
-              memory_per_compile, only_fetch, shell, test_runtime, prepared_tree, outer_lock,
-              new_layer, has_layer, recipe_tree)
+              memory_per_compile, only_fetch, shell, tests, prepared_tree, outer_lock, new_layer,
+              has_layer, recipe_tree)
 
 struct Facts {
   tools::PinTable pins;  // that it used

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <span>
 
 #include "base/error.hpp"
 #include "base/log.hpp"
@@ -69,9 +70,9 @@ std::vector<std::optional<Origin>> installed_origins(const fs::path& site) {
   return origins;
 }
 
-bool has_local_packages(const fs::path& site, const fs::path& except) {
+bool has_local_packages(const fs::path& site, const fs::path& stand_ins) {
   return std::ranges::any_of(installed_origins(site), [&](const std::optional<Origin>& origin) {
-    return origin && origin->path && origin->path->filename() != except.filename();
+    return origin && origin->path && !fs::exists(stand_ins / origin->path->filename());
   });
 }
 
@@ -322,12 +323,14 @@ bool Requirements::is_own_project(const RequirementLine& line, const wheel::Whee
   });
 }
 
-void Requirements::install_for_test(const Strings& lines, const wheel::Wheel& wheel,
+void Requirements::install_for_test(const Strings& lines, const std::vector<wheel::Wheel>& wheels,
                                     const Strings& extras, const Variables& linked,
                                     const Strings& options,
                                     const std::function<tools::Venv()>& compiling) {
   read(lines);
-  const fs::path stand_in = write_metadata_wheel(wheel, resources_.workspace.folder() / "metadata");
+  const wheel::Wheel& wheel = wheels.front();
+  const fs::path stand_ins = resources_.workspace.folder() / "metadata";
+  const fs::path stand_in = write_metadata_wheel(wheel, stand_ins);
   const auto own_line = [&](const Strings& wanted_extras, const std::string& marker) {
     return fmt::format("{}[{}] @ {}{}", wheel.name().distribution, join(wanted_extras, ","),
                        tools::file_url(stand_in), marker.empty() ? "" : " ; " + marker);
@@ -363,6 +366,8 @@ void Requirements::install_for_test(const Strings& lines, const wheel::Wheel& wh
     std::erase_if(lines_, is_own);
   }
   installation.lines.push_back(own_line(extras, ""));
+  for (const wheel::Wheel& other : std::span(wheels).subspan(1))
+    installation.lines.push_back(tools::file_url(write_metadata_wheel(other, stand_ins)));
   installation.renews_all = reaches_local_files();
 
   const auto install = [&] {
@@ -378,7 +383,7 @@ void Requirements::install_for_test(const Strings& lines, const wheel::Wheel& wh
   };
   install();
   // A package's own metadata may require a path, which shows only now.
-  if (!installation.renews_all && has_local_packages(venv_.site_packages(), stand_in)) {
+  if (!installation.renews_all && has_local_packages(venv_.site_packages(), stand_ins)) {
     installation.renews_all = true;
     install();
   }

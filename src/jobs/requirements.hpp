@@ -39,12 +39,12 @@ class Requirements {
   // request for them. A later call may add to the lines of an earlier one.
   void install_pinned(const std::string& target, const Strings& lines);
 
-  // Installs the newest versions of `lines` and of what `wheel` requires with `extras`. A line
-  // that names the wheel's own project means the wheel, of which only the metadata is installed.
+  // Installs the newest versions of `lines` and of what `wheels` require, the first with `extras`.
+  // A line that names that one's project means the wheel. Only the wheels' metadata is installed.
   // `linked` has versions by name, which hold unless `lines` or a constraint ask for another.
   // `compiling` gives the environment for a requirement that has no wheel.
-  void install_for_test(const Strings& lines, const wheel::Wheel& wheel, const Strings& extras,
-                        const Variables& linked, const Strings& options,
+  void install_for_test(const Strings& lines, const std::vector<wheel::Wheel>& wheels,
+                        const Strings& extras, const Variables& linked, const Strings& options,
                         const std::function<tools::Venv()>& compiling);
 
   // Installs these and what they require, at the `versions` that are given by name. Where those are

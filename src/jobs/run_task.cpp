@@ -175,7 +175,7 @@ engine::Outcome run_revealed(const engine::Task& task) {
       outcome.hint = store::hint_on_spelling(cache_root(), "FELLOE_CACHE_DIR");
   }
   // What the checkout lacks is a likely cause, and the scan that would name it will not run.
-  const bool compiles = task.step == Step::dependencies || task.step == Step::compile;
+  const bool compiles = task.step >= Step::dependencies && task.step <= Step::compile;
   if (compiles && outcome.state == engine::State::failed && placement.source)
     extend(outcome.result.warnings, scan::warning_lines(findings_of(placement.source->gaps)));
   add_pins(outcome.result, provisioner.pins());

@@ -5,6 +5,7 @@
 #include "base/error.hpp"
 #include "base/log.hpp"
 #include "base/named_secrets.hpp"
+#include "jobs/further_scans.hpp"
 #include "jobs/last_release.hpp"
 #include "jobs/options.hpp"
 #include "jobs/resources.hpp"
@@ -32,7 +33,8 @@ ScanJob::Spec ScanJob::spec_of(const recipe::Build& build) {
       .must_be_hardened = build.code.hardening,
       .allows_executable_stack = build.repair.executable_stack == recipe::ExecutableStack::allow,
       .cpu_level =
-          recipe::facts_of(build.code.cpu_level.value_or(recipe::CpuLevel::baseline)).needed};
+          recipe::facts_of(build.code.cpu_level.value_or(recipe::CpuLevel::baseline)).needed,
+      .size_limit = build.publish.size_limit};
 }
 
 ScanJob::Output ScanJob::run(const Spec& spec, const Needs& needs, const Resources& resources) {
@@ -54,6 +56,7 @@ ScanJob::Output ScanJob::run(const Spec& spec, const Needs& needs, const Resourc
   options.build = scan::BuildFacts{spec.must_be_hardened, finished.packaged};
   options.cpu_level = spec.cpu_level;
   options.skipped_rules = rules_covered_by_the_build(finished.findings);
+  if (const auto limit = parse_number(spec.size_limit)) options.size_limit = *limit << 20;
   options.scanner_folder = recipe_folder;
   options.secrets = environment::passed_variables(spec.secrets);
   options.secrets.merge(secrets_to_search_for(spec.secrets));
@@ -61,20 +64,28 @@ ScanJob::Output ScanJob::run(const Spec& spec, const Needs& needs, const Resourc
 
   const fs::path wheel =
       resources.workspace.check_out(finished.wheel.tree, "wheel") / finished.wheel.name;
-  const scan::Findings losses = compare_with_last_release(spec.scan.last_release, wheel, resources);
+  const Comparison compared = compare_with_last_release(spec.scan.last_release, wheel, resources);
   log_stage("scanning " + finished.wheel.name);
   scan::Findings more =
       scan::find_secrets({}, files_of({{"extras", finished.extras}}), options.secrets);
   for (const auto& found :
        {scan::find_values({}, files_of({{"symbols", finished.symbols}}), options.secrets),
-        as_findings(finished.held_secrets), finished.findings, losses}) {
+        as_findings(finished.held_secrets), finished.findings, compared.losses}) {
     more.insert(more.end(), found.begin(), found.end());
   }
-  const scan::ScanResult scanned = scan::scan_wheel(wheel, options, more);
+  scan::ScanResult scanned = scan::scan_wheel(wheel, options, more);
+  for (const scan::Finding& finding :
+       scan_further_files(finished.further, options, resources.workspace)) {
+    // The job that made the file may have reported its secret already.
+    if (std::ranges::count(scanned.findings, finding.fingerprint, &scan::Finding::fingerprint) ==
+            0 ||
+        finding.path.empty())
+      scanned.findings.push_back(finding);
+  }
   log_line(trim(scan::render(scanned)));
   extend(resources.journal.warnings, scan::warning_lines(scanned.findings));
   return {finished.wheel.name, scanned.passed() ? Verdict::passed : Verdict::failed,
-          scan::to_json(scanned).at("findings")};
+          scan::to_json(scanned).at("findings"), compared.changes};
 }
 
 void ScanJob::Output::throw_if_failed() const {

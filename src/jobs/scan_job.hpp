@@ -15,7 +15,8 @@ struct ScanJob {
     bool must_be_hardened = false;
     bool allows_executable_stack = false;
     unsigned cpu_level = 1;
-    Variables files;  // as in Setup
+    Variables files;         // as in Setup
+    std::string size_limit;  // publish.size-limit
   };
   struct Needs {
     FinishJob::Output finish;
@@ -24,6 +25,7 @@ struct ScanJob {
     std::string wheel;
     Verdict verdict = Verdict::pending;  // passed or failed, once it has run
     Json findings = Json::array();       // as `felloe scan --json` gives them
+    Strings changes;                     // since scan.last-release
 
     Strings trees() const { return {}; }
     void throw_if_failed() const;
@@ -33,8 +35,8 @@ struct ScanJob {
   static Output run(const Spec& spec, const Needs& needs, const Resources& resources);
 };
 FELLOE_FIELDS(ScanJob::Spec, scan, secrets, must_be_hardened, allows_executable_stack, cpu_level,
-              files)
+              files, size_limit)
 FELLOE_FIELDS(ScanJob::Needs, finish)
-FELLOE_FIELDS(ScanJob::Output, wheel, verdict, findings)
+FELLOE_FIELDS(ScanJob::Output, wheel, verdict, findings, changes)
 
 }  // namespace felloe::jobs

@@ -22,10 +22,16 @@ Setup own_setup(const recipe::Build& build) {
   return setup;
 }
 
-StoredWheel StoredWheel::of(const fs::path& file) {
+StoredFile StoredFile::of(const fs::path& file) {
   const std::string name = file.filename().string();
   const std::string digest = store::put_file(file);
   return {name, digest, fs::file_size(file), store::save_tree({{name, {.content = digest}}})};
+}
+
+Strings trees_of(const FurtherFiles& files) {
+  Strings trees;
+  for (const FurtherFile& further : files) trees.push_back(further.file.tree);
+  return trees;
 }
 
 }  // namespace felloe::jobs

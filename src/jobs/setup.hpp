@@ -10,7 +10,7 @@
 #pragma once
 
 #include "environment/settings.hpp"
-#include "model/step.hpp"
+#include "model/records.hpp"
 
 namespace felloe::jobs {
 
@@ -41,16 +41,26 @@ Setup shared_setup(const recipe::Build& build);
 // For a job of this build alone.
 Setup own_setup(const recipe::Build& build);
 
-// A wheel in the cache's store.
-struct StoredWheel {
+// A wheel or another released file, in the cache's store.
+struct StoredFile {
   std::string name;
   std::string sha256;
   std::uint64_t size = 0;
   std::string tree;  // it holds that one file
 
-  static StoredWheel of(const fs::path& file);
+  static StoredFile of(const fs::path& file);
 };
-FELLOE_FIELDS(StoredWheel, name, sha256, size, tree)
+FELLOE_FIELDS(StoredFile, name, sha256, size, tree)
+
+// What a build releases beside its main wheel.
+struct FurtherFile {
+  FileKind kind = FileKind::wheel;
+  StoredFile file;
+};
+FELLOE_FIELDS(FurtherFile, kind, file)
+using FurtherFiles = std::vector<FurtherFile>;
+
+Strings trees_of(const FurtherFiles& files);
 
 struct NoNeeds {};
 inline void from_json(const Json& /*json*/, NoNeeds& /*needs*/) {}

@@ -64,4 +64,8 @@ void fill_test_folder(const fs::path& folder, const recipe::Test& test, const wh
   }
 }
 
+tools::CondaRequest test_tools(const recipe::Test& test) {
+  return {.purpose = "test-tools", .specs = test.packages};
+}
+
 }  // namespace felloe::jobs

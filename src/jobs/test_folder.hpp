@@ -19,4 +19,7 @@ struct DataFolder {
 void fill_test_folder(const fs::path& folder, const recipe::Test& test, const wheel::Wheel& wheel,
                       const environment::Environment& environment, const Resources& resources);
 
+// The request for `test.packages`.
+tools::CondaRequest test_tools(const recipe::Test& test);
+
 }  // namespace felloe::jobs

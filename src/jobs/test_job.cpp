@@ -43,27 +43,41 @@ void test_wheel(const TestJob::Spec& spec, const FinishJob::Output& finished, bo
   }
 }
 
+// The main test has made the checks that do not depend on a command.
+void run_stage(const TestJob::Spec& spec, const FinishJob::Output& finished, bool has_gpu,
+               const Resources& resources, TestJob::Output& output) {
+  WheelTest test(spec, finished, has_gpu, resources);
+  output.runner = test.runner_name();
+  test.install_requirements();
+  if (resources.placement.only_fetch) return;
+  output.runtime = test.install_wheel();
+  test.run_before();
+  test.run_command();
+  output.verdict = Verdict::passed;
+}
+
 }  // namespace
 
-TestJob::Spec TestJob::spec_of(const recipe::Build& build) {
+TestJob::Spec TestJob::spec_of(const recipe::Build& build, const std::string& stage) {
   Spec spec{.setup = own_setup(build),
-            .test = build.test,
+            .test = build.test_of(stage),
             .loading = {build.repair.ignore, build.repair.exclude, build.timeouts.load.seconds},
-            .gate = TestGate::of(build.scan)};
+            .gate = TestGate::of(build.scan),
+            .stage = stage};
   spec.setup.source.changes = build.source.changes;
   environment::Settings& settings = spec.setup.settings;
   // The other options have shaped the wheel, and the wheel's hash is in the key already.
   settings.code = {.cpu_level = build.code.cpu_level};
   // The oldest runtime is conda's, so such a test leaves the container that built the wheel.
   if (environment::describe(settings).in_container &&
-      build.test.runtime == recipe::TestRuntime::oldest) {
+      spec.test.runtime == recipe::TestRuntime::oldest) {
     settings.environment = {.pass = build.environment.pass,
                             .secrets = build.environment.secrets,
                             .index = build.environment.index,
                             .extra_indexes = build.environment.extra_indexes,
                             .index_strategy = build.environment.index_strategy};
   }
-  extend(settings.environment.pass, build.test.pass);
+  extend(settings.environment.pass, spec.test.pass);
   return spec;
 }
 
@@ -77,12 +91,17 @@ TestJob::Output TestJob::run(const Spec& spec, const Needs& needs, const Resourc
       spec.setup.settings, spec.test.needs_gpu() || !needs.finish.stubs.empty());
   if (const auto obstacle = runner::obstacle(spec.setup.settings, machine))
     return {.reason = *obstacle};
-  if (spec.test.needs_gpu() && !machine.has_gpu && needs.finish.is_loose)
+  const bool has_load_check = spec.stage.empty() && !needs.finish.is_loose;
+  if (spec.test.needs_gpu() && !machine.has_gpu && !has_load_check)
     return {.reason = "its test needs a GPU"};
 
-  Output output;
+  Output output{.had_gpu = machine.has_gpu};
   try {
-    test_wheel(spec, needs.finish, machine.has_gpu, resources, output);
+    if (spec.stage.empty()) {
+      test_wheel(spec, needs.finish, machine.has_gpu, resources, output);
+    } else {
+      run_stage(spec, needs.finish, machine.has_gpu, resources, output);
+    }
   } catch (const Error& error) {
     check_interrupt();
     output.verdict = Verdict::failed;

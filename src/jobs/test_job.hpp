@@ -24,6 +24,7 @@ struct TestJob {
     LoadOptions loading;
     TestGate gate;
     runner::Machine machine;  // a job that runs elsewhere gets this anew there
+    std::string stage;        // empty for [test] itself, which also has the load check
 
     void examine_machine();
   };
@@ -38,16 +39,17 @@ struct TestJob {
     std::string runner;
     std::optional<RuntimeFacts> runtime;
     Json findings = Json::array();  // as in ScanJob
+    bool had_gpu = false;
 
     Strings trees() const { return {}; }
     void throw_if_failed() const;
   };
 
-  static Spec spec_of(const recipe::Build& build);
+  static Spec spec_of(const recipe::Build& build, const std::string& stage = {});
   static Output run(const Spec& spec, const Needs& needs, const Resources& resources);
 };
-FELLOE_FIELDS(TestJob::Spec, setup, test, loading, gate, machine)
+FELLOE_FIELDS(TestJob::Spec, setup, test, loading, gate, machine, stage)
 FELLOE_FIELDS(TestJob::Needs, finish)
-FELLOE_FIELDS(TestJob::Output, verdict, reason, hint, runner, runtime, findings)
+FELLOE_FIELDS(TestJob::Output, verdict, reason, hint, runner, runtime, findings, had_gpu)
 
 }  // namespace felloe::jobs

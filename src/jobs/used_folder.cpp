@@ -7,6 +7,7 @@
 #include "jobs/freshness.hpp"
 #include "jobs/prepared_source.hpp"
 #include "store/signature.hpp"
+#include "wrapper/records.hpp"
 
 namespace felloe::jobs {
 
@@ -25,6 +26,23 @@ void make_cmake_forget_python(const fs::path& build_folder) {
   write_file(cache, kept);
   // scikit-build-core would see the other Python in this file, and empty the folder.
   remove_tree(build_folder / ".skbuild-info.json");
+}
+
+// make cannot tell that an object is another Python's, and CMake does not look for Python again
+// while its path is the same. A project's own command may build anywhere in the folder, so the
+// wrappers' records say where.
+void forget_python(const Workspace& workspace) {
+  const fs::path top = fs::weakly_canonical(workspace.folder());
+  std::set<fs::path> folders{top / "build"};
+  for (const wrapper::MadeFile& made : wrapper::read_made_files(top)) {
+    if (made.python.empty() || !is_inside(made.path, top)) continue;
+    // Bazel makes its outputs read-only, and notices the other Python by itself.
+    std::error_code read_only;
+    fs::remove(made.path, read_only);
+    for (fs::path above = made.path.parent_path(); above != top; above = above.parent_path())
+      folders.insert(above);
+  }
+  for (const fs::path& folder : folders) make_cmake_forget_python(folder);
 }
 
 // Lists the outside paths that the last build used, with their signatures.
@@ -122,8 +140,7 @@ void remove_stale_outputs(const Workspace& workspace, const Interpreter& python)
   }
 
   const fs::path last_python = workspace.folder() / "python";
-  if (!fs::exists(last_python) || read_file(last_python) != python.name())
-    make_cmake_forget_python(workspace.folder() / "build");
+  if (!fs::exists(last_python) || read_file(last_python) != python.name()) forget_python(workspace);
   write_file(last_python, python.name());
 }
 

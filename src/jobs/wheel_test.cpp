@@ -51,6 +51,27 @@ std::unique_ptr<environment::Environment> open_for_test(const Setup& setup,
   return environment::open_environment(std::move(request));
 }
 
+std::vector<wheel::Wheel> open_wheels(const FinishJob::Output& finished,
+                                      const Workspace& workspace) {
+  std::vector<wheel::Wheel> wheels;
+  const auto open = [&](const StoredFile& file) {
+    wheels.push_back(
+        wheel::Wheel::open_lazily(workspace.check_out(file.tree, "wheel") / file.name));
+  };
+  open(finished.wheel);
+  for (const FurtherFile& further : finished.further) {
+    if (further.kind == FileKind::wheel) open(further.file);
+  }
+  return wheels;
+}
+
+fs::path check_out_extras(const FinishJob::Output& finished, const Workspace& workspace) {
+  for (const FurtherFile& further : finished.further) {
+    if (further.kind == FileKind::artifact) workspace.check_out(further.file.tree, "extras");
+  }
+  return workspace.check_out(finished.extras, "extras");
+}
+
 // The message of an exception may be of any length, and hold anything.
 std::string as_one_line(const std::string& message, const fs::path& site_packages) {
   constexpr std::size_t longest = 400;
@@ -69,12 +90,11 @@ WheelTest::WheelTest(const TestJob::Spec& spec, const FinishJob::Output& finishe
       resources_(resources),
       has_gpu_(has_gpu),
       folder_(resources.workspace.folder() / "test"),
-      wheel_(wheel::Wheel::open_lazily(resources.workspace.check_out(finished.wheel.tree, "wheel") /
-                                       finished.wheel.name)),
+      wheels_(open_wheels(finished, resources.workspace)),
       environment_(open_for_test(spec.setup, resources)) {
-  environment_->name_path("wheel", wheel_.path());
+  environment_->name_path("wheel", wheel().path());
   name_versions(spec.test, finished.built_against, *environment_);
-  environment_->name_path("extras", resources.workspace.check_out(finished.extras, "extras"));
+  environment_->name_path("extras", check_out_extras(finished, resources.workspace));
   if (!spec.test.before.empty() || !spec.test.command.empty())
     restore_for_test(finished.hooks, spec.setup, *environment_, resources);
   runner_ =
@@ -88,25 +108,32 @@ void WheelTest::install_requirements() {
 
   log_stage("installing the wheel and the test's requirements");
   const recipe::Test& test = spec_.test;
-  check_extras(wheel_, test.extras);
+  check_extras(wheel(), test.extras);
   if (!test.before.empty() || !test.command.empty()) venv_->add_pip();
   const Strings entries = waits_for_gpu() ? Strings{} : test.required;
   Requirements(*venv_, spec_.setup, resources_)
-      .install_for_test(requirement_lines(entries, *environment_, resources_), wheel_, test.extras,
+      .install_for_test(requirement_lines(entries, *environment_, resources_), wheels_, test.extras,
                         finished_.linked_versions, runner_->install_arguments(),
                         [&] { return runner_->for_compiling(*venv_); });
 }
 
 RuntimeFacts WheelTest::install_wheel() {
   // It comes last, so that no requirement can have replaced any of its files.
-  venv_->install_wheel(wheel_.path(), runner_->install_arguments());
+  for (const wheel::Wheel& one : wheels_)
+    venv_->install_wheel(one.path(), runner_->install_arguments());
+  // The tools go on PATH first, so that no Python of theirs hides the test's.
+  if (!spec_.test.packages.empty() && !waits_for_gpu()) {
+    tools::prepend_path(environment_->variables(), "PATH",
+                        resources_.provisioner.prefix(test_tools(spec_.test)) / "bin");
+  }
   runner_->activate(*venv_, environment_->variables());
   venv_->activate(environment_->variables());
-  installed_.emplace(wheel_, venv_->folder(), venv_->site_packages(), spec_.test.may_change);
+  for (const wheel::Wheel& one : wheels_)
+    installed_.emplace_back(one, venv_->folder(), venv_->site_packages(), spec_.test.may_change);
   environment_->add(spec_.test.env);
   use_driver_stubs();
   fs::create_directories(folder_);
-  if (!waits_for_gpu()) fill_test_folder(folder_, spec_.test, wheel_, *environment_, resources_);
+  if (!waits_for_gpu()) fill_test_folder(folder_, spec_.test, wheel(), *environment_, resources_);
 
   const fs::path file = resources_.workspace.folder() / "runtime.json";
   run_script("describe_runtime.py", {file}, "starting the test's Python");
@@ -118,8 +145,8 @@ RuntimeFacts WheelTest::install_wheel() {
 
 void WheelTest::run_before() const {
   if (waits_for_gpu()) return;
-  environment_->run(spec_.test.before, "test.before", folder_);
-  installed_->check("test.before");
+  environment_->run(spec_.test.before, key("before"), folder_);
+  check_installed(key("before"));
 }
 
 scan::Findings WheelTest::check_loading() const {
@@ -127,13 +154,21 @@ scan::Findings WheelTest::check_loading() const {
   const Variables installed = installed_versions(venv_->site_packages());
   for (const std::string& text : version_mismatches(finished_.linked_versions, installed, "tested"))
     add_warning(text);
+  scan::Findings findings;
+  for (const wheel::Wheel& one : wheels_) {
+    for (const scan::Finding& finding : check_loading_of(one)) findings.push_back(finding);
+  }
+  return findings;
+}
+
+scan::Findings WheelTest::check_loading_of(const wheel::Wheel& wheel) const {
   Strings left_out = spec_.loading.excluded;
   extend(left_out, finished_.left_out);
-  LoadPlan plan = plan_loading(wheel_, {.target = spec_.setup.settings.target,
-                                        .venv = venv_->folder(),
-                                        .site_packages = venv_->site_packages(),
-                                        .ignore = spec_.loading.ignore,
-                                        .left_out = left_out});
+  LoadPlan plan = plan_loading(wheel, {.target = spec_.setup.settings.target,
+                                       .venv = venv_->folder(),
+                                       .site_packages = venv_->site_packages(),
+                                       .ignore = spec_.loading.ignore,
+                                       .left_out = left_out});
   plan.timeout = spec_.loading.timeout;
 
   // The report quotes exceptions, which may hold a secret, so it is not left in a kept folder.
@@ -141,7 +176,7 @@ scan::Findings WheelTest::check_loading() const {
   write_file(files.path() / "plan", compact_json(plan));
   write_script("load_steps.py");
   run_script("load_check.py", {files.path() / "plan", files.path() / "report"}, "the load check");
-  installed_->check("importing it");
+  check_installed("importing it");
   auto outcomes = read_json(files.path() / "report").get<std::vector<LoadOutcome>>();
   for (LoadOutcome& outcome : outcomes) {
     for (std::string* text : {&outcome.message, &outcome.missing_package})
@@ -152,8 +187,17 @@ scan::Findings WheelTest::check_loading() const {
 
 void WheelTest::run_command() const {
   if (waits_for_gpu()) return;
-  environment_->run(spec_.test.command, "test.command", folder_);
-  installed_->check("test.command");
+  environment_->run(spec_.test.command, key("command"), folder_);
+  check_installed(key("command"));
+}
+
+void WheelTest::check_installed(const std::string& actor) const {
+  for (const InstalledWheel& installed : installed_) installed.check(actor);
+}
+
+std::string WheelTest::key(std::string_view name) const {
+  if (spec_.stage.empty()) return fmt::format("test.{}", name);
+  return fmt::format("test.stages.{}.{}", spec_.stage, name);
 }
 
 // A job may test with two Pythons.

@@ -14,7 +14,7 @@ class WheelTest {
   WheelTest(const TestJob::Spec& spec, const FinishJob::Output& finished, bool has_gpu,
             const Resources& resources);
 
-  const wheel::Wheel& wheel() const { return wheel_; }
+  const wheel::Wheel& wheel() const { return wheels_.front(); }
   std::string runner_name() const { return runner_->name(); }
   bool waits_for_gpu() const { return spec_.test.needs_gpu() && !has_gpu_; }
 
@@ -29,6 +29,10 @@ class WheelTest {
  private:
   void add_warning(const std::string& warning) const;
   void use_driver_stubs();
+  void check_installed(const std::string& actor) const;
+  // Such as "test.command", or "test.stages.gpu.command".
+  std::string key(std::string_view name) const;
+  scan::Findings check_loading_of(const wheel::Wheel& wheel) const;
   fs::path write_script(const std::string& name) const;
   void run_script(const std::string& name, const Strings& arguments, std::string_view what) const;
 
@@ -37,11 +41,11 @@ class WheelTest {
   const Resources& resources_;
   bool has_gpu_;
   fs::path folder_;
-  wheel::Wheel wheel_;
+  std::vector<wheel::Wheel> wheels_;  // the main one first
   std::unique_ptr<environment::Environment> environment_;
   std::unique_ptr<runner::Runner> runner_;
   std::optional<tools::Venv> venv_;
-  std::optional<InstalledWheel> installed_;
+  std::vector<InstalledWheel> installed_;
 };
 
 }  // namespace felloe::jobs

@@ -85,6 +85,9 @@ Json to_json(const BuildRecord& record) {
             {"warnings", record.warnings}};
   if (!record.image.empty()) json["image"] = record.image;
   if (!record.leaks.empty()) json["leaks"] = record.leaks;
+  if (!record.files.empty()) json["files"] = record.files;
+  if (record.must_be_signed) json["must_be_signed"] = true;
+  if (!record.changes.empty()) json["changes"] = record.changes;
   return json;
 }
 
@@ -111,6 +114,9 @@ void from_json(const Json& json, BuildRecord& record) {
   read_optional(json, "warnings", record.warnings);
   read_optional(json, "image", record.image);
   read_optional(json, "leaks", record.leaks);
+  read_optional(json, "files", record.files);
+  read_optional(json, "must_be_signed", record.must_be_signed);
+  read_optional(json, "changes", record.changes);
   complete_record_of_first_release(record);
 }
 

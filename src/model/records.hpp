@@ -17,8 +17,9 @@ struct Origin {
   std::string commit, branch, url;
   bool dirty = false;
   std::string digest;  // of the files
+  Strings tags;        // of the commit; on a CI service, only the one that started the run
 };
-FELLOE_FIELDS(Origin, commit, branch, url, dirty, digest)
+FELLOE_FIELDS(Origin, commit, branch, url, dirty, digest, tags)
 
 // What a test ran on, as data/python/describe_runtime.py reports it. A version is empty where the
 // machine has no such library.
@@ -55,13 +56,35 @@ struct WheelRecord {
 };
 FELLOE_FIELDS(WheelRecord, name, sha256, size)
 
+enum class FileKind { wheel, sdist, artifact };
+constexpr auto names_of(FileKind) {
+  return enum_names("wheel", "sdist", "artifact");
+}
+
+// A file that is released with a build's main wheel, and shares its verdict.
+struct FileRecord {
+  FileKind kind = FileKind::wheel;
+  std::string path;  // from the folder of the main wheel, with forward slashes
+  std::string sha256;
+  std::uint64_t size = 0;
+
+  bool operator==(const FileRecord&) const = default;
+};
+FELLOE_FIELDS(FileRecord, kind, path, sha256, size)
+
 struct TestRecord {
   std::string build;                  // the id of the build whose test it was
   Verdict result = Verdict::running;  // passed, pending or failed
   std::string runner;
   std::optional<RuntimeFacts> runtime;
+  std::string stage;  // empty for [test] itself
+  bool gpu = false;   // it ran with one
+
+  bool is_same_test(const TestRecord& other) const {
+    return build == other.build && stage == other.stage;
+  }
 };
-FELLOE_FIELDS(TestRecord, build, result, runner, runtime)
+FELLOE_FIELDS(TestRecord, build, result, runner, runtime, stage, gpu)
 
 // records/PATH-OF-WHEEL.json
 struct BuildRecord {
@@ -86,6 +109,9 @@ struct BuildRecord {
   Strings warnings;
   std::string image;  // empty unless it was built in a container
   Strings leaks;      // the secrets that keep it from being published, each as a sentence
+  std::vector<FileRecord> files;
+  bool must_be_signed = false;  // the recipe asked for provenance
+  Strings changes;              // since `scan.last-release`, each as a sentence
 };
 Json to_json(const BuildRecord& record);
 void from_json(const Json& json, BuildRecord& record);

@@ -6,9 +6,9 @@
 namespace felloe {
 
 // In the order in which they run.
-enum class Step { environment, dependencies, compile, finish, scan, test };
+enum class Step { environment, dependencies, sdist, compile, finish, scan, test };
 constexpr auto names_of(Step) {
-  return enum_names("environment", "dependencies", "compile", "finish", "scan", "test");
+  return enum_names("environment", "dependencies", "sdist", "compile", "finish", "scan", "test");
 }
 
 enum class Verdict {

@@ -22,6 +22,11 @@ Subject subject_of(const fs::path& wheel) {
   return {wheel.filename().string(), sha256_of_file(wheel).hex()};
 }
 
+// An sdist or an artifact has no RECORD to check.
+void check_if_wheel(const fs::path& file) {
+  if (file.extension() == ".whl") wheel::Wheel::open(file);
+}
+
 std::optional<std::string> passphrase(const fs::path& file) {
   if (file.empty()) return variable("FELLOE_KEY_PASSPHRASE");
   const Strings lines = split_lines(read_file(file));
@@ -90,7 +95,10 @@ Verified find_statement(const Subject& subject, const std::vector<fs::path>& att
 // of records/.
 fs::path records_folder(const fs::path& wheel) {
   const fs::path own = fs::absolute(wheel).lexically_normal().parent_path();
-  for (const fs::path& top : {own.parent_path(), own.parent_path().parent_path()}) {
+  constexpr int deepest = 4;  // as pending/VARIANT/artifacts/VARIANT
+  fs::path top = own;
+  for (int depth = 1; depth <= deepest; ++depth) {
+    top = top.parent_path();
     fs::path folder = top / "records" / own.lexically_relative(top);
     if (!fs::exists(own / "records") && fs::exists(folder)) return folder;
   }
@@ -126,7 +134,7 @@ Signature Signer::sign(const std::string& message) const {
 
 fs::path Signer::attest(const fs::path& wheel, const std::optional<fs::path>& record,
                         const fs::path& folder) const {
-  wheel::Wheel::open(wheel);
+  check_if_wheel(wheel);
   const Subject subject = subject_of(wheel);
   return within(subject.name, [&] {
     Envelope envelope{std::string(in_toto_payload_type),
@@ -190,7 +198,7 @@ Verified verify_wheel(const fs::path& wheel, const std::vector<fs::path>& attest
   }
   Verified verified =
       within(subject.name, [&] { return find_statement(subject, attestations, keys); });
-  wheel::Wheel::open(wheel);
+  check_if_wheel(wheel);
   return verified;
 }
 

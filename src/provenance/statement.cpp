@@ -90,7 +90,9 @@ Json predicate_from_record(const fs::path& path, const Subject& wheel) {
   const std::string content = read_file(path);
   const Json record = parse_json(content, path.string());
   if (field(record, "format") != 1) fail("{} is not a build record of format 1", path);
-  if (text(record, "wheel.sha256") != wheel.sha256) {
+  Strings hashes{text(record, "wheel.sha256")};
+  for (const Json& file : field(record, "files")) hashes.push_back(text(file, "sha256"));
+  if (!has(hashes, wheel.sha256)) {
     throw Error(fmt::format("its SHA-256 is not the one in its build record {}", path),
                 "the wheel changed after its build; build it again, or sign with --no-record");
   }

@@ -13,6 +13,7 @@ bool Destination::plan(const HashedFile& wheel) {
                 "give each variant its own index or local version");
   }
   planned_.push_back({wheel, is_published(wheel)});
+  if (!planned_.back().present) check_is_open_to(wheel);
   return planned_.back().present;
 }
 

@@ -30,6 +30,8 @@ class Destination {
   virtual std::optional<std::string> published_hash(const HashedFile& wheel) = 0;
   // Throws where that is not the wheel's.
   bool is_published(const HashedFile& wheel);
+  // Throws where the place would refuse a file that it does not have yet.
+  virtual void check_is_open_to(const HashedFile& /*file*/) {}
 
   const std::vector<Planned>& planned() const { return planned_; }
 
@@ -40,6 +42,9 @@ class Destination {
 
 // `root` is a folder or an s3:// URL.
 std::unique_ptr<Destination> open_static_index(const std::string& root);
+
+// Files side by side, each with its provenance. `root` is a folder or an s3:// URL.
+std::unique_ptr<Destination> open_artifact_folder(const std::string& root);
 
 struct RepositoryOptions {
   std::string check_url;  // its simple index; by default derived, and "none" skips the check

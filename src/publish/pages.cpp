@@ -6,8 +6,7 @@
 #include "base/encoding.hpp"
 #include "base/error.hpp"
 #include "base/json.hpp"
-#include "wheel/name.hpp"
-#include "wheel/version.hpp"
+#include "wheel/release_name.hpp"
 
 namespace felloe::publish {
 namespace {
@@ -56,22 +55,24 @@ Page project_page(const std::string& project, const IndexedFiles& files) {
   std::set<wheel::Version> versions;
   std::string links;
   for (const auto& [name, file] : files) {
-    versions.insert(wheel::Version::parse(wheel::WheelName::parse(name).version));
+    versions.insert(wheel::ReleaseName::of_file(name).version);
     const std::string url = percent_encoded(name);  // S3 reads a plain + as a space
     Json& entry = json["files"].append();
     entry["filename"] = name;
     entry["url"] = url;
     entry["hashes"]["sha256"] = file.sha256;
     entry["size"] = file.size;
-    entry["core-metadata"]["sha256"] = file.metadata_sha256;
+    if (!file.metadata_sha256.empty()) entry["core-metadata"]["sha256"] = file.metadata_sha256;
     entry["upload-time"] = file.upload_time;
     links += fmt::format(R"(<a href="{}#sha256={}")", url, html_escaped(file.sha256));
     if (!file.requires_python.empty()) {
       entry["requires-python"] = file.requires_python;
       links += fmt::format(R"( data-requires-python="{}")", html_escaped(file.requires_python));
     }
-    for (const char* attribute : {"data-core-metadata", "data-dist-info-metadata"})
+    for (const char* attribute : {"data-core-metadata", "data-dist-info-metadata"}) {
+      if (file.metadata_sha256.empty()) continue;
       links += fmt::format(R"( {}="sha256={}")", attribute, html_escaped(file.metadata_sha256));
+    }
     links += fmt::format(">{}</a><br>\n", html_escaped(name));
   }
   for (const wheel::Version& version : versions) json["versions"].push_back(version.text());
@@ -85,7 +86,8 @@ IndexedFiles read_project_page(std::string_view json) {
     for (const Json& entry : page.at("files")) {
       files[entry.at("filename").text()] = {
           entry.at("hashes").at("sha256").text(), entry.at("size").get<std::uint64_t>(),
-          entry.value("requires-python", ""), entry.at("core-metadata").at("sha256").text(),
+          entry.value("requires-python", ""),
+          entry.value("core-metadata", Json::object()).value("sha256", ""),
           entry.at("upload-time").text()};
     }
     return files;

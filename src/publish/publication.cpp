@@ -18,10 +18,10 @@ void check_objections(const Release& release, const std::optional<std::string>& 
   if (reason && trim(*reason).empty())
     throw Error("--override needs a reason", "it goes into the record", ExitCode::usage);
   if (release.objections.empty()) return;
-  if (!reason || release.wheels.empty()) {
+  if (!reason || release.files.empty()) {
     throw Error(mask_secrets(fmt::format("the run {} cannot be published\n  {}", release.run,
                                          join(release.objections, "\n  "))),
-                release.wheels.empty()
+                release.files.empty()
                     ? "it has no wheel"
                     : "`felloe test` runs pending tests, --skip leaves builds out, and --override "
                       "REASON publishes the wheels that there are");
@@ -30,21 +30,11 @@ void check_objections(const Release& release, const std::optional<std::string>& 
 }
 
 void check_index_rules(const Release& release, const std::vector<scan::Exclusion>& exclusions) {
-  const scan::ScanOptions options{.fail_on = {"never", "index"}, .exclusions = exclusions};
-  scan::check_options(options);
-  Strings faults;
-  for (const Candidate& wheel : release.wheels) {
-    if (wheel.to.repository.empty()) continue;
-    for (const scan::Finding& finding : scan::scan_wheel(wheel.file.path, options).findings) {
-      if (finding.blocking && !wheel.accepted.contains(finding.fingerprint))
-        faults.push_back(
-            fmt::format("{}: {}: {}", wheel.file.name(), finding.rule, finding.message));
-    }
-  }
+  const Strings faults = index_faults(release, exclusions);
   if (faults.empty()) return;
   throw Error("the index rules do not pass, so nothing is published\n  " + join(faults, "\n  "),
               "where a private index takes this, accept it with --exclude 'RULE:*:REASON' or in "
-              "scan.exclude");
+              "scan.exclude; publish.size-limit or --size-limit names a raised limit");
 }
 
 std::string index_root(const recipe::Publish& to) {
@@ -53,6 +43,14 @@ std::string index_root(const recipe::Publish& to) {
     throw Error(fmt::format("\"{}\" cannot be a channel", to.channel), "", ExitCode::usage);
   if (to.channel == ".") return to.index;
   return to.index + (to.index.ends_with('/') ? "" : "/") + to.channel;
+}
+
+std::optional<std::string> artifact_root(const Candidate& artifact) {
+  const recipe::Publish& to = artifact.to;
+  if (to.artifacts.empty() && to.index.empty()) return std::nullopt;
+  const std::string top = to.artifacts.empty() ? to.index : to.artifacts;
+  return fmt::format("{}{}{}{}", top, top.ends_with('/') ? "" : "/",
+                     to.artifacts.empty() ? "artifacts/" : "", artifact.folder);
 }
 
 class Publisher {
@@ -74,14 +72,14 @@ class Publisher {
     for (const scan::Exclusion& exclusion : options.exclusions)
       record_["exclusions"].push_back(
           join({exclusion.rule, exclusion.path, exclusion.reason}, ":"));
-    for (const Candidate& wheel : release.wheels) plan(wheel);
+    for (const Candidate& wheel : release.files) plan(wheel);
   }
 
   Publication run() {
     if (!options_.dry_run) {
       keep("started");
       for (const auto& [place, server] : symbols_) server.send();
-      for (const auto* kind : {&indexes_, &repositories_}) {
+      for (const auto* kind : {&artifacts_, &indexes_, &repositories_}) {
         for (const auto& [place, destination] : *kind) {
           log_line("publishing to " + place);
           destination->send();
@@ -102,7 +100,7 @@ class Publisher {
  private:
   void plan(const Candidate& wheel) {
     const recipe::Publish& to = wheel.to;
-    Json& entry = record_["wheels"].append();
+    Json& entry = record_[name_of(wheel.kind) + "s"].append();
     entry["name"] = wheel.file.name();
     entry["sha256"] = wheel.file.sha256;
     entry["builds"] = wheel.builds;
@@ -112,8 +110,20 @@ class Publisher {
       const bool present = destination.plan(wheel.file);
       entry[kind]["place"] = destination.place();
       entry[kind]["was_there"] = present;
-      text_ += describe_step(present, options_.dry_run, wheel.file.name(), destination.place());
+      if (told_.emplace(wheel.file.name(), destination.place()).second)
+        text_ += describe_step(present, options_.dry_run, wheel.file.name(), destination.place());
     };
+    if (wheel.kind == FileKind::artifact) {
+      if (const auto root = artifact_root(wheel)) {
+        auto& folder = artifacts_[*root];
+        if (!folder) folder = open_artifact_folder(*root);
+        add("folder", *folder);
+      } else {
+        warn(wheel.file.name() +
+             " is not published, since there is no publish.artifacts or --artifacts");
+      }
+      return;
+    }
     if (!to.index.empty()) {
       auto& index = indexes_[index_root(to)];
       if (!index) index = open_static_index(index_root(to));
@@ -154,19 +164,49 @@ class Publisher {
   const PublicationOptions& options_;
   std::string name_ =
       fmt::format("{}-{}.json", replace_all(time_text_now(), ":", ""), unique_name());
-  std::map<std::string, std::unique_ptr<Destination>> indexes_, repositories_;
+  std::map<std::string, std::unique_ptr<Destination>> artifacts_, indexes_, repositories_;
   std::map<std::string, SymbolServer> symbols_;
+  std::set<std::pair<std::string, std::string>> told_;  // variants may share a file and a place
   Json record_;
   std::string text_;
 };
 
 }  // namespace
 
+Strings index_faults(const Release& release, const std::vector<scan::Exclusion>& exclusions) {
+  scan::ScanOptions options{.fail_on = {"never", "index"}, .exclusions = exclusions};
+  scan::check_options(options);
+  Strings faults;
+  std::set<fs::path> seen;
+  for (const Candidate& one : release.files) {
+    if (one.to.repository.empty() || one.kind == FileKind::artifact) continue;
+    if (!seen.insert(one.file.path).second) continue;
+    const auto limit = parse_number(one.to.size_limit);
+    options.size_limit = limit ? *limit << 20 : scan::ScanOptions{}.size_limit;
+    for (const scan::Finding& finding : one.kind == FileKind::sdist
+                                            ? scan::check_sdist(one.file.path, options)
+                                            : scan::scan_wheel(one.file.path, options).findings) {
+      if (!finding.blocking || one.accepted.contains(finding.fingerprint)) continue;
+      const auto fault = fmt::format("{}: {}: {}", one.file.name(), finding.rule, finding.message);
+      // A site with only a private index may be unable to fetch the libraries that PyPI checks
+      // with.
+      if (finding.rule == "FE3013" && !has({"pypi", "testpypi"}, one.to.repository)) {
+        warn(fault);
+      } else {
+        faults.push_back(fault);
+      }
+    }
+  }
+  return faults;
+}
+
 Publication publish_release(const Release& release, const PublicationOptions& options) {
+  for (const std::string& warning : release.warnings) warn(warning);
   check_objections(release, options.override_reason);
   bool goes_anywhere = false;
-  for (const Candidate& wheel : release.wheels)
-    goes_anywhere |= !(wheel.to.index + wheel.to.repository + wheel.to.symbols).empty();
+  for (const Candidate& wheel : release.files)
+    goes_anywhere |=
+        !(wheel.to.index + wheel.to.repository + wheel.to.symbols + wheel.to.artifacts).empty();
   if (!goes_anywhere) {
     throw Error("there is no place to publish to",
                 "give --index or --repository, or build with publish.index or publish.repository",

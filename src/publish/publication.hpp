@@ -1,4 +1,4 @@
-// Publishes a release: first every check, then the symbols, the static indexes and the uploads.
+// Publishes a release: first every check, then the symbols, artifacts, static indexes and uploads.
 #pragma once
 
 #include <functional>
@@ -22,6 +22,9 @@ struct Publication {
   std::string text;
   std::string record;  // JSON
 };
+
+// What the index rules hold against the files that go to a repository, each as a line.
+Strings index_faults(const Release& release, const std::vector<scan::Exclusion>& exclusions);
 
 Publication publish_release(const Release& release, const PublicationOptions& options);
 

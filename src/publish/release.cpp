@@ -1,13 +1,18 @@
 #include "publish/release.hpp"
 
+#include <algorithm>
+
 #include "base/error.hpp"
 #include "base/file.hpp"
 #include "base/file_status.hpp"
+#include "base/glob.hpp"
 #include "base/hash.hpp"
 #include "base/os.hpp"
+#include "provenance/signing.hpp"
 #include "publish/gate.hpp"
 #include "recipe/build_json.hpp"
 #include "recipe/placeholders.hpp"
+#include "wheel/release_name.hpp"
 
 namespace felloe::publish {
 namespace {
@@ -63,18 +68,42 @@ class ReleaseReader {
                   "keep the secret out of it, or accept the finding in scan.exclude, and build "
                   "again; --override does not lift this");
     }
-    Candidate& wheel = find_or_add_candidate(build, record);
-    wheel.builds.push_back(build.id);
-    if (wheel.file.sha256 != record.wheel.sha256 || wheel.file.sha256 != build.wheel->sha256) {
-      throw Error(fmt::format("{} is not the file that the run built: its hash has changed",
-                              wheel.file.path),
-                  "build again, so that the bytes that go out are scanned and tested");
+    recipe::Build recorded;
+    const Candidate wheel = within(fmt::format("{} is malformed", path_of(build.record)), [&] {
+      recipe::read_settings(record.settings, recorded);
+      return candidate_for(record, recorded);
+    });
+    const fs::path path = path_of(build.wheel->path);
+    add_file(wheel, path, build.id, {record.wheel.sha256, build.wheel->sha256});
+    Strings unsigned_files;
+    if (provenance::find_attestations(path).empty()) unsigned_files.push_back(record.wheel.name);
+    for (const FileRecord& file : record.files) {
+      Candidate further = wheel;
+      further.kind = file.kind;
+      further.symbols.clear();
+      const fs::path other =
+          path_of((fs::path(build.wheel->path).parent_path() / file.path).generic_string());
+      add_file(further, other, build.id, {file.sha256});
+      if (provenance::find_attestations(other).empty()) unsigned_files.push_back(file.path);
     }
-    for (const std::string& objection : objections_to(build, record, wheel.to.branches))
+
+    Strings objections = objections_to(build, record, recorded);
+    if (objections.empty() && record.must_be_signed && !unsigned_files.empty()) {
+      objections.push_back(
+          fmt::format("its recipe signs, but there is no provenance of {}; `felloe sign` adds it",
+                      join(unsigned_files, ", ")));
+    }
+    for (const std::string& objection : objections)
       release_.objections.push_back(build.id + ": " + objection);
   }
 
-  const Release& release() const { return release_; }
+  Release finish() {
+    warn_of_other_files();
+    std::ranges::stable_partition(release_.files,
+                                  [](const Candidate& one) { return one.kind != FileKind::sdist; });
+    use_one_sdist();
+    return release_;
+  }
 
  private:
   fs::path path_of(const std::string& name) const {
@@ -82,28 +111,77 @@ class ReleaseReader {
     return folder_ / name;
   }
 
-  // Several builds may share one wheel, as the Pythons of an abi3 wheel do.
-  Candidate& find_or_add_candidate(const BuildEntry& build, const BuildRecord& record) {
-    const fs::path path = path_of(build.wheel->path);
-    for (Candidate& known : release_.wheels) {
-      if (known.file.path == path) return known;
-    }
-    recipe::Build recorded;
-    std::set<std::string> accepted;
-    within(fmt::format("{} is malformed", path_of(build.record)), [&] {
-      recipe::read_settings(record.settings, recorded);
-      accepted = accepted_fingerprints(record.findings);
-    });
-    Candidate wheel{.file = HashedFile::of(path),
+  // All but the file, and the builds that have it.
+  Candidate candidate_for(const BuildRecord& record, const recipe::Build& recorded) const {
+    const auto [project, version] = wheel::ReleaseName::of_file(record.wheel.name);
+    Candidate wheel{.folder = fmt::format("{}/{}/{}", project, version.text(), record.variant),
                     .branch = record.source.branch,
                     .commit = record.source.commit,
                     .to = destinations(recorded.publish),
-                    .accepted = accepted,
+                    .accepted = accepted_fingerprints(record.findings),
                     .symbol_store = settings_.location(recorded.symbol_delivery.store, ""),
                     .symbols = Strings(record.symbols.begin(), record.symbols.end())};
     if (wheel.symbol_store.empty()) wheel.symbol_store = folder_ / "symbols";
     if (wheel.to.channel.empty()) wheel.to.channel = record.channel;
-    return release_.wheels.emplace_back(std::move(wheel));
+    return wheel;
+  }
+
+  // Several builds may share one file, as the Pythons of an abi3 wheel do. Variants that share an
+  // sdist each take it to their own index.
+  void add_file(Candidate candidate, const fs::path& path, const std::string& build,
+                const Strings& recorded_hashes) {
+    auto known = std::ranges::find_if(release_.files, [&](const Candidate& other) {
+      const bool has_same_places = other.to.index == candidate.to.index &&
+                                   other.to.channel == candidate.to.channel &&
+                                   other.to.repository == candidate.to.repository;
+      return other.file.path == path && has_same_places;
+    });
+    if (known == release_.files.end()) {
+      candidate.file = HashedFile::of(path);
+      known = release_.files.insert(known, std::move(candidate));
+    }
+    known->builds.push_back(build);
+    for (const std::string& hash : recorded_hashes) {
+      if (hash == known->file.sha256) continue;
+      throw Error(fmt::format("{} is not the file that the run built: its hash has changed", path),
+                  "build again, so that the bytes that go out are scanned and tested");
+    }
+  }
+
+  // Each machine of a matrix makes the sdist, and on Windows its text has other line ends. Wheels
+  // were built and tested from each, so any will do.
+  void use_one_sdist() {
+    std::map<std::string, HashedFile> first;
+    for (Candidate& sdist : release_.files) {
+      if (sdist.kind != FileKind::sdist) continue;
+      const HashedFile& chosen = first.try_emplace(sdist.file.name(), sdist.file).first->second;
+      if (chosen.sha256 == sdist.file.sha256) continue;
+      release_.warnings.push_back(fmt::format("{} differs from {}, which is published in its place",
+                                              sdist.file.path, chosen.path));
+      sdist.file = chosen;
+    }
+  }
+
+  void warn_of_other_files() {
+    std::set<fs::path> released;
+    for (const Candidate& candidate : release_.files) released.insert(candidate.file.path);
+    Strings others;
+    for (const fs::directory_entry& top : fs::directory_iterator(folder_)) {
+      const std::string name = top.path().filename().string();
+      if (has({"records", "symbols", "extras"}, name) || name.starts_with('.')) continue;
+      for (const std::string& file :
+           top.is_directory() ? find_matches(folder_, name + "/**/*") : Strings{name}) {
+        const bool is_provenance = file.ends_with(".intoto.jsonl");
+        if (fs::is_regular_file(folder_ / file) && !is_provenance &&
+            !released.contains(folder_ / file))
+          others.push_back(file);
+      }
+    }
+    std::ranges::sort(others);
+    if (others.empty()) return;
+    release_.warnings.push_back(
+        "these files are not published, since no selected build of the run made them:\n  " +
+        join(others, "\n  "));
   }
 
   recipe::Publish destinations(const recipe::Publish& recorded) const {
@@ -113,7 +191,10 @@ class ReleaseReader {
             .symbols = settings_.location(recorded.symbols, flags_.symbols),
             .retention = settings_.text(recorded.retention, flags_.retention),
             .branches = recorded.branches,
-            .symbol_branches = recorded.symbol_branches};
+            .symbol_branches = recorded.symbol_branches,
+            .tags = recorded.tags,
+            .artifacts = settings_.location(recorded.artifacts, flags_.artifacts),
+            .size_limit = settings_.text(recorded.size_limit, flags_.size_limit)};
   }
 
   fs::path folder_;
@@ -146,9 +227,10 @@ Release read_release(const fs::path& folder, const recipe::Selection& selection,
   for (const BuildEntry& build : run.builds) {
     if (selection.allows(build.id)) reader.add(build);
   }
-  if (reader.release().wheels.empty() && reader.release().objections.empty())
+  Release release = reader.finish();
+  if (release.files.empty() && release.objections.empty())
     throw Error("--only and --skip leave no build", "", ExitCode::usage);
-  return reader.release();
+  return release;
 }
 
 }  // namespace felloe::publish

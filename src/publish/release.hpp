@@ -6,6 +6,7 @@
 
 #include <set>
 
+#include "model/records.hpp"
 #include "recipe/build.hpp"
 #include "recipe/resolve.hpp"
 
@@ -25,6 +26,8 @@ struct HashedFile {
 
 struct Candidate {
   HashedFile file;
+  FileKind kind = FileKind::wheel;
+  std::string folder;  // where an artifact goes: PROJECT/VERSION/VARIANT
   Strings builds;
   std::string branch, commit;
   recipe::Publish to;              // with the channel filled in, and folders absolute
@@ -35,8 +38,9 @@ struct Candidate {
 
 struct Release {
   std::string run;
-  std::vector<Candidate> wheels;
-  Strings objections;  // "BUILD: why"; only an override gets past them
+  std::vector<Candidate> files;  // sdists come last, so that no user finds one alone and compiles
+  Strings objections;            // "BUILD: why"; only an override gets past them
+  Strings warnings;
 };
 
 // What is not empty in `flags` outranks the recipe. Throws for a wheel that is not the recorded

@@ -12,10 +12,16 @@ namespace felloe::publish {
 
 // What twine will use, from its variables and ~/.pypirc.
 struct Account {
-  std::string upload_url;  // empty for twine's own pypi and testpypi
+  std::string upload_url;  // empty for twine's own pypi and testpypi, until twine has been asked
   std::string user, password, certificate_authority, client_certificate;
 
   static Account of(const std::string& repository);
+};
+
+struct RemoteFile {
+  std::string name;                 // in lower case
+  std::string url;                  // absolute
+  std::string sha256, upload_time;  // each is empty where the index does not say
 };
 
 class RemoteIndex {
@@ -25,16 +31,18 @@ class RemoteIndex {
 
   // The SHA-256 of the wheel that has this file name there.
   std::optional<std::string> hash_of(const std::string& file_name);
-  void forget() { links_.clear(); }
+  // Throws where PyPI would refuse the new file, because its release has closed.
+  void check_is_open_to(const std::string& file_name);
+  void forget() { files_.clear(); }
 
  private:
-  // False where there is no such file.
-  bool get(const std::string& url, const fs::path& file, bool follow) const;
-  const Strings& links(const std::string& project);
+  // The answer's content type. Nothing where there is no such file.
+  std::optional<std::string> get(const std::string& url, const fs::path& file, bool follow) const;
+  const std::vector<RemoteFile>& files_of(const std::string& project);
 
   Account account_;
   Strings roots_;
-  std::map<std::string, Strings> links_;  // absolute, by project
+  std::map<std::string, std::vector<RemoteFile>> files_;  // by project
 };
 
 }  // namespace felloe::publish

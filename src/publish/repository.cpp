@@ -8,38 +8,56 @@
 #include "base/os.hpp"
 #include "publish/destination.hpp"
 #include "publish/remote_index.hpp"
-#include "store/cache.hpp"
-#include "tools/provisioner.hpp"
+#include "tools/upload_tools.hpp"
 
 namespace felloe::publish {
 namespace {
+
+Account account_for(const std::string& repository, const RepositoryOptions& options) {
+  Account account = Account::of(repository);
+  if (account.upload_url.empty() && options.check_url != "none")
+    account.upload_url = tools::UploadTools().ask("ask_twine.py", {repository}).text();
+  return account;
+}
+
+// The user's own twine may have the keyring plug-in that their index needs. But it reads metadata
+// of version 2.5 only from release 7 on, so it is asked whether it can read these files.
+bool can_upload(const fs::path& twine, const std::vector<fs::path>& files) {
+  Command check{{twine, "check"}};
+  for (const fs::path& file : files) check.arguments.push_back(file.string());
+  const std::string version = run_captured({{twine, "--version"}}).out;
+  return !glob_match("twine version [1-6].*", version) || run_captured(check).exit.ok();
+}
 
 class Repository : public Destination {
  public:
   Repository(const std::string& repository, const RepositoryOptions& options)
       : Destination(repository),
-        remote_(Account::of(repository), options.check_url),
-        attest_(options.attest) {
-    if (attest_ && !find_program("pypi-attestations"))
-      throw Error("--attest needs the program pypi-attestations", "pip installs it");
-  }
+        remote_(account_for(repository, options), options.check_url),
+        attest_(options.attest) {}
 
   void send() override {
     if (std::ranges::all_of(planned(), &Planned::present)) return;
-    tools::Provisioner provisioner({.choices = cache_entry("choices", "publishing")});
-    const auto found = find_program("twine");
-    const fs::path twine =
-        found ? *found : provisioner.prefix({"twine", {"twine>=6.1"}}) / "bin/twine";
+    std::vector<fs::path> files;
+    for (const Planned& one : planned()) files.push_back(one.file.path);
+    auto twine = find_program("twine");
+    auto signer = find_program("pypi-attestations");
+    if (twine && !can_upload(*twine, files)) twine.reset();
+    std::optional<tools::UploadTools> own;
+    if (attest_ && !signer)
+      signer = own.emplace(Strings{"pypi-attestations"}).program("pypi-attestations");
+    if (!twine) twine = (own ? *own : own.emplace()).program("twine");
+
     // Attestations are written beside the names that twine is given.
     const TempDir links;
     for (const auto& [wheel, present] : planned()) {
       const fs::path link = links.path() / wheel.name();
       wheel.check_unchanged();
       link_or_copy(fs::absolute(wheel.path), link);
-      if (attest_ && !present) run_checked({{"pypi-attestations", "sign", link}}, "attesting");
+      if (attest_ && !present) run_checked({{*signer, "sign", link}}, "attesting");
     }
     for (const auto& [wheel, present] : planned()) {
-      if (!present) upload(twine, wheel, links.path() / wheel.name());
+      if (!present) upload(*twine, wheel, links.path() / wheel.name());
     }
   }
 
@@ -47,6 +65,8 @@ class Repository : public Destination {
   std::optional<std::string> published_hash(const HashedFile& wheel) override {
     return remote_.hash_of(wheel.name());
   }
+
+  void check_is_open_to(const HashedFile& file) override { remote_.check_is_open_to(file.name()); }
 
   void upload(const fs::path& twine, const HashedFile& wheel, const fs::path& link) {
     check_interrupt();
@@ -72,7 +92,9 @@ class Repository : public Destination {
     for (const std::string& line : split_lines(output)) log_line(trim(line));
     throw Error(
         fmt::format("cannot upload {} to {}: twine {}", wheel.name(), place(), exit.describe()),
-        "the same command carries on with what is missing");
+        "after a fault of the network or of the credentials, the same command carries on with what "
+        "is missing; a name that was once deleted, or a project's full quota, needs a new version "
+        "or more room");
   }
 
   RemoteIndex remote_;

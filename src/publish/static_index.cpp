@@ -13,7 +13,9 @@
 #include "provenance/signing.hpp"
 #include "publish/destination.hpp"
 #include "publish/pages.hpp"
+#include "source/fetch.hpp"
 #include "store/bucket.hpp"
+#include "wheel/release_name.hpp"
 #include "wheel/wheel.hpp"
 
 namespace felloe::publish {
@@ -22,11 +24,24 @@ namespace {
 using Existing = store::Bucket::Existing;
 
 std::string project_of(const std::string& file_name) {
+  if (wheel::is_sdist_name(file_name))
+    return wheel::normalize_name(file_name.substr(0, file_name.rfind('-')));
   return wheel::normalize_name(split(file_name, "-").at(0));
 }
 
 std::string stored_name(const std::string& file_name) {
   return project_of(file_name) + "/" + file_name;
+}
+
+std::string metadata_of(const fs::path& file) {
+  if (wheel::is_sdist_name(file.filename().string())) {
+    const TempDir scratch;
+    source::unpack_sdist(file, scratch.path());
+    const fs::path info = source::sdist_project(file, scratch.path()) / "PKG-INFO";
+    return fs::is_regular_file(info) ? read_file(info) : "";
+  }
+  const auto wheel = wheel::Wheel::open_lazily(file);
+  return std::string(wheel.content(wheel.dist_info() + "/METADATA").text());
 }
 
 class StaticIndex : public Destination {
@@ -106,15 +121,18 @@ class StaticIndex : public Destination {
   // Also puts the wheel's metadata file and provenance beside it.
   IndexedFile describe(const HashedFile& file, bool was_present) {
     put_provenance(file, was_present);
-    const auto wheel = wheel::Wheel::open_lazily(file.path);
-    const std::string_view metadata = wheel.content(wheel.dist_info() + "/METADATA").text();
-    put_if_changed(stored_name(file.name()) + ".metadata", metadata);
+    const std::string metadata = metadata_of(file.path);
+    // An sdist's metadata may change when it is built, so installers get only a wheel's.
+    const bool is_wheel = !wheel::is_sdist_name(file.name());
+    if (is_wheel) put_if_changed(stored_name(file.name()) + ".metadata", metadata);
     const IndexedFiles& files = known(project_of(file.name()));
     const auto listed = files.find(file.name());
     const bool same = listed != files.end() && listed->second.sha256 == file.sha256;
     return {file.sha256, fs::file_size(file.path),
-            join(split_words(wheel.metadata().get("Requires-Python").value_or("")), " "),
-            sha256(metadata).hex(), same ? listed->second.upload_time : time_text_now()};
+            join(split_words(wheel::Metadata::parse(metadata).get("Requires-Python").value_or("")),
+                 " "),
+            is_wheel ? sha256(metadata).hex() : "",
+            same ? listed->second.upload_time : time_text_now()};
   }
 
   IndexedFiles entries(const std::string& project, const Strings& names) {
@@ -131,12 +149,13 @@ class StaticIndex : public Destination {
     return files;
   }
 
-  // The file names of the wheels that are in their project's folder.
+  // The file names of the wheels and sdists that are in their project's folder.
   Strings wheels_in(const std::string& folder) const {
     Strings names;
     for (const std::string& name : bucket_->list(folder)) {
       const std::string file_name = fs::path(name).filename();
-      if (name.ends_with(".whl") && name == stored_name(file_name)) names.push_back(file_name);
+      const bool is_package = name.ends_with(".whl") || wheel::is_sdist_name(name);
+      if (is_package && name == stored_name(file_name)) names.push_back(file_name);
     }
     return names;
   }

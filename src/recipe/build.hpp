@@ -89,9 +89,10 @@ struct Compile {
   Options config_settings;
   Strings required, before, command, after, cleanup, outputs, inputs;
   Strings repair_command;  // it runs where the wheel was built
+  Strings more_wheels, artifacts;
 };
 FELLOE_FIELDS(Compile, keep_dir, env, config_settings, required, before, command, after, cleanup,
-              outputs, inputs, repair_command)
+              outputs, inputs, repair_command, more_wheels, artifacts)
 
 struct Identity {
   std::string name, version, local_version, nightly, build_tag;
@@ -103,12 +104,13 @@ FELLOE_FIELDS(Identity, name, version, local_version, nightly, build_tag, requir
 struct Repair {
   Strings exclude, include, from_wheels, library_path, site, ignore, no_mangle, namespace_packages;
   Strings data;
+  bool enabled = true;
   bool preload = false;
   bool strip = true;
   ExecutableStack executable_stack = ExecutableStack::refuse;
 };
 FELLOE_FIELDS(Repair, exclude, include, from_wheels, library_path, site, ignore, no_mangle,
-              namespace_packages, data, preload, strip, executable_stack)
+              namespace_packages, data, enabled, preload, strip, executable_stack)
 
 struct Symbols {
   std::string source_url;
@@ -150,15 +152,27 @@ struct Authenticode {
 FELLOE_FIELDS(Authenticode, key, certificate, timestamp_url, command, files)
 
 struct Test {
-  Strings command, before, required, extras, sources, data, pass, may_change;
+  Strings command, before, required, extras, sources, data, pass, may_change, packages;
   Variables env;
   std::optional<Hardware> needs;
   std::optional<TestRuntime> runtime;  // resolving always sets it
 
   bool needs_gpu() const { return needs == Hardware::gpu; }
 };
-FELLOE_FIELDS(Test, command, before, required, extras, sources, data, pass, may_change, env, needs,
-              runtime)
+FELLOE_FIELDS(Test, command, before, required, extras, sources, data, pass, may_change, packages,
+              env, needs, runtime)
+
+constexpr double default_test_seconds = 2 * 3600;
+
+// A further test of the same wheel, with a job and a verdict of its own.
+struct TestStage {
+  Test test;
+  Duration timeout{"2h", default_test_seconds};
+};
+using TestStages = std::map<std::string, TestStage>;
+
+// What `felloe test --stage` calls the [test] table itself. Elsewhere its name is empty.
+constexpr const char* main_stage = "main";
 
 // torch.hpp turns this into other settings.
 struct Torch {
@@ -168,25 +182,29 @@ struct Torch {
 struct Timeouts {
   Duration dependencies{"6h", 6 * 3600};
   Duration compile{"6h", 6 * 3600};
-  Duration test{"2h", 2 * 3600};
+  Duration test{"2h", default_test_seconds};
   Duration load{"5m", 5 * 60};
 };
 
 struct Slurm {
   std::string partition, cores, memory, gpus;
   std::string test_partition, test_cores, test_memory, test_gpus;
-  std::string max_jobs;
+  std::string max_jobs, cluster, test_cluster;
   Strings args;
 };
 
 struct Publish {
   std::string index, channel, repository, symbols, retention;
-  Strings branches, symbol_branches;
+  Strings branches, symbol_branches, tags;
+  std::string artifacts;
+  std::string size_limit;  // in MiB
 };
 
 struct Ci {
   Strings runner, gpu_runner, install;
-  std::string environment;
+  std::string environment, felloe, schedule, timeout, aws_role;
+  std::string cache_size = "8G";
+  Options steps;
 };
 
 // A kind of machine that felloe runs on.
@@ -209,6 +227,7 @@ struct Build {
   std::string memory_per_compile;  // environment.memory-per-compile
   CodeOptions code;
   Dependencies dependencies;
+  bool sdist = false;  // build.sdist
   Compile compile;
   Torch torch;
   Identity wheel;
@@ -220,11 +239,16 @@ struct Build {
   Sign sign;
   Authenticode authenticode;
   Test test;
+  TestStages stages;
   Timeouts timeouts;
   Slurm slurm;
   Publish publish;
   Ci ci;
 
+  // The test of that stage, where the empty name is that of [test] itself.
+  const Test& test_of(const std::string& stage) const {
+    return stage.empty() ? test : stages.at(stage).test;
+  }
   const Target& target() const { return id.variant.target; }
   const Accelerator& accelerator() const { return id.variant.accelerator; }
 };

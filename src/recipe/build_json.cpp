@@ -15,6 +15,14 @@ struct FieldToJson {
   Json operator()(const std::optional<bool>* field) const { return field->value_or(false); }
   Json operator()(const TypedField& field) const { return field.spelling(); }
   Json operator()(const TableList& field) const { return *field.tables; }
+  Json operator()(TestStages* field) const {
+    Json stages = Json::object();
+    for (auto& [name, stage] : *field) {
+      for (const Key& key : keys_of(stage))
+        stages[name][key.name_in_section()] = std::visit(*this, key.field);
+    }
+    return stages;
+  }
 };
 
 struct FieldFromJson {
@@ -26,6 +34,14 @@ struct FieldFromJson {
   }
   void operator()(const TypedField& field) const { field.assign(value.text()); }
   void operator()(const TableList& field) const { from_json(value, *field.tables); }
+  void operator()(TestStages* field) const {
+    for (const auto& [name, settings] : value.items()) {
+      for (const Key& key : keys_of((*field)[name])) {
+        if (const Json* one = settings.find(key.name_in_section()))
+          std::visit(FieldFromJson{*one}, key.field);
+      }
+    }
+  }
 };
 
 // One for each key, in the order of the table.

@@ -34,8 +34,6 @@ void check_platform(const Build& build, const Settings& settings) {
                     fmt::format("a wheel that uses a site's libraries cannot be {}", target.tag()),
                     "set matrix.platform = \"linux\"");
   }
-  if (build.test.runtime == TestRuntime::oldest && !target.oldest_glibc())
-    settings.refuse({"test.runtime"}, fmt::format("{} promises no oldest glibc", target.tag()));
   if (build.code.cpu_level && target.arch != Arch::x86_64) {
     settings.refuse({"build.cpu-level"},
                     fmt::format("{} is not a CPU level of {}", *build.code.cpu_level, target.arch));
@@ -134,7 +132,39 @@ void complete_source(Build& build, const Settings& settings) {
     settings.refuse({"environment.in-place"},
                     "a build in place takes no git URL, patches or downloads");
   }
+  if (build.environment.in_place && build.sdist)
+    settings.refuse({"build.sdist"}, "a build in place cannot be made from an sdist");
   for (Options& download : source.changes.downloads) complete_download(download, settings);
+}
+
+void complete_test(Test& test, const Build& build, const Settings& settings) {
+  const bool has_oldest = build.target().oldest_glibc().has_value();
+  if (test.runtime == TestRuntime::oldest && !has_oldest) {
+    settings.refuse({"test.runtime", "test.stages"},
+                    fmt::format("{} promises no oldest glibc", build.target().tag()));
+  }
+  if (test.runtime) return;
+  const bool can_use_oldest = rules_of_kind(build.environment.kind).installs_tools && has_oldest;
+  test.runtime = can_use_oldest ? TestRuntime::oldest : TestRuntime::native;
+}
+
+void complete_tests(Build& build, const Settings& settings) {
+  complete_test(build.test, build, settings);
+  // A [[when]] gives a stage its command for some builds, or takes it away.
+  std::erase_if(build.stages, [](const auto& item) { return item.second.test.command.empty(); });
+  for (auto& [name, stage] : build.stages) complete_test(stage.test, build, settings);
+}
+
+void check_outputs(const Build& build, const Settings& settings) {
+  if (!build.compile.more_wheels.empty() && !build.compile.repair_command.empty()) {
+    settings.refuse({"repair.command"}, "repair.command takes one wheel, and there are several",
+                    "repair them in build.command or build.after");
+  }
+  const Repair& repair = build.repair;
+  if (!repair.enabled && (!repair.include.empty() || !repair.data.empty() || repair.preload)) {
+    settings.refuse({"repair.enabled"},
+                    "repair.include, repair.data and repair.preload need the repair");
+  }
 }
 
 }  // namespace
@@ -171,10 +201,10 @@ void complete_and_check(Build& build, const Settings& settings, const HostRules&
     rules_of_target(build.target().os).choose_conda_compiler(build, settings);
   }
   complete_source(build, settings);
-  if (!build.test.runtime) {
-    const bool can_use_oldest = installs_tools && build.target().oldest_glibc().has_value();
-    build.test.runtime = can_use_oldest ? TestRuntime::oldest : TestRuntime::native;
-  }
+  complete_tests(build, settings);
+  check_outputs(build, settings);
+  if (!build.slurm.test_cluster.empty() && build.slurm.cluster.empty())
+    settings.refuse({"slurm.test-cluster"}, "slurm.test-cluster needs slurm.cluster too");
 }
 
 }  // namespace felloe::recipe

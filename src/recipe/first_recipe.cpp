@@ -17,6 +17,10 @@ constexpr std::string_view default_test =
     "# Beside any command, felloe loads every binary, module and entry point.\n"
     "[test]\n# requires = [\"pytest\"]\n# command = \"pytest {project}/tests\"\n";
 
+constexpr std::string_view publish_table =
+    "\n[publish]\nrepository = \"pypi\"\ntags = [\"v*\"]  # `felloe publish` takes only such a "
+    "tag's build\n";
+
 std::string comment(std::string_view start, const std::string& text) {
   std::string lines;
   for (std::string line : split_lines(text)) {
@@ -56,6 +60,15 @@ void merge_into(Node& table, const Node& more) {
   }
 }
 
+bool has_build_hooks(const Node& table) {
+  for (const char* key : {"build.before", "build.command", "repair.command", "environment.setup",
+                          "environment.before-all", "source.folder"}) {
+    if (table.find(key) != nullptr) return true;
+  }
+  const Node* whens = table.find("when");
+  return whens != nullptr && std::ranges::any_of(whens->items, has_build_hooks);
+}
+
 }  // namespace
 
 std::string translated_recipe(const cibuildwheel::Translation& translation) {
@@ -63,7 +76,13 @@ std::string translated_recipe(const cibuildwheel::Translation& translation) {
   text += heading;
   for (const cibuildwheel::Note& note : translation.notes)
     text += "#\n" + comment(note.blocks ? "TODO: " : "", note.message) + comment("  ", note.hint);
-  return text + "\n" + recipe_text(translation.recipe);
+  Node recipe = translation.recipe;
+  // A hook may run a script that the sdist rightly lacks.
+  const bool has_hooks = has_build_hooks(recipe);
+  if (has_hooks)
+    text += "#\n# Add build.sdist = true once the build's commands need only what the sdist has.\n";
+  if (!has_hooks) merge_into(recipe, parse_toml("build.sdist = true", "felloe init"));
+  return text + "\n" + recipe_text(recipe) + std::string(publish_table);
 }
 
 std::string guessed_recipe(const fs::path& project, const std::vector<Build>& builds,
@@ -74,12 +93,13 @@ std::string guessed_recipe(const fs::path& project, const std::vector<Build>& bu
   std::string text =
       fmt::format("{}\n{}", heading, recipe_text(recipe_from_cells(cells, "felloe init")));
   const std::optional<TorchRelease> torch = torch_for_project(project);
-  if (!find_matches(project, "**/*.cu").empty()) {
-    text += fmt::format(
-        "accelerator = [\"cuda{}\"]  # the project has CUDA sources\n\n"
-        "[build]\ngpu-targets = [\"sm_80\", \"sm_90\", \"compute_90\"]\n",
-        torch ? torch->cuda : "12.9");
+  const bool has_cuda = !find_matches(project, "**/*.cu").empty();
+  if (has_cuda) {
+    text += fmt::format("accelerator = [\"cuda{}\"]  # the project has CUDA sources\n",
+                        torch ? torch->cuda : "12.9");
   }
+  text += "\n[build]\nsdist = true  # the wheels are built from it, and released with it\n";
+  if (has_cuda) text += "gpu-targets = [\"sm_80\", \"sm_90\", \"compute_90\"]\n";
   if (torch) {
     text += fmt::format("\n[torch]\nversion = \"{}\"  # the project builds against torch\n",
                         torch->version);
@@ -90,7 +110,8 @@ std::string guessed_recipe(const fs::path& project, const std::vector<Build>& bu
   } else {
     text += fmt::format("\n[environment]\nkind = \"{}\"\n\n", kind);
   }
-  return text + (runs_own_tests ? test_table(project) : std::string(default_test));
+  return text + (runs_own_tests ? test_table(project) : std::string(default_test)) +
+         std::string(publish_table);
 }
 
 std::string with_settings(const std::string& text, const Strings& settings) {

@@ -110,7 +110,11 @@ Keys environment_keys(Build& build) {
   };
 }
 
-Keys compile_keys(Dependencies& d, Compile& c, CodeOptions& code, Timeouts& timeouts) {
+Keys compile_keys(Build& build) {
+  Dependencies& d = build.dependencies;
+  Compile& c = build.compile;
+  CodeOptions& code = build.code;
+  Timeouts& timeouts = build.timeouts;
   return {
       {"dependencies.command", &d.command,
        "Builds third-party code into `{prefix}`, once for all Pythons.", Form::command},
@@ -118,6 +122,8 @@ Keys compile_keys(Dependencies& d, Compile& c, CodeOptions& code, Timeouts& time
        "Globs of the source files that it may read; by default all."},
       {"dependencies.env", &d.env, "Variables for it."},
       {"dependencies.timeout", typed_field(timeouts.dependencies), "Its time limit."},
+      {"build.sdist", &build.sdist,
+       "Make the sdist, build the wheels from it, and release it with them."},
       {"build.type", choice(code.type), "By default the backend's own, which is optimised."},
       {"build.env", &c.env, "Variables for the build. Compiler flags are added to felloe's."},
       {"build.config-settings", &c.config_settings, "Settings for the PEP 517 backend."},
@@ -133,6 +139,13 @@ Keys compile_keys(Dependencies& d, Compile& c, CodeOptions& code, Timeouts& time
        Form::command},
       {"build.outputs", &c.outputs,
        "Globs of further files to keep, in the project or in `{scratch}`."},
+      {"build.more-wheels", &c.more_wheels,
+       "The names of further distributions whose wheels `build.command` leaves. They are finished, "
+       "tested and published with the main wheel.",
+       Form::name},
+      {"build.artifacts", &c.artifacts,
+       "Globs of files to release with the wheel, such as jars and library archives. They are "
+       "scanned, signed and published."},
       {"build.inputs", &c.inputs,
        "Files and folders outside the source whose change must cause a rebuild."},
       {"build.keep-dir", &c.keep_dir, "Keep the variant's build folder across Pythons and runs."},
@@ -157,7 +170,7 @@ Keys torch_keys(Torch& t) {
        "The wheel then requires it, and takes its libraries from it.",
        Form::version},
       {"torch.index", &t.index,
-       "The index with the torch for this accelerator, whose address mostly ends in "
+       "The index with the torch for this accelerator, whose URL mostly ends in "
        "`{accelerator-tag}`. By default your usual one."},
   };
 }
@@ -176,6 +189,9 @@ Keys finish_keys(Identity& w, Repair& r, Compile& c) {
        "`NEW` replaces the requirements of its name, and `OLD -> NEW` those named OLD.",
        Form::requirement},
       {"wheel.remove-requires", &w.remove_required, "Names of requirements to drop.", Form::name},
+      {"repair.enabled", &r.enabled,
+       "With `false`, nothing is bundled, relinked or retagged. A manylinux tag that the wheel has "
+       "is still checked."},
       {"repair.exclude", &r.exclude, "Globs of libraries to leave to the user's machine."},
       {"repair.include", &r.include,
        "Libraries to bundle under their own names, and data: `SOURCE[=TARGET]`."},
@@ -265,12 +281,14 @@ Keys authenticode_keys(Authenticode& a) {
   };
 }
 
-Keys test_keys(Test& t, Timeouts& timeouts) {
+Keys test_keys(Test& t, Duration& timeout) {
   return {
       {"test.command", &t.command, "Runs in an empty folder, after the load check.", Form::command},
       {"test.before", &t.before, "Runs first, with the wheel installed.", Form::command},
       {"test.requires", &t.required, "Requirements of the test; `-r FILE` reads a file.",
        Form::requirement},
+      {"test.packages", &t.packages,
+       "conda-forge packages whose programs the test needs, such as `openjdk`."},
       {"test.extras", &t.extras, "Extras to install the wheel with.", Form::name},
       {"test.sources", &t.sources, "Globs of project files to copy into the test's folder."},
       {"test.data", &t.data,
@@ -284,9 +302,17 @@ Keys test_keys(Test& t, Timeouts& timeouts) {
       {"test.runtime", choice(t.runtime),
        "The oldest glibc and libstdc++ of the tag (the default in conda), or those of the build's "
        "machine or container."},
-      {"test.timeout", typed_field(timeouts.test), "The time limit of the test job."},
-      {"test.load-timeout", typed_field(timeouts.load),
+      {"test.timeout", typed_field(timeout), "The time limit of the test job."},
+  };
+}
+
+Keys main_test_keys(Build& build) {
+  return {
+      {"test.load-timeout", typed_field(build.timeouts.load),
        "How long the load check waits for one import."},
+      {"test.stages", &build.stages,
+       "Further tests by name, as `[test.stages.gpu]`. Each takes the keys from `command` to "
+       "`timeout`, and inherits none of them. A wheel passes once all have passed."},
   };
 }
 
@@ -300,24 +326,47 @@ Keys release_keys(Slurm& s, Publish& p, Ci& c) {
       {"slurm.test-cores", &s.test_cores, "The cores of a test; by default 1.", Form::count},
       {"slurm.test-memory", &s.test_memory, "Its memory."},
       {"slurm.test-gpus", &s.test_gpus, "Its GPUs; by default 1 for a test that needs one."},
+      {"slurm.cluster", &s.cluster, "The cluster of all jobs, at a site with several."},
+      {"slurm.test-cluster", &s.test_cluster, "That of tests, where it is another."},
       {"slurm.max-jobs", &s.max_jobs, "The most jobs of yours that the queue may hold.",
        Form::count},
       {"slurm.args", &s.args, "More arguments for sbatch, such as `--account=x`."},
       {"publish.index", &p.index,
-       "A folder or `s3://` address that holds a static index for each channel."},
+       "A folder or `s3://` URL that holds a static index for each channel."},
       {"publish.channel", &p.channel,
        "The build's index there; by default its accelerator and further axes, as `cu129`."},
-      {"publish.repository", &p.repository,
-       "Upload with twine: an address, or a name such as `pypi`."},
-      {"publish.branches", &p.branches, "Globs of the branches that may publish; by default all."},
-      {"publish.symbols", &p.symbols, "A folder or `s3://` address for the debuginfod tree."},
+      {"publish.repository", &p.repository, "Upload with twine: a URL, or a name such as `pypi`."},
+      {"publish.size-limit", &p.size_limit,
+       "The largest file that the repository takes, in MiB; by default 100.", Form::count},
+      {"publish.artifacts", &p.artifacts,
+       "A folder or `s3://` URL for `build.artifacts`; by default `artifacts` in "
+       "`publish.index`."},
+      {"publish.tags", &p.tags,
+       "Globs of the git tags that may publish. The tag must agree with the version."},
+      {"publish.branches", &p.branches,
+       "Globs of the branches that may publish. With neither this nor `tags`, any build may."},
+      {"publish.symbols", &p.symbols, "A folder or `s3://` URL for the debuginfod tree."},
       {"publish.symbol-branches", &p.symbol_branches,
        "Globs of the branches whose symbols go there; by default all."},
       {"publish.retention", &p.retention,
        "How long those symbols are kept, such as `90d`; by default for ever.", Form::duration},
       {"ci.runner", &c.runner, "The labels or the pool of the machines that build."},
       {"ci.gpu-runner", &c.gpu_runner, "Those of the machines for tests that need a GPU."},
-      {"ci.install", &c.install, "How a CI job gets felloe.", Form::command},
+      {"ci.felloe", &c.felloe,
+       "Where the pipeline gets felloe: the path of its wheel, `URL#sha256=HASH`, or "
+       "`git+URL@COMMIT`."},
+      {"ci.install", &c.install, "Commands that each job starts with.", Form::command},
+      {"ci.steps", &c.steps,
+       "Files with steps of your own, in the service's YAML, by where they go: `before-build`, "
+       "`after-build`, and likewise for `test` and `publish`. `azure.after-build` is for one "
+       "service."},
+      {"ci.schedule", &c.schedule, "A cron line in UTC, such as `17 3 * * *`, for nightlies."},
+      {"ci.timeout", &c.timeout,
+       "The time limit of a CI job; by default the sum of its builds' limits.", Form::duration},
+      {"ci.cache-size", &c.cache_size, "How much of the service's cache all jobs may fill.",
+       Form::size},
+      {"ci.aws-role", &c.aws_role,
+       "GitHub Actions: the ARN of a role to assume for S3, in place of stored keys."},
       {"ci.environment", &c.environment, "The service's environment that guards publishing."},
   };
 }
@@ -329,15 +378,20 @@ std::vector<Key> keys_of(Build& build) {
   const auto add = [&](Keys keys) { std::ranges::move(keys, std::back_inserter(all)); };
   add(source_keys(build.source));
   add(environment_keys(build));
-  add(compile_keys(build.dependencies, build.compile, build.code, build.timeouts));
+  add(compile_keys(build));
   add(torch_keys(build.torch));
   add(finish_keys(build.wheel, build.repair, build.compile));
   add(symbol_keys(build));
   add(gate_keys(build.sbom, build.scan, build.sign));
   add(authenticode_keys(build.authenticode));
-  add(test_keys(build.test, build.timeouts));
+  add(test_keys(build.test, build.timeouts.test));
+  add(main_test_keys(build));
   add(release_keys(build.slurm, build.publish, build.ci));
   return all;
+}
+
+std::vector<Key> keys_of(TestStage& stage) {
+  return test_keys(stage.test, stage.timeout);
 }
 
 }  // namespace felloe::recipe

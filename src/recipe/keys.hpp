@@ -38,7 +38,7 @@ struct TableList {
 
 struct Key {
   using Field = std::variant<std::string*, Secret*, TypedField, bool*, std::optional<bool>*,
-                             Strings*, Variables*, Options*, TableList>;
+                             Strings*, Variables*, Options*, TableList, TestStages*>;
 
   std::string_view name;  // "build.env"
   Field field;
@@ -51,5 +51,7 @@ struct Key {
 
 // The fields point into `build`.
 std::vector<Key> keys_of(Build& build);
+// Those of one table of `test.stages`. They are named as in [test].
+std::vector<Key> keys_of(TestStage& stage);
 
 }  // namespace felloe::recipe

@@ -3,6 +3,7 @@
 #include "base/file.hpp"
 #include "recipe/languages.hpp"
 #include "source/git.hpp"
+#include "source/trigger.hpp"
 #include "wheel/metadata.hpp"
 #include "wheel/name.hpp"
 #include "wheel/version.hpp"
@@ -118,7 +119,9 @@ ProjectFacts read_project_facts(const fs::path& project) {
           .requires_python = read_requires_python(project, pyproject),
           .branch = work_tree ? source::current_branch(*work_tree) : "",
           .enables_fortran = enables_fortran(project),
-          .uses_rust = uses_rust(project, pyproject)};
+          .uses_rust = uses_rust(project, pyproject),
+          .tags = work_tree ? source::tags_at_head(*work_tree) : Strings{},
+          .is_scheduled = source::is_scheduled_run()};
 }
 
 }  // namespace felloe::recipe

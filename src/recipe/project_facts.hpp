@@ -20,6 +20,8 @@ struct ProjectFacts {
   std::string branch;
   bool enables_fortran = false;  // in its top CMakeLists.txt or meson.build
   bool uses_rust = false;
+  Strings tags;  // of its commit
+  bool is_scheduled = false;
 };
 
 ProjectFacts read_project_facts(const fs::path& project);

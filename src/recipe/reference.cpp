@@ -28,6 +28,7 @@ struct DescribeField {
   Cells operator()(const Variables* /*field*/) const { return {"table"}; }
   Cells operator()(const Options* /*field*/) const { return {"table"}; }
   Cells operator()(const TableList& /*field*/) const { return {"list of tables"}; }
+  Cells operator()(const TestStages* /*field*/) const { return {"table of tables"}; }
 };
 
 }  // namespace

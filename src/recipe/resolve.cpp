@@ -14,6 +14,7 @@ namespace felloe::recipe {
 namespace {
 
 const Strings tables_without_keys{"matrix", "when", "format"};
+const Strings facts_to_match{"version", "branch", "tag", "scheduled"};
 const std::string default_matrix = "the default matrix";
 
 std::vector<const Node*> when_tables(const Recipe& recipe) {
@@ -63,8 +64,10 @@ std::vector<Cell> without_untried_pythons(std::vector<Cell> cells) {
 
 class Resolver {
  public:
-  Resolver(const Recipe& recipe, const ProjectQueries& queries, const HostRules& host)
+  Resolver(const Recipe& recipe, const ProjectQueries& queries, const HostRules& host,
+           Occasion occasion)
       : recipe_(recipe),
+        occasion_(occasion),
         queries_(queries),
         host_(host),
         matrix_(recipe),
@@ -144,11 +147,17 @@ class Resolver {
       if (!key.empty())
         settings.set(key, {.kind = Node::Kind::text, .text = value.value, .origin = value.origin});
     }
+    if (!build.ci.schedule.empty() && build.wheel.nightly.empty() && is_scheduled(build))
+      settings.set("wheel.nightly",
+                   {.kind = Node::Kind::text, .text = "true", .origin = "ci.schedule"});
     const auto matches_fact = [&](const std::string& fact, const Node& pattern) {
-      return fact == "branch" ? matches_branch(build, pattern) : matches_version(build, pattern);
+      if (fact == "branch") return matches_branch(build, pattern);
+      if (fact == "tag") return matches_tag(build, pattern);
+      if (fact == "scheduled") return matches_schedule(build, pattern);
+      return matches_version(build, pattern);
     };
     for (const Node* when : whens_) {
-      if (matrix_.matches(*when->find("match"), cell, {"version", "branch"}, matches_fact))
+      if (matrix_.matches(*when->find("match"), cell, facts_to_match, matches_fact))
         settings.apply(*when, {"match"});
     }
     apply_overrides(settings);
@@ -179,7 +188,7 @@ class Resolver {
     std::erase_if(pythons, [&](const Interpreter& each) { return !project_allows(facts, each); });
     if (pythons.empty()) {
       throw Error(
-          fmt::format("requires-python = \"{}\" admits no supported Python", facts.requires_python),
+          fmt::format("requires-python = \"{}\" allows no supported Python", facts.requires_python),
           fmt::format("felloe builds for {} by default; name a later one with --python",
                       join(names_of_pythons(supported_pythons()), ", ")),
           ExitCode::usage);
@@ -195,9 +204,31 @@ class Resolver {
   }
 
   bool matches_branch(const Build& build, const Node& pattern) const {
-    const std::string& branch = queries_.facts(final_source(build)).branch;
     const bool negated = pattern.text.starts_with('!');
+    if (occasion_ == Occasion::any_branch) return !negated;
+    std::string branch = occasion_ == Occasion::any_tag ? "" : "main";
+    if (occasion_ == Occasion::this_run) branch = queries_.facts(final_source(build)).branch;
     return glob_match(pattern.text.substr(negated ? 1 : 0), branch) != negated;
+  }
+
+  bool matches_tag(const Build& build, const Node& pattern) const {
+    const bool negated = pattern.text.starts_with('!');
+    if (occasion_ != Occasion::this_run) return (occasion_ == Occasion::any_tag) != negated;
+    const auto fits = [&](const std::string& tag) {
+      return glob_match(pattern.text.substr(negated ? 1 : 0), tag);
+    };
+    return std::ranges::any_of(queries_.facts(final_source(build)).tags, fits) != negated;
+  }
+
+  bool is_scheduled(const Build& build) const {
+    if (occasion_ != Occasion::this_run) return occasion_ == Occasion::schedule;
+    return queries_.facts(final_source(build)).is_scheduled;
+  }
+
+  bool matches_schedule(const Build& build, const Node& pattern) const {
+    if (pattern.text != "true" && pattern.text != "false")
+      pattern.refuse(fmt::format("scheduled must be true or false, not \"{}\"", pattern.text));
+    return is_scheduled(build) == (pattern.text == "true");
   }
 
   // The answer is kept in the build, to be held against the version of the finished wheel.
@@ -218,6 +249,7 @@ class Resolver {
   }
 
   const Recipe& recipe_;
+  Occasion occasion_;
   const ProjectQueries& queries_;
   const HostRules& host_;
   Matrix matrix_;
@@ -289,7 +321,7 @@ bool version_matches(const std::string& pattern, const std::string& version) {
 
 std::vector<Build> resolve(const Recipe& recipe, const Selection& selection,
                            const ProjectQueries& queries, const HostRules& host) {
-  Resolver resolver(recipe, queries, host);
+  Resolver resolver(recipe, queries, host, selection.occasion);
   std::vector<Build> builds;
   std::set<std::string> ids;
   for (const Cell& cell : resolver.cells(selection)) {

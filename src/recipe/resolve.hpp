@@ -10,6 +10,9 @@
 
 namespace felloe::recipe {
 
+// The run that the conditions of [[when]] are judged for. A pipeline file has to serve them all.
+enum class Occasion { this_run, push_to_main, any_branch, any_tag, schedule };
+
 // From the command line. Each item of a list may hold several, between commas.
 struct Selection {
   Strings pythons, platforms;  // replace their axes
@@ -17,6 +20,7 @@ struct Selection {
   std::string variant;         // the one Variant::name() that is wanted; empty for all
   // The builds will not run here, so those that need another kind of machine are accepted.
   bool other_machines = false;
+  Occasion occasion = Occasion::this_run;
 
   bool allows(const BuildId& id) const;
   // For a build of which only the id's text is known. It looks at `only` and `skip` alone.

@@ -74,6 +74,15 @@ struct ShapeOfField {
     }
     return one_or_more(any_of(table, {{"const", "..."}}));
   }
+  Json operator()(const TestStages* /*field*/) const {
+    Json table = closed_table(Json::object());
+    TestStage defaults;
+    for (const Key& key : keys_of(defaults)) {
+      table["properties"][key.name_in_section()] =
+          defined(fmt::format("test/properties/{}", key.name_in_section()));
+    }
+    return table_of(table);
+  }
 };
 
 Json matrix() {

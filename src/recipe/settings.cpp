@@ -7,6 +7,7 @@
 #include "recipe/forms.hpp"
 #include "recipe/placeholder_typos.hpp"
 #include "recipe/placeholders.hpp"
+#include "wheel/name.hpp"
 
 namespace felloe::recipe {
 namespace {
@@ -97,7 +98,33 @@ class Reader {
     *field.tables = std::move(list);
   }
 
+  void read(const Node& node, TestStages* field) const {
+    const std::string hint = "write a table for each stage, such as [test.stages.gpu]";
+    if (node.kind != Node::Kind::table) refuse_type(node, "a table", hint);
+    for (const Node& stage : node.items) {
+      if (stage.kind != Node::Kind::table) refuse_type(stage, "a table of tables", hint);
+      if (!wheel::is_valid_name(stage.key) || stage.key == main_stage) {
+        stage.refuse(fmt::format("\"{}\" cannot be the name of a test stage", stage.key),
+                     "use letters, digits and hyphens; \"main\" stands for [test] itself");
+      }
+      const std::vector<Key> keys = keys_of((*field)[stage.key]);
+      for (const Node& item : stage.items) read_stage_key(item, keys);
+    }
+  }
+
  private:
+  void read_stage_key(const Node& item, const std::vector<Key>& keys) const {
+    Strings known;
+    for (const Key& key : keys) {
+      known.emplace_back(key.name_in_section());
+      if (known.back() != item.key) continue;
+      std::visit([&](const auto& field) { Reader(key, placeholders_).read(item, field); },
+                 key.field);
+      return;
+    }
+    item.refuse(fmt::format("a test stage has no key \"{}\"", item.key), suggest(item.key, known));
+  }
+
   template <typename Item>
   void repeat(const Node& node, const std::vector<Item>& earlier, std::vector<Item>& list) const {
     list.insert(list.end(), earlier.begin(), earlier.end());

@@ -94,7 +94,7 @@ CheckedWheel check_against_build(const wheel::Wheel& wheel, const RepairResult& 
           join(parts, "; "),
           "the project may have left an optional extension out; the compile job's log says why");
     }
-    checked.warnings.push_back(name + " is pure Python");
+    if (!expected.may_be_pure) checked.warnings.push_back(name + " is pure Python");
   }
   std::set<std::string> tools;
   for (const wheel::Member& member : wheel.members()) {

@@ -22,6 +22,7 @@ struct Expectations {
   std::optional<bool> cxx11_abi;
   Strings ignore;             // globs on members that are only data
   Strings failed_extensions;  // a message for each that the build went on without
+  bool may_be_pure = false;   // otherwise a pure Python wheel gets a warning
 };
 
 struct CheckedWheel {

@@ -8,6 +8,7 @@
 #include "repair/include.hpp"
 #include "repair/other_wheels.hpp"
 #include "repair/strip.hpp"
+#include "wheel/release_name.hpp"
 
 namespace felloe::repair {
 namespace {
@@ -49,10 +50,19 @@ linkage::RepairRules rules_of(const wheel::Wheel& wheel, const RepairOptions& op
 
 linkage::Suppliers find_suppliers(const wheel::Wheel& wheel, const WheelLinkage& links,
                                   const RepairOptions& options) {
-  if (options.from_wheels.empty()) return {};
+  Strings named = options.from_wheels;
+  for (const fs::path& file : options.siblings) named.push_back(file.string());
+  if (named.empty()) return {};
   std::vector<fs::path> folders = options.site_packages;
   for (const fs::path& folder : links.build_folders()) folders.push_back(folder);
-  return linkage::find_suppliers(wheel, {links.target(), options.from_wheels, folders});
+  linkage::Suppliers suppliers = linkage::find_suppliers(wheel, {links.target(), named, folders});
+  for (const fs::path& file : options.siblings) {
+    const std::string name = wheel::ReleaseName::of_file(file.filename().string()).project;
+    for (linkage::Supplier& supplier : suppliers.found) {
+      if (supplier.distribution.name() == name) supplier.is_named = false;
+    }
+  }
+  return suppliers;
 }
 
 RepairResult repair_links(wheel::Wheel& wheel, const Format& format,

@@ -47,6 +47,8 @@ struct RepairOptions {
   // too.
   Strings from_wheels;
   std::vector<fs::path> site_packages;
+  // Wheels that supply libraries too, with no warning where they supply none.
+  std::vector<fs::path> siblings;
   std::vector<fs::path> site_folders;  // libraries under these stay where they are
 
   bool strip = false;

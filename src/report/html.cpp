@@ -1,6 +1,7 @@
 #include "report/html.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include "base/embedded.hpp"
 #include "base/encoding.hpp"
@@ -38,7 +39,10 @@ Strings distinct(const std::vector<BuildSummary>& builds, std::string BuildSumma
 
 std::string headline(const RunSummary& run) {
   std::string html = element("h1", run.project.empty() ? "Build report" : run.project);
-  html += element("p", fmt::format("Started {} with felloe {}", run.started, run.felloe)) + "<dl>";
+  const std::string source = run.source.empty() ? "" : ", from " + run.source;
+  html +=
+      element("p", fmt::format("Started {} with felloe {}{}", run.started, run.felloe, source)) +
+      "<dl>";
   for (const auto& [label, value] : {std::pair("Builds", run.outcome()),
                                      {"Time", format_duration(run.seconds)},
                                      {"Reused", run.reused_jobs()},
@@ -46,6 +50,59 @@ std::string headline(const RunSummary& run) {
     html += "<div>" + element("dt", label) + element("dd", value) + "</div>";
   }
   return html + "</dl>\n";
+}
+
+std::string list(const Strings& items) {
+  std::string html;
+  for (const std::string& item : items) html += element("li", item);
+  return items.empty() ? "" : "<ul>" + html + "</ul>\n";
+}
+
+std::string sign_off(const RunSummary& run) {
+  if (!run.sign_off) return "";
+  const auto& [objections, warnings, places] = *run.sign_off;
+  std::string html = fmt::format(R"(<section id="sign-off" data-kind="{}">)",
+                                 objections.empty() ? "passed" : "failed");
+  html += element("h2", objections.empty() ? "It may be published" : "It may not be published");
+  html += list(objections);
+  html += element("p", places.empty() ? "The recipe names no place to publish to."
+                                      : "Its destination is " + join(places, ", ") + ".");
+  for (const std::string& warning : warnings) html += element("aside", warning);
+  return html + "</section>\n";
+}
+
+// Builds may share a file, which is listed once.
+std::string files(const RunSummary& run) {
+  std::string rows;
+  std::set<std::string> listed;
+  for (const BuildSummary& build : run.builds) {
+    for (const FileSummary& file : build.files) {
+      if (!listed.insert(file.path).second) continue;
+      rows +=
+          fmt::format("\n<tr><td>{}<br>{}</td>{}<td>{}</td>{}</tr>", html_escaped(file.path),
+                      element("code", file.sha256), element("td", join(file.requirements, ", ")),
+                      badge(file.signature), figure(format_size(file.size)));
+    }
+  }
+  if (rows.empty()) return "";
+  return R"(<h2>Files</h2><table id="files"><tr><th>File and SHA-256</th><th>Requires</th>)"
+         R"(<th>Provenance</th><th class="figure">Size</th></tr>)" +
+         rows + "</table>\n";
+}
+
+std::string tests(const std::vector<TestSummary>& all) {
+  if (all.empty()) return "";
+  std::string html = R"(<table class="tests"><caption>Tests</caption>)";
+  for (const TestSummary& test : all) {
+    html += fmt::format("\n<tr><td>{}</td>{}{}</tr>", badge(name_of(test.result)),
+                        element("th", test.name), element("td", test.where));
+  }
+  return html + "</table>\n";
+}
+
+std::string changes(const BuildSummary& build) {
+  if (build.changes.empty()) return "";
+  return element("h4", "Since the last release") + list(build.changes);
 }
 
 std::string matrix(const RunSummary& run) {
@@ -124,10 +181,12 @@ std::string build_section(const BuildSummary& build) {
     html += fmt::format("<p>{}, {}</p>", element("code", build.wheel),
                         build.size > 0 ? format_size(build.size) : "no longer in the folder");
   }
-  if (!build.runtime.empty()) html += element("p", "Runtime of the test: " + build.runtime);
+  if (build.tests.empty() && !build.runtime.empty())
+    html += element("p", "Runtime of the test: " + build.runtime);
   for (const std::string& remark : build.remarks) html += element("aside", remark);
   if (!build.error.empty()) html += element("pre", build.error);
-  return html + sizes("Size by library, compressed", build.parts, "library") +
+  return html + tests(build.tests) + changes(build) +
+         sizes("Size by library, compressed", build.parts, "library") +
          sizes("GPU code by target, unpacked", build.targets, "gpu") + findings(build.findings) +
          "</section>\n";
 }
@@ -144,9 +203,11 @@ std::string to_html(const RunSummary& run) {
 )",
                                  element("title", run.project + ": " + run.outcome()),
                                  embedded_file("report.css"));
-  html += headline(run) + matrix(run) + timeline(run) + "<h2>Builds</h2>\n";
+  html += headline(run) + sign_off(run) + matrix(run) + files(run) + "<h2>Builds</h2>\n";
+  if (std::ranges::all_of(run.builds, [](const auto& build) { return build.changes.empty(); }))
+    html += element("p", "Set scan.last-release to see here what has changed since then.");
   for (const BuildSummary& build : run.builds) html += build_section(build);
-  return html + "</body></html>\n";
+  return html + timeline(run) + "</body></html>\n";
 }
 
 }  // namespace felloe::report

@@ -43,6 +43,27 @@ std::string builds_table(const RunSummary& run) {
   return text;
 }
 
+std::string sign_off(const RunSummary& run) {
+  if (!run.sign_off) return "";
+  if (run.sign_off->objections.empty()) return "\nIt may be published.\n";
+  std::string text = "\nIt may not be published:\n\n";
+  for (const std::string& objection : run.sign_off->objections)
+    text += "- " + escaped(objection) + "\n";
+  return text;
+}
+
+std::string files_table(const RunSummary& run) {
+  Strings rows;
+  for (const BuildSummary& build : run.builds) {
+    for (const FileSummary& file : build.files) {
+      const std::string line = row({file.path, file.sha256, file.signature});
+      if (!has(rows, line)) rows.push_back(line);
+    }
+  }
+  if (rows.empty()) return "";
+  return "\n### Files\n" + header({"File", "SHA-256", "Provenance"}) + join(rows, "");
+}
+
 std::string failures(const RunSummary& run) {
   std::string text;
   for (const BuildSummary& build : run.builds) {
@@ -78,7 +99,7 @@ std::string to_markdown(const RunSummary& run) {
   return fmt::format("## {}: {}\n\nTime: {}. Reused: {}. ccache hits: {}.\n", escaped(run.project),
                      escaped(run.outcome()), format_duration(run.seconds), run.reused_jobs(),
                      run.compiler_cache()) +
-         builds_table(run) + failures(run) + findings_table(run);
+         builds_table(run) + sign_off(run) + files_table(run) + failures(run) + findings_table(run);
 }
 
 }  // namespace felloe::report

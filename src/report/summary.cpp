@@ -5,8 +5,10 @@
 
 #include "audit/gpu.hpp"
 #include "base/error.hpp"
+#include "base/file.hpp"
 #include "linkage/elf/contents.hpp"
 #include "linkage/format.hpp"
+#include "provenance/signing.hpp"
 #include "scan/scan.hpp"
 #include "wheel/wheel.hpp"
 
@@ -71,6 +73,58 @@ std::vector<FindingSummary> summarize_findings(const Json& findings) {
     return std::ranges::find(order, finding.level) - order.begin();
   });
   return summaries;
+}
+
+// Only whose statement it is: whether to trust its key is for `felloe verify` to say.
+std::string signature_of(const fs::path& file, const std::string& sha256) {
+  const std::vector<fs::path> statements = provenance::find_attestations(file);
+  if (statements.empty()) return "unsigned";
+  const auto own =
+      provenance::statements_about({file.filename().string(), sha256}, read_file(statements[0]));
+  return own && !own->empty() ? "signed" : "other file";
+}
+
+FileSummary summarize_file(const fs::path& folder, const fs::path& path, const std::string& sha256,
+                           std::uint64_t size) {
+  FileSummary file{path.generic_string(), sha256, size, signature_of(folder / path, sha256)};
+  if (path.extension() != ".whl" || !fs::exists(folder / path)) return file;
+  const auto wheel = wheel::Wheel::open_lazily(folder / path);
+  if (const auto pythons = wheel.metadata().get("Requires-Python"))
+    file.requirements.push_back("Python " + *pythons);
+  extend(file.requirements, wheel.metadata().get_all("Requires-Dist"));
+  return file;
+}
+
+TestSummary summarize_test(const TestRecord& test, const std::string& build) {
+  Strings parts{test.runner};
+  if (test.runtime)
+    extend(parts,
+           {test.runtime->machine, "Python " + test.runtime->python, runtime_text(*test.runtime)});
+  if (test.gpu) parts.emplace_back("with a GPU");
+  std::erase(parts, "");
+  std::string name = test.stage.empty() ? "main" : test.stage;
+  if (test.build != build) name += " of " + test.build;
+  return {name, test.result, join(parts, ", ")};
+}
+
+void read_record(const BuildRecord& record, const fs::path& folder, BuildSummary& build) {
+  build.files.push_back(
+      summarize_file(folder, build.wheel, record.wheel.sha256, record.wheel.size));
+  for (const FileRecord& file : record.files) {
+    build.files.push_back(summarize_file(folder, fs::path(build.wheel).parent_path() / file.path,
+                                         file.sha256, file.size));
+  }
+  for (const TestRecord& test : record.tests) build.tests.push_back(summarize_test(test, build.id));
+  build.changes = record.changes;
+}
+
+std::string source_text(const Origin& source) {
+  if (source.commit.empty()) return "";
+  std::string text = "commit " + source.commit.substr(0, 12);
+  if (source.dirty) text += " with uncommitted changes";
+  if (!source.branch.empty()) text += ", branch " + source.branch;
+  if (!source.tags.empty()) text += ", tag " + join(source.tags, ", ");
+  return text;
 }
 
 BuildSummary summarize_build(const BuildEntry& entry, const fs::path& folder) {
@@ -147,8 +201,13 @@ RunSummary summarize_run(const fs::path& folder) {
                  .started = record.started,
                  .seconds = record.seconds,
                  .jobs = record.jobs};
-  for (const BuildEntry& entry : record.builds)
-    run.builds.push_back(summarize_build(entry, folder));
+  for (const BuildEntry& entry : record.builds) {
+    BuildSummary& build = run.builds.emplace_back(summarize_build(entry, folder));
+    if (!entry.wheel || !fs::is_regular_file(folder / entry.record)) continue;
+    const BuildRecord own = read_build_record(folder / entry.record);
+    read_record(own, folder, build);
+    run.source = source_text(own.source);
+  }
   return run;
 }
 

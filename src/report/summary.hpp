@@ -18,6 +18,22 @@ struct FindingSummary {
   std::string level, rule, path, message;
 };
 
+// A wheel, an sdist or an artifact.
+struct FileSummary {
+  std::string path;  // below the output folder
+  std::string sha256;
+  std::uint64_t size = 0;
+  std::string
+      signature;  // "signed", "unsigned", or "other file" where the statement is not its own
+  Strings requirements;
+};
+
+struct TestSummary {
+  std::string name;
+  Verdict result = Verdict::running;
+  std::string where;
+};
+
 struct BuildSummary {
   std::string id, python, variant;
   Verdict result = Verdict::running;
@@ -30,6 +46,15 @@ struct BuildSummary {
   std::vector<Share> targets;  // GPU code, as the binaries hold it
   Strings remarks;             // why it waits, and its warnings
   std::vector<FindingSummary> findings;  // gravest first
+  std::vector<FileSummary> files;
+  std::vector<TestSummary> tests;
+  Strings changes;  // since the last release; empty where the recipe names none
+};
+
+// The answer of the publishing gate.
+struct SignOff {
+  Strings objections, warnings;
+  Strings places;  // that the recipe publishes to
 };
 
 struct RunSummary {
@@ -37,6 +62,8 @@ struct RunSummary {
   double seconds = 0;
   std::vector<BuildSummary> builds;
   std::vector<JobEntry> jobs;
+  std::string source;  // such as "commit 1a2b3c4d5e6f, tag v1.0"
+  std::optional<SignOff> sign_off;
 
   // "3 passed, 1 failed"
   std::string outcome() const;

@@ -3,6 +3,7 @@
 #include "base/error.hpp"
 #include "base/hash.hpp"
 #include "base/interrupt.hpp"
+#include "base/os.hpp"
 #include "base/uninterrupted.hpp"
 #include "jobs/finish_job.hpp"
 #include "provenance/signing.hpp"
@@ -23,6 +24,10 @@ namespace {
 
 fs::path record_of(const fs::path& wheel) {
   return fs::path("records") / wheel += ".json";
+}
+
+fs::path mark_of(const fs::path& further_file) {
+  return fs::path("records") / further_file += source::further_file_mark;
 }
 
 // Only wheels that passed lie at the top, so that a glob there finds no other.
@@ -47,19 +52,59 @@ std::optional<BuildRecord> earlier_record(const fs::path& file) {
   }
 }
 
-fs::path provenance_of(fs::path record) {
-  return record.replace_extension(".intoto.jsonl");
+// Those of the records in the folder that can be read, each by its wheel's path.
+std::map<fs::path, BuildRecord> records_in(const fs::path& output) {
+  std::map<fs::path, BuildRecord> records;
+  if (!fs::is_directory(output / "records")) return records;
+  for (const fs::directory_entry& entry : fs::recursive_directory_iterator(output / "records")) {
+    if (!entry.path().filename().string().ends_with(".whl.json")) continue;
+    fs::path wheel = entry.path().lexically_relative(output / "records");
+    if (auto record = earlier_record(entry.path()))
+      records.emplace(wheel.replace_extension(), std::move(*record));
+  }
+  return records;
+}
+
+// Builds share an sdist, and often their artifacts.
+bool is_of_any_wheel(const fs::path& file, const std::map<fs::path, BuildRecord>& records) {
+  for (const auto& [wheel, record] : records) {
+    for (const FileRecord& further : record.files) {
+      if (wheel.parent_path() / further.path == file) return true;
+    }
+  }
+  return false;
+}
+
+std::string remedy_for_clash(FileKind kind) {
+  if (kind == FileKind::wheel) {
+    return "Pythons that share a wheel must share their build settings, or wheel.local-version "
+           "must tell them apart";
+  }
+  return fmt::format("make it reproducible, or set {} for one build alone, in a [[when]]",
+                     kind == FileKind::sdist ? "build.sdist" : "build.artifacts");
 }
 
 // The finished wheel, or the compiled one where the run stops before finishing.
 jobs::FinishJob::Output wheel_to_deliver(const Run& run, std::size_t build) {
   if (auto finished = run.output<jobs::FinishJob>(build)) return *finished;
   const auto compiled = run.output<jobs::CompileJob>(build).value();
-  return {.wheel = compiled.wheel, .tag = "unrepaired", .extras = compiled.extras};
+  jobs::FinishJob::Output made{.wheel = compiled.wheel,
+                               .tag = "unrepaired",
+                               .extras = compiled.extras,
+                               .further = compiled.further};
+  for (const jobs::CompiledWheel& other : compiled.more_wheels)
+    made.further.push_back({FileKind::wheel, other.wheel});
+  return made;
 }
 
 std::string command_for(const Secret& command, const Run& run) {
   return recipe::fill(command.reveal(), {{"recipe", run.recipe_folder}}, recipe::Syntax::shell);
+}
+
+void check_key_is_named(const std::string& key, const fs::path& recipe_folder) {
+  if (key.empty() || !recipe::fill_outside(key, recipe_folder).empty()) return;
+  throw Error(fmt::format("sign.key is {}, and that variable is empty", key),
+              "set it to the key's file, or build unsigned with --set sign.key=", ExitCode::usage);
 }
 
 }  // namespace
@@ -80,6 +125,7 @@ void Delivery::read_signing_keys() {
     const recipe::Sign& sign = build.sign;
     auto& signer = known[{sign.key, sign.command.reveal(), sign.public_key, sign.builder}];
     if (!signer && (!sign.key.empty() || !sign.command.empty())) {
+      check_key_is_named(sign.key, run_.recipe_folder);
       signer = std::make_shared<provenance::Signer>(provenance::SignerOptions{
           .key = recipe::recipe_path(run_.recipe_folder, sign.key),
           .command = command_for(sign.command, run_),
@@ -125,9 +171,19 @@ void Delivery::withdraw_earlier_pass(std::size_t build) const {
 }
 
 void Delivery::remove_wheel(const fs::path& wheel) const {
+  const auto record = earlier_record(output_ / record_of(wheel));
   remove_tree(output_ / wheel);
-  remove_tree(provenance_of(output_ / record_of(wheel)));
+  remove_tree(output_ / provenance_of(wheel));
   remove_tree(output_ / record_of(wheel));
+  if (!record || record->files.empty()) return;
+  const auto others = records_in(output_);
+  for (const FileRecord& further : record->files) {
+    const fs::path file = wheel.parent_path() / further.path;
+    if (leaves_folder(further.path) || is_of_any_wheel(file, others)) continue;
+    remove_tree(output_ / file);
+    remove_tree(output_ / provenance_of(file));
+    remove_tree(output_ / mark_of(file));
+  }
 }
 
 // Where earlier runs may have put the build's wheel, by their verdicts.
@@ -152,14 +208,33 @@ fs::path Delivery::choose_destination(std::size_t build, const std::string& name
       destination = folder_for(report.verdict) / variant / name;
   }
 
-  for (std::size_t other = 0; other < reports_.size(); ++other) {
-    if (reports_[other].wheel != destination || reports_[other].sha256 == report.sha256) continue;
-    throw Error(
-        fmt::format("{} also made {}, with other content", run_.builds[other].id.text(), name),
-        "Pythons that share a wheel must share their build settings, or wheel.local-version must "
-        "tell them apart");
-  }
+  check_is_free(destination, report.sha256, FileKind::wheel);
   return destination;
+}
+
+void Delivery::check_is_free(const fs::path& destination, const std::string& sha256,
+                             FileKind kind) const {
+  for (std::size_t other = 0; other < reports_.size(); ++other) {
+    const auto files = delivered_files(reports_[other]);
+    if (!files.contains(destination) || files.at(destination) == sha256) continue;
+    throw Error(fmt::format("{} also made {}, with other content", run_.builds[other].id.text(),
+                            destination.filename()),
+                remedy_for_clash(kind));
+  }
+}
+
+// Artifacts get a folder of their own, since their names seldom say which variant they are for.
+std::vector<FileRecord> Delivery::place_further_files(std::size_t build,
+                                                      const jobs::FurtherFiles& files) const {
+  std::vector<FileRecord> placed;
+  for (const auto& [kind, file] : files) {
+    std::string path = file.name;
+    if (kind == FileKind::artifact)
+      path = fmt::format("artifacts/{}/{}", run_.builds[build].id.variant.name(), file.name);
+    check_is_free(reports_[build].wheel.parent_path() / path, file.sha256, kind);
+    placed.push_back({kind, path, file.sha256, file.size});
+  }
+  return placed;
 }
 
 void Delivery::deliver(std::size_t build) {
@@ -169,16 +244,21 @@ void Delivery::deliver(std::size_t build) {
   report.size = made.wheel.size;
   report.tag = made.tag;
   report.wheel = choose_destination(build, made.wheel.name);
+  report.files = place_further_files(build, made.further);
   if (output_.empty()) return;
 
   if (!made.extras.empty()) deliver_extras(build, made.extras);
   if (!made.symbols.empty()) deliver_symbols(build, made.symbols);
-  write_blob(report.sha256, output_ / report.wheel);
+  const auto files = delivered_files(report);
   try {
+    for (const auto& [path, sha256] : files) {
+      if (path != report.wheel) write_file(output_ / mark_of(path), "");
+      write_blob(sha256, output_ / path);
+    }
     write_record(build);
-    provenance::remove_outdated_statements(output_ / report.wheel);
+    sign(build);
   } catch (const std::exception&) {
-    remove_tree(output_ / report.wheel);  // it may not go out unsigned
+    remove_wheel(report.wheel);  // it may not go out unsigned, or without its other files
     throw;
   }
 
@@ -225,10 +305,23 @@ void Delivery::write_record(std::size_t build) {
     if (const auto earlier = earlier_record(output_ / record_of(wheel)))
       carry_failures_over(*earlier, content);
   }
-  remove_tree(provenance_of(record));
+  remove_tree(output_ / provenance_of(report.wheel));
   write_file(record, pretty_json(content));
-  if (signers_[build] && report.verdict == Verdict::passed)
-    signers_[build]->attest(output_ / report.wheel, record, record.parent_path());
+}
+
+// A pending wheel that goes to a store is signed too, since the machines that test and publish it
+// have no key. Its statement says that the test is pending.
+void Delivery::sign(std::size_t build) const {
+  const BuildReport& report = reports_[build];
+  const bool is_due = report.verdict == Verdict::passed ||
+                      (report.verdict == Verdict::pending && !run_.settings.store.empty());
+  for (const auto& [path, sha256] : delivered_files(report)) {
+    if (signers_[build] && is_due) {
+      signers_[build]->attest(output_ / path, output_ / report.record,
+                              (output_ / provenance_of(path)).parent_path());
+    }
+    provenance::remove_outdated_statements(output_ / path);
+  }
 }
 
 void Delivery::close() const {
@@ -237,18 +330,26 @@ void Delivery::close() const {
     write_file(run_record_path(output_), pretty_json(run_record(run_, reports_)));
 }
 
-std::set<std::string> builds_with_failed_tests(const fs::path& output) {
-  std::set<std::string> builds;
-  if (!fs::is_directory(output / "records")) return builds;
-  for (const fs::directory_entry& entry : fs::recursive_directory_iterator(output / "records")) {
-    if (!entry.path().filename().string().ends_with(".whl.json")) continue;
-    const auto record = earlier_record(entry.path());
-    if (!record) continue;
-    for (const TestRecord& test : record->tests) {
-      if (test.result == Verdict::failed) builds.insert(test.build);
+std::vector<TestRecord> failed_tests_in(const fs::path& output) {
+  std::vector<TestRecord> failed;
+  for (const auto& [wheel, record] : records_in(output)) {
+    for (const TestRecord& test : record.tests) {
+      if (test.result == Verdict::failed) failed.push_back(test);
     }
   }
-  return builds;
+  return failed;
+}
+
+fs::path provenance_of(const fs::path& file) {
+  return fs::path("records") / file += ".intoto.jsonl";
+}
+
+std::map<fs::path, std::string> delivered_files(const BuildReport& report) {
+  if (report.wheel.empty()) return {};
+  std::map<fs::path, std::string> files{{report.wheel, report.sha256}};
+  for (const FileRecord& file : report.files)
+    files[report.wheel.parent_path() / file.path] = file.sha256;
+  return files;
 }
 
 Reports reports_of(const Run& run) {

@@ -2,8 +2,8 @@
 #pragma once
 
 #include <memory>
-#include <set>
 
+#include "jobs/setup.hpp"
 #include "run/run.hpp"
 
 namespace felloe::provenance {
@@ -32,6 +32,10 @@ class Delivery {
   void remove_wheel(const fs::path& wheel) const;
   std::vector<fs::path> same_wheel_elsewhere(std::size_t build) const;
   fs::path choose_destination(std::size_t build, const std::string& name) const;
+  std::vector<FileRecord> place_further_files(std::size_t build,
+                                              const jobs::FurtherFiles& files) const;
+  void check_is_free(const fs::path& destination, const std::string& sha256, FileKind kind) const;
+  void sign(std::size_t build) const;
   void deliver_extras(std::size_t build, const std::string& tree) const;
   void deliver_symbols(std::size_t build, const std::string& tree) const;
   void write_record(std::size_t build);
@@ -42,8 +46,13 @@ class Delivery {
   std::vector<std::shared_ptr<provenance::Signer>> signers_;  // by build; null for an unsigned one
 };
 
-// The ids of the builds that have a failed test in any record of an output folder.
-std::set<std::string> builds_with_failed_tests(const fs::path& output);
+// The failed tests in all records of an output folder.
+std::vector<TestRecord> failed_tests_in(const fs::path& output);
+
+// Where the provenance of a delivered file lies. Both paths start at the output folder.
+fs::path provenance_of(const fs::path& file);
+// The build's wheel and the files that go with it, each by its path from there, with its SHA-256.
+std::map<fs::path, std::string> delivered_files(const BuildReport& report);
 
 // The reports of a run, with nothing written.
 Reports reports_of(const Run& run);

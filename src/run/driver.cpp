@@ -38,14 +38,13 @@ Driver::Driver(const ProjectOptions& project, DriverOptions options)
 
   for (std::size_t i = 0; i < builds.size(); ++i) {
     RunBuild& build = run_.builds.emplace_back(RunBuild::of(builds[i]));
-    build.test_digest =
-        test_digest(run_.graph.jobs[*run_.graph.find(i, Step::test)], builds[i], project_);
+    build.test_digest = test_digest(run_.graph, i, project_);
     build.attempt = active_.folder().filename();
     // For a loose wheel the current folder may be anything, and is read only if a test needs it.
     if (project.for_wheels) continue;
     const SourceState& state = project_.state(builds[i].source);
     build.origin = {state.snapshot->commit(), state.branch, state.url, state.dirty,
-                    state.files_key};
+                    state.files_key,          state.tags};
     if (options_.locking) only_fetch(i);
   }
   if (!run_.settings.output.empty()) repeat_failed_tests();
@@ -74,7 +73,8 @@ void Driver::only_fetch(std::size_t build) {
   compile.after.clear();
   auto placement = compile.placement.get<jobs::Placement>();
   placement.only_fetch = true;
-  placement.test_runtime = project_.builds()[build].test.runtime;
+  for (const std::size_t test : run_.graph.tests_of(build))
+    placement.tests.push_back(project_.builds()[build].test_of(run_.graph.jobs[test].stage));
   compile.placement = placement;
 }
 
@@ -101,11 +101,12 @@ void Driver::prepare_all() {
 }
 
 void Driver::repeat_failed_tests() {
-  const std::set<std::string> failed = builds_with_failed_tests(run_.settings.output);
-  for (std::size_t build = 0; build < run_.builds.size(); ++build) {
-    if (failed.contains(run_.builds[build].id.text()))
-      run_.graph.jobs[*run_.graph.find(build, Step::test)].must_run =
-          "its wheel has since failed a test";
+  for (const TestRecord& failed : failed_tests_in(run_.settings.output)) {
+    for (std::size_t build = 0; build < run_.builds.size(); ++build) {
+      const auto job = run_.graph.find(build, Step::test, failed.stage);
+      if (job && run_.builds[build].id.text() == failed.build)
+        run_.graph.jobs[*job].must_run = "its wheel has since failed a test";
+    }
   }
 }
 

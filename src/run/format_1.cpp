@@ -22,6 +22,8 @@ class OldResult {
         return jobs::EnvironmentJob::Output{outputs_.get<Variables>(), outputs_.value("image", "")};
       case Step::dependencies:
         return jobs::DependenciesJob::Output{outputs_.value("entry", ""), tree("prefix")};
+      case Step::sdist:
+        break;  // format 1 had no such step
       case Step::compile:
         return jobs::CompileJob::Output{.wheel = wheel(), .extras = tree("extras")};
       case Step::finish:
@@ -56,7 +58,7 @@ class OldResult {
     return text.empty() ? absent : parse_json(text, fmt::format("a job's {}", name));
   }
 
-  jobs::StoredWheel wheel() const {
+  jobs::StoredFile wheel() const {
     return {outputs_.value("wheel", ""), notes_.value("sha256", ""),
             parse_number(notes_.value("size", "")).value_or(0), tree("wheel")};
   }

@@ -17,15 +17,17 @@ using recipe::Build;
 constexpr double shortest_timeout = 600;
 constexpr double longest_timeout = 2 * 3600;
 
-Strings slurm_arguments(Step step, const Build& build) {
+Strings slurm_arguments(Step step, const Build& build, const std::string& stage = {}) {
   const recipe::Slurm& slurm = build.slurm;
   std::string partition = slurm.partition;
+  std::string cluster = slurm.cluster;
   std::string cores, memory, gpus;
   if (step == Step::test) {
+    if (!slurm.test_cluster.empty()) cluster = slurm.test_cluster;
     if (!slurm.test_partition.empty()) partition = slurm.test_partition;
     cores = slurm.test_cores;
     memory = slurm.test_memory;
-    gpus = slurm.test_gpus.empty() && build.test.needs_gpu() ? "1" : slurm.test_gpus;
+    gpus = slurm.test_gpus.empty() && build.test_of(stage).needs_gpu() ? "1" : slurm.test_gpus;
   } else if (step == Step::dependencies || step == Step::compile) {
     cores = slurm.cores;
     memory = slurm.memory;
@@ -40,6 +42,7 @@ Strings slurm_arguments(Step step, const Build& build) {
   add("--gres=gpu:", gpus);
   add("--mem=", memory);
   add("--partition=", partition);
+  add("--clusters=", cluster);
   extend(arguments, slurm.args);
   return arguments;
 }
@@ -61,12 +64,14 @@ class Planner {
     graph_.jobs_of.emplace_back();
     add_environment(build);
     if (!build.dependencies.command.empty()) add_dependencies(build);
+    if (build.sdist) add_sdist(build);
     std::vector<std::size_t>& compiles = compiles_by_variant_[build.id.variant.name()];
     const std::vector<std::size_t> earlier_compiles = compiles;
     add_compile(build, compiles);
     add_finish(build, earlier_compiles);
     if (build.scan.enabled) add_scan(build);
     add_test(build);
+    for (const auto& [name, stage] : build.stages) add_test_stage(build, name);
   }
 
   Graph take() { return std::move(graph_); }
@@ -97,11 +102,21 @@ class Planner {
     add_shared(std::move(job), build);
   }
 
+  // An sdist is the same for every Python, so the variant's first one makes it.
+  void add_sdist(const Build& build) {
+    const Build* first =
+        first_with_sdist_.try_emplace(build.id.variant.name(), &build).first->second;
+    if (Json(first->source.changes) != Json(build.source.changes)) first = &build;
+    Job job = make_job<jobs::SdistJob>(*first, build.id.variant.name());
+    job.needs = jobs_of({Step::environment, Step::dependencies});
+    add_shared(std::move(job), build);
+  }
+
   // A variant's first Python goes ahead, so that the others find its objects in ccache, or take
   // its wheel whole.
   void add_compile(const Build& build, std::vector<std::size_t>& compiles) {
     Job job = make_job<jobs::CompileJob>(build, build.id.text());
-    job.needs = jobs_of({Step::environment, Step::dependencies});
+    job.needs = jobs_of({Step::environment, Step::dependencies, Step::sdist});
     if (!compiles.empty()) job.after = {compiles.front()};
     job.timeout = build.timeouts.compile.seconds;
     job.parallel = true;
@@ -140,6 +155,19 @@ class Planner {
     add_own(std::move(job));
   }
 
+  void add_test_stage(const Build& build, const std::string& name) {
+    const recipe::TestStage& stage = build.stages.at(name);
+    add_own({.name = fmt::format("test {} {}", build.id.text(), name),
+             .step = Step::test,
+             .spec = jobs::TestJob::spec_of(build, name),
+             .needs = jobs_of({Step::environment, Step::finish}),
+             .gates = jobs_of({Step::scan, Step::test}),
+             .exclusive = stage.test.needs_gpu() ? "gpu" : "",
+             .timeout = stage.timeout.seconds,
+             .batch_arguments = slurm_arguments(Step::test, build, name),
+             .stage = name});
+  }
+
   // Builds share a job where it has the same spec, the same needs and the same source.
   void add_shared(Job job, const Build& build) {
     if (job.step > until_) return;
@@ -169,6 +197,7 @@ class Planner {
   std::map<std::string, std::size_t> shared_;
   std::set<std::string> shared_names_;
   std::map<std::string, std::vector<std::size_t>> compiles_by_variant_;
+  std::map<std::string, const Build*> first_with_sdist_;  // by variant
 };
 
 // Whether two compile jobs are the same but for their Python.
@@ -181,11 +210,17 @@ bool differ_only_in_python(const Job& first, const Job& second) {
 
 }  // namespace
 
-std::optional<std::size_t> Graph::find(std::size_t build, Step step) const {
+std::optional<std::size_t> Graph::find(std::size_t build, Step step, std::string_view stage) const {
   for (const std::size_t job : jobs_of.at(build)) {
-    if (jobs.at(job).step == step) return job;
+    if (jobs.at(job).step == step && jobs.at(job).stage == stage) return job;
   }
   return std::nullopt;
+}
+
+std::vector<std::size_t> Graph::tests_of(std::size_t build) const {
+  std::vector<std::size_t> tests = jobs_of.at(build);
+  std::erase_if(tests, [&](std::size_t job) { return jobs.at(job).step != Step::test; });
+  return tests;
 }
 
 Step parse_step(const std::string& name) {
@@ -217,8 +252,7 @@ std::optional<std::size_t> find_reusable_wheel(const Graph& graph,
         other == first || (candidate.step == Step::compile && candidate.after == job.after);
     if (!is_of_variant || !outcomes[other].succeeded()) continue;
     const auto compiled = outcomes[other].result.output.get<jobs::CompileJob::Output>();
-    if (jobs::wheel_suits(compiled.wheel.name, python) && differ_only_in_python(candidate, job))
-      return other;
+    if (compiled.suits(python) && differ_only_in_python(candidate, job)) return other;
   }
   return std::nullopt;
 }

@@ -12,7 +12,9 @@ struct Graph {
   std::vector<std::vector<std::size_t>> jobs_of;
   std::vector<std::size_t> owners;  // for each job, the first build that has it
 
-  std::optional<std::size_t> find(std::size_t build, Step step) const;
+  std::optional<std::size_t> find(std::size_t build, Step step, std::string_view stage = {}) const;
+  // The main test, and then one for each stage.
+  std::vector<std::size_t> tests_of(std::size_t build) const;
 };
 FELLOE_FIELDS(Graph, jobs, jobs_of, owners)
 

@@ -43,6 +43,12 @@ class InputReader {
     }
   }
 
+  void complete(jobs::SdistJob::Spec& spec) {
+    add_common(spec.setup);
+    add_requirement_files(spec.build.required, spec.setup.files);
+    add_whole_repository(spec.setup.source);
+  }
+
   void complete(jobs::CompileJob::Spec& spec) {
     add_common(spec.setup);
     add_requirement_files(spec.build.required, spec.setup.files);
@@ -182,6 +188,21 @@ class InputReader {
   jobs::Placement& placement_;
 };
 
+std::string digest_of_test(const engine::Job& test, const Build& build, Project& project) {
+  const auto spec = test.spec.get<jobs::TestJob::Spec>();
+  const std::string beside_recipe =
+      jobs::reaches_recipe_folder(test.spec) ? RecipeFiles(project, build).key() : "";
+  Json parts = Json::array({spec.test, spec.setup.settings.environment.setup, spec.setup.source,
+                            spec.setup.files, beside_recipe});
+  if (const Strings& commands = spec.setup.settings.environment.before_all; !commands.empty())
+    parts.push_back(commands);
+  // A test that accepts more, or loads less, is another test.
+  if (!spec.gate.empty()) parts.push_back(spec.gate);
+  if (!spec.loading.ignore.empty() || !spec.loading.excluded.empty())
+    parts.push_back(Json::array({spec.loading.ignore, spec.loading.excluded}));
+  return sha256(compact_json(parts)).hex();
+}
+
 }  // namespace
 
 void add_inputs(Graph& graph, Project& project, const tools::PinSources& pins, bool tests_alone) {
@@ -207,19 +228,13 @@ void add_inputs(Graph& graph, Project& project, const tools::PinSources& pins, b
   }
 }
 
-std::string test_digest(const engine::Job& test, const Build& build, Project& project) {
-  const auto spec = test.spec.get<jobs::TestJob::Spec>();
-  const std::string beside_recipe =
-      jobs::reaches_recipe_folder(test.spec) ? RecipeFiles(project, build).key() : "";
-  Json parts = Json::array({spec.test, spec.setup.settings.environment.setup, spec.setup.source,
-                            spec.setup.files, beside_recipe});
-  if (const Strings& commands = spec.setup.settings.environment.before_all; !commands.empty())
-    parts.push_back(commands);
-  // A test that accepts more, or loads less, is another test.
-  if (!spec.gate.empty()) parts.push_back(spec.gate);
-  if (!spec.loading.ignore.empty() || !spec.loading.excluded.empty())
-    parts.push_back(Json::array({spec.loading.ignore, spec.loading.excluded}));
-  return sha256(compact_json(parts)).hex();
+std::string test_digest(const Graph& graph, std::size_t build, Project& project) {
+  Strings digests;
+  for (const std::size_t job : graph.tests_of(build)) {
+    const engine::Job& test = graph.jobs[job];
+    digests.push_back(test.stage + digest_of_test(test, project.builds()[build], project));
+  }
+  return digests.size() == 1 ? digests[0] : sha256(join(digests, "\n")).hex();
 }
 
 void add_machine_inputs(engine::Job& job) {

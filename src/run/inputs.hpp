@@ -11,9 +11,9 @@ namespace felloe::run {
 // the job its placement. With `tests_alone`, only the jobs that test an existing wheel get inputs.
 void add_inputs(Graph& graph, Project& project, const tools::PinSources& pins, bool tests_alone);
 
-// Stands for a test whose inputs have been added: its settings and the files that it can read, but
-// neither the machine nor the Python that it runs on.
-std::string test_digest(const engine::Job& test, const recipe::Build& build, Project& project);
+// Stands for a build's tests, once their inputs have been added: their settings and the files that
+// they can read, but neither the machine nor the Python that they run on.
+std::string test_digest(const Graph& graph, std::size_t build, Project& project);
 
 // Notes in a test job's spec what this machine can test. Other jobs stay as they are.
 void add_machine_inputs(engine::Job& job);

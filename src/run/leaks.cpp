@@ -1,6 +1,7 @@
 #include "run/leaks.hpp"
 
 #include "base/named_secrets.hpp"
+#include "jobs/further_scans.hpp"
 #include "jobs/job_types.hpp"
 #include "jobs/options.hpp"
 #include "recipe/build_json.hpp"
@@ -74,6 +75,14 @@ Strings find_leaks(const Run& run, std::size_t build, const Variables& inputs) {
                   scan::find_secrets(cache_entry("blobs", finished.wheel.sha256),
                                      jobs::files_of({{"extras", finished.extras}}), secrets),
                   reasons);
+    for (const auto& [kind, file] : finished.further) {
+      const fs::path blob = cache_entry("blobs", file.sha256);
+      const scan::NamedFiles files{{jobs::finding_path(kind, file.name), blob}};
+      judge_and_add(run, build,
+                    kind == FileKind::wheel ? scan::find_secrets(blob, {}, secrets)
+                                            : scan::find_values({}, files, secrets),
+                    reasons);
+    }
     unread["symbols"] = finished.symbols;
   }
   const scan::NamedFiles files = jobs::files_of(unread);

@@ -92,13 +92,36 @@ void aim_test_at(const fs::path& wheel, const Target& target, engine::Job& job) 
 }
 
 // What each job before the test would have given, had it made this wheel.
-Json assumed_output(Step step, const jobs::StoredWheel& wheel, const Target& target) {
+Json assumed_output(Step step, const jobs::StoredFile& wheel, const Target& target,
+                    const jobs::FurtherFiles& further) {
   if (step == Step::compile) return jobs::CompileJob::Output{.wheel = wheel};
   if (step == Step::finish) {
-    return jobs::FinishJob::Output{
-        .wheel = wheel, .tag = target.tag(), .needs_libstdcxx = true, .is_loose = true};
+    return jobs::FinishJob::Output{.wheel = wheel,
+                                   .tag = target.tag(),
+                                   .needs_libstdcxx = true,
+                                   .is_loose = true,
+                                   .further = further};
   }
+  if (step == Step::test) return jobs::TestJob::Output{.reason = "--stage left its test out"};
   return jobs::with_job_type(step, []<typename Job>(Job) { return Json(typename Job::Output{}); });
+}
+
+// The wheel's record names the wheels and artifacts that were built with it, and lie beside it.
+jobs::FurtherFiles further_files(const fs::path& wheel, const std::string& digest,
+                                 const Interpreter& python) {
+  const auto path = provenance::find_build_record(wheel);
+  if (!path) return {};
+  const BuildRecord record = read_build_record(*path);
+  if (record.wheel.sha256 != digest) return {};
+  jobs::FurtherFiles files;
+  for (const FileRecord& file : record.files) {
+    if (file.kind == FileKind::sdist) continue;
+    if (file.kind == FileKind::wheel && !jobs::wheel_suits(file.path, python)) continue;
+    files.push_back({file.kind, jobs::StoredFile::of(wheel.parent_path() / file.path)});
+    if (files.back().file.sha256 != file.sha256)
+      fail("{} is not the file that was built with {}", file.path, wheel.filename());
+  }
+  return files;
 }
 
 void add_to_record(const Run& run, const fs::path& wheel, const std::string& digest) {
@@ -108,17 +131,25 @@ void add_to_record(const Run& run, const fs::path& wheel, const std::string& dig
   if (record.wheel.sha256 != digest) return;
 
   const Reports reports = reports_of(run);
+  bool is_other_test = false;
   for (std::size_t build = 0; build < reports.size(); ++build) {
-    const Verdict verdict = reports[build].verdict;
-    if (verdict != Verdict::passed && verdict != Verdict::failed) continue;
-    if (add_later_test(record, run.builds[build], test_record(run, build))) {
-      if (const auto test = run.output<jobs::TestJob>(build))
+    if (reports[build].verdict == Verdict::withheld) continue;
+    for (const std::size_t job : run.tests_of(build)) {
+      const engine::Outcome& outcome = run.outcomes[job];
+      const Verdict verdict = verdict_of(outcome, Step::test);
+      if (verdict != Verdict::passed && verdict != Verdict::failed) continue;
+      if (!add_later_test(record, run.builds[build], test_record(run, job))) {
+        is_other_test = true;
+        continue;
+      }
+      if (const auto test = outcome.result.output.get<std::optional<jobs::TestJob::Output>>())
         add_findings(record.findings, test->findings);
-      for (const std::string& warning : run.outcome(build, Step::test)->result.warnings) {
+      for (const std::string& warning : outcome.result.warnings) {
         if (!has(record.warnings, warning)) record.warnings.push_back(warning);
       }
-      continue;
     }
+  }
+  if (is_other_test) {
     warn(fmt::format("{} was built with another test than this one, so its record stays as it is",
                      wheel.filename()));
     say("hint: run `felloe test` in the source that it was built from, or name that with "
@@ -129,7 +160,8 @@ void add_to_record(const Run& run, const fs::path& wheel, const std::string& dig
 
 }  // namespace
 
-Run test_loose_wheel(const fs::path& wheel, ProjectOptions options, const Execution& execution) {
+Run test_loose_wheel(const fs::path& wheel, ProjectOptions options, const Strings& stages,
+                     const Execution& execution) {
   const Target target = oldest_target(wheel::Wheel::open(wheel).name());
   if (options.selection.pythons.empty()) options.selection.pythons = {oldest_python(wheel).name()};
   options.for_wheels = true;
@@ -138,16 +170,21 @@ Run test_loose_wheel(const fs::path& wheel, ProjectOptions options, const Execut
 
   Driver driver(options, {.command = "felloe test " + shell_quote(wheel.string())});
   Run& run = driver.run();
-  const auto stored = jobs::StoredWheel::of(wheel);
+  check_stage_names(run.graph, stages);
+  const auto stored = jobs::StoredFile::of(wheel);
   for (std::size_t index = 0; index < run.graph.jobs.size(); ++index) {
     engine::Job& job = run.graph.jobs[index];
     const bool gets_image = job.step == Step::environment &&
                             environment::describe(jobs::setup_of(job.spec)->settings).in_container;
-    if (job.step == Step::test) {
+    if (job.step == Step::test && is_of_stages(job, stages)) {
       aim_test_at(wheel, target, job);
     } else if (!gets_image) {
-      run.outcomes[index] = {.state = engine::State::cached,
-                             .result = {.output = assumed_output(job.step, stored, target)}};
+      const Interpreter& python = run.builds[run.graph.owners[index]].id.python;
+      const auto further = job.step == Step::finish ? further_files(wheel, stored.sha256, python)
+                                                    : jobs::FurtherFiles{};
+      run.outcomes[index] = {
+          .state = engine::State::cached,
+          .result = {.output = assumed_output(job.step, stored, target, further)}};
     }
   }
   driver.execute(execution);

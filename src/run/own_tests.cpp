@@ -15,7 +15,7 @@ std::map<std::string, Json> test_settings(const Json& settings) {
 }
 
 void put_test(BuildRecord& record, const TestRecord& test) {
-  std::erase_if(record.tests, [&](const TestRecord& old) { return old.build == test.build; });
+  std::erase_if(record.tests, [&](const TestRecord& old) { return old.is_same_test(test); });
   record.tests.push_back(test);
 }
 
@@ -43,7 +43,8 @@ void carry_failures_over(const BuildRecord& earlier, BuildRecord& record) {
   if (earlier.wheel.sha256 != record.wheel.sha256) return;
   for (const TestRecord& old : earlier.tests) {
     if (old.result != Verdict::failed) continue;
-    const auto now = std::ranges::find(record.tests, old.build, &TestRecord::build);
+    const auto now = std::ranges::find_if(
+        record.tests, [&](const TestRecord& one) { return one.is_same_test(old); });
     if (now == record.tests.end() || now->result != Verdict::passed) put_test(record, old);
   }
 }

@@ -55,30 +55,34 @@ void describe_compile(const Build& build, Lines& lines) {
   lines.commands(settings.after);
   lines.commands(settings.cleanup);
   lines.list("keep", settings.outputs);
+  lines.list("take the wheels of", settings.more_wheels);
+  lines.list("release", settings.artifacts);
 }
 
 void describe_finish(const Build& build, Lines& lines) {
   if (!build.wheel.name.empty()) lines.say("rename to " + build.wheel.name);
   if (!build.wheel.local_version.empty())
     lines.say("add the local version " + build.wheel.local_version);
-  lines.say("repair for " + build.target().tag());
+  lines.say(build.repair.enabled ? "repair for " + build.target().tag()
+                                 : "check the wheel's own tag");
   lines.list("leave out", build.repair.exclude);
   lines.list("take libraries from", build.repair.from_wheels);
 }
 
-void describe_test(const Build& build, Lines& lines) {
+void describe_test(const Build& build, const recipe::Test& test, Lines& lines) {
   lines.say(fmt::format("install the wheel for Python {} on the {} runtime", build.id.python.name(),
-                        build.test.runtime.value()));
-  lines.list("and also", build.test.required);
-  lines.variables(build.test.env);
-  lines.commands(build.test.before);
-  if (build.test.command.empty()) lines.say("import its packages and extension modules");
-  lines.commands(build.test.command);
+                        test.runtime.value()));
+  lines.list("and also", test.required);
+  lines.list("and the programs of", test.packages);
+  lines.variables(test.env);
+  lines.commands(test.before);
+  if (test.command.empty()) lines.say("import its packages and extension modules");
+  lines.commands(test.command);
 }
 
-Strings describe_job(Step step, const Build& build) {
+Strings describe_job(const engine::Job& job, const Build& build) {
   Lines lines;
-  switch (step) {
+  switch (job.step) {
     case Step::environment: {
       const auto description = environment::describe(jobs::shared_setup(build).settings);
       for (const std::string& action : description.actions) lines.say(action);
@@ -87,6 +91,9 @@ Strings describe_job(Step step, const Build& build) {
     case Step::dependencies:
       lines.variables(build.dependencies.env);
       lines.commands(build.dependencies.command);
+      break;
+    case Step::sdist:
+      lines.say("call the PEP 517 backend's build_sdist");
       break;
     case Step::compile:
       describe_compile(build, lines);
@@ -99,7 +106,7 @@ Strings describe_job(Step step, const Build& build) {
       lines.commands(build.scan.command);
       break;
     case Step::test:
-      describe_test(build, lines);
+      describe_test(build, build.test_of(job.stage), lines);
       break;
   }
   return lines.take();
@@ -129,7 +136,7 @@ std::string plan_text(const std::vector<Build>& builds, const Graph& graph, bool
   for (std::size_t i = 0; i < graph.jobs.size(); ++i) {
     text += graph.jobs[i].name + "\n";
     if (!commands) continue;
-    for (const std::string& line : describe_job(graph.jobs[i].step, builds[graph.owners[i]]))
+    for (const std::string& line : describe_job(graph.jobs[i], builds[graph.owners[i]]))
       text += "    " + replace_all(trim(line), "\n", "\n      ") + "\n";
   }
   return text;
@@ -155,7 +162,7 @@ Json plan_json(const std::vector<Build>& builds, const Graph& graph) {
                             {"step", job.step},
                             {"needs", job_names(graph, job.prerequisites())},
                             {"after", job_names(graph, job.after)},
-                            {"actions", describe_job(job.step, builds[graph.owners[i]])}});
+                            {"actions", describe_job(job, builds[graph.owners[i]])}});
   }
   return plan;
 }

@@ -15,6 +15,7 @@
 #include "run/recipe_secrets.hpp"
 #include "source/fetch.hpp"
 #include "source/git.hpp"
+#include "source/trigger.hpp"
 #include "store/cache.hpp"
 #include "store/sharing.hpp"
 
@@ -125,8 +126,10 @@ Project::Project(const ProjectOptions& options)
   if (name_ != folder_ && !options.config && !fs::exists(lock_file_)) {
     lock_file_ = sdist ? fs::absolute(source + ".lock") : fs::absolute("felloe.lock");
   }
-  builds_ = resolve_builds();
-  for (const recipe::Build& build : builds_) {
+  builds_ = builds_for(options.selection.occasion);
+  for (recipe::Build& build : builds_) {
+    // Some backends can make an sdist only in a git checkout, and the user has this one already.
+    if (sdist && build.source.git.empty()) build.sdist = false;
     const fs::path folder = folder_of(build.source);
     add_secrets_of(build, folder, recipe_.folder);
     if (!options.for_wheels && build.compile.command.empty() &&
@@ -142,11 +145,13 @@ Project::Project(const ProjectOptions& options)
     report_notes(*recipe_.translation, builds_, !options.read_only && !options.for_wheels);
 }
 
-std::vector<recipe::Build> Project::resolve_builds() {
+std::vector<recipe::Build> Project::builds_for(recipe::Occasion occasion) {
+  recipe::Selection selection = options_.selection;
+  selection.occasion = occasion;
   const bool is_locked = !options_.locking && fs::exists(lock_file_);
   std::optional<bool> allows_rust;
   std::vector<recipe::Build> builds = recipe::resolve(
-      recipe_, options_.selection,
+      recipe_, selection,
       {[this](const recipe::Source& wanted) -> const recipe::ProjectFacts& {
          return facts(wanted);
        },
@@ -217,6 +222,7 @@ const recipe::ProjectFacts& Project::facts(const recipe::Source& source) {
     facts_[folder] = recipe::read_project_facts(folder);
     // A clone has no branch of its own.
     if (!source.git.empty()) facts_[folder].branch = source.ref;
+    if (source.git.empty()) facts_[folder].tags = source::tags_of_this_run(facts_[folder].tags);
   }
   return facts_[folder];
 }
@@ -249,6 +255,7 @@ SourceState& Project::state(const recipe::Source& source) {
         source.git.empty() ? source::ask_git(top, {"config", "remote.origin.url"}).value_or("")
                            : source.git);
     state.branch = facts(source).branch;
+    state.tags = facts(source).tags;
     state.dirty = !source::ask_git(top, {"status", "--porcelain", "--untracked-files=no"})
                        .value_or("")
                        .empty();

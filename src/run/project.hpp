@@ -28,6 +28,7 @@ struct SourceState {
   std::string files_key, git_key;
   std::string date;  // SOURCE_DATE_EPOCH
   std::string url, branch;
+  Strings tags;
   bool dirty = false;
   std::string tree;  // once it is saved
 
@@ -45,11 +46,12 @@ class Project {
   const fs::path& folder() const { return folder_; }
   const fs::path& lock_file() const { return lock_file_; }  // it may not exist
 
+  // The builds that the same recipe would give then.
+  std::vector<recipe::Build> builds_for(recipe::Occasion occasion);
   const recipe::ProjectFacts& facts(const recipe::Source& source);
   SourceState& state(const recipe::Source& source);
 
  private:
-  std::vector<recipe::Build> resolve_builds();
   fs::path fetch(const std::string& key, const std::function<void(const fs::path&)>& make);
   fs::path clone(const recipe::Source& source);
   fs::path folder_of(const recipe::Source& source);

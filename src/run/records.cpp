@@ -44,11 +44,24 @@ std::vector<PackageRecord> packages_of(const Run& run, std::size_t build, bool f
 std::vector<TestRecord> tests_of(const Run& run, const Reports& reports, std::size_t build) {
   std::vector<TestRecord> tests;
   for (std::size_t other = 0; other < reports.size(); ++other) {
-    const engine::Outcome* test = run.outcome(other, Step::test);
-    if (test != nullptr && test->succeeded() && reports[other].sha256 == reports[build].sha256)
-      tests.push_back(test_record(run, other));
+    if (reports[other].sha256 != reports[build].sha256) continue;
+    for (const std::size_t job : run.tests_of(other)) {
+      if (run.outcomes[job].succeeded()) tests.push_back(test_record(run, job));
+    }
   }
   return tests;
+}
+
+// One wheel may serve several Pythons, each with further wheels of its own.
+std::vector<FileRecord> files_of(const Reports& reports, std::size_t build) {
+  std::vector<FileRecord> files;
+  for (const BuildReport& other : reports) {
+    if (other.wheel != reports[build].wheel) continue;
+    for (const FileRecord& file : other.files) {
+      if (std::ranges::count(files, file) == 0) files.push_back(file);
+    }
+  }
+  return files;
 }
 
 Variables own_tests_of(const Run& run, const Reports& reports, std::size_t build) {
@@ -188,11 +201,16 @@ std::optional<RuntimeFacts> runtime_of(const Run& run, std::size_t build) {
   return test ? test->runtime : std::nullopt;
 }
 
-TestRecord test_record(const Run& run, std::size_t build) {
-  const auto test = run.output<jobs::TestJob>(build).value_or(jobs::TestJob::Output{});
-  const bool succeeded = run.outcome(build, Step::test)->succeeded();
-  return {run.builds[build].id.text(), succeeded ? test.verdict : Verdict::failed, test.runner,
-          test.runtime};
+TestRecord test_record(const Run& run, std::size_t job) {
+  const engine::Outcome& outcome = run.outcomes[job];
+  const auto test = outcome.result.output.get<std::optional<jobs::TestJob::Output>>().value_or(
+      jobs::TestJob::Output{});
+  return {.build = run.builds[run.graph.owners[job]].id.text(),
+          .result = outcome.succeeded() ? test.verdict : Verdict::failed,
+          .runner = test.runner,
+          .runtime = test.runtime,
+          .stage = run.graph.jobs[job].stage,
+          .gpu = test.had_gpu};
 }
 
 BuildRecord build_record(const Run& run, const Reports& reports, std::size_t build) {
@@ -220,7 +238,10 @@ BuildRecord build_record(const Run& run, const Reports& reports, std::size_t bui
           .own_tests = own_tests_of(run, reports, build),
           .warnings = warnings_of_wheel(run, reports, build),
           .image = run.output<jobs::EnvironmentJob>(build).value().image,
-          .leaks = known_leaks(run, build)};
+          .leaks = known_leaks(run, build),
+          .files = files_of(reports, build),
+          .must_be_signed = run.builds[build].must_be_signed,
+          .changes = scanned.changes};
 }
 
 RunRecord run_record(const Run& run, const Reports& reports) {

@@ -6,7 +6,7 @@
 namespace felloe::run {
 
 BuildRecord build_record(const Run& run, const Reports& reports, std::size_t build);
-TestRecord test_record(const Run& run, std::size_t build);
+TestRecord test_record(const Run& run, std::size_t job);
 RunRecord run_record(const Run& run, const Reports& reports);
 
 // Nothing for a job that did not run now, or compiled nothing through ccache.

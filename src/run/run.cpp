@@ -27,13 +27,21 @@ Run revealed_run(const Json& state) {
 }  // namespace
 
 RunBuild RunBuild::of(const recipe::Build& build) {
-  return {build.id, build.folder, recipe::public_settings(build), build.sign,
-          build.symbol_delivery};
+  return {.id = build.id,
+          .folder = build.folder,
+          .settings = recipe::public_settings(build),
+          .sign = build.sign,
+          .symbols = build.symbol_delivery,
+          .must_be_signed = !build.sign.key.empty() || !build.sign.command.empty()};
 }
 
 bool Run::is_over(std::size_t build) const {
   return std::ranges::all_of(graph.jobs_of[build],
                              [&](std::size_t job) { return !wanted(job) || outcomes[job].over(); });
+}
+
+std::vector<std::size_t> Run::tests_of(std::size_t build) const {
+  return settings.until < Step::test ? std::vector<std::size_t>{} : graph.tests_of(build);
 }
 
 const engine::Outcome* Run::outcome(std::size_t build, Step step) const {

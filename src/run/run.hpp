@@ -14,12 +14,14 @@ struct RunBuild {
   recipe::Sign sign;
   recipe::SymbolDelivery symbols;
   Origin origin;
-  std::string test_digest;  // see inputs.hpp
-  std::string attempt;      // tells apart the runs that were given the same id
+  std::string test_digest;      // see inputs.hpp
+  std::string attempt;          // tells apart the runs that were given the same id
+  bool must_be_signed = false;  // unlike `sign`, this goes with it to other machines
 
   static RunBuild of(const recipe::Build& build);
 };
-FELLOE_FIELDS(RunBuild, id, folder, settings, sign, symbols, origin, test_digest, attempt)
+FELLOE_FIELDS(RunBuild, id, folder, settings, sign, symbols, origin, test_digest, attempt,
+              must_be_signed)
 
 struct BuildReport {
   Verdict verdict = Verdict::running;
@@ -30,6 +32,7 @@ struct BuildReport {
   fs::path record;  // likewise
   std::string sha256, tag;
   std::uint64_t size = 0;
+  std::vector<FileRecord> files;  // that go with the wheel
 };
 
 // What the command line asked of a run.
@@ -59,6 +62,8 @@ struct Run {
   bool wanted(std::size_t job) const { return graph.jobs[job].step <= settings.until; }
   bool is_over(std::size_t build) const;
 
+  // The build's test jobs, as far as they are wanted.
+  std::vector<std::size_t> tests_of(std::size_t build) const;
   // Null where the build has no such job, or it is not wanted.
   const engine::Outcome* outcome(std::size_t build, Step step) const;
   // The same for the job whose result the build goes on with, which may be another build's.

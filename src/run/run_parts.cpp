@@ -16,7 +16,8 @@ void renumber(engine::Job& job, const std::function<std::size_t(std::size_t)>& n
 
 bool is_about(const LaterOutcome& later, const Run& run, std::size_t index) {
   const RunBuild& build = run.builds[index];
-  if (build.id.text() != later.build || !run.graph.find(index, later.step)) return false;
+  if (build.id.text() != later.build || !run.graph.find(index, later.step, later.stage))
+    return false;
   const auto finished = run.output<jobs::FinishJob>(index);
   if (!finished || finished->wheel.sha256 != later.wheel) return false;
   if (later.attempt == build.attempt) return true;
@@ -51,15 +52,18 @@ Run part_of(const Run& run, std::size_t build) {
   for (const std::size_t index : run.graph.jobs_of[build]) {
     engine::Job job = run.graph.jobs[index];
     job.name = fmt::format("{} {}", job.step, part.builds[0].id.text());
+    if (!job.stage.empty()) job.name += " " + job.stage;
     job.after.clear();
     renumber(job, [&](std::size_t old) { return *graph.find(0, run.graph.jobs[old].step); });
 
     engine::Outcome outcome = run.outcomes[index];
-    if (const engine::Outcome* used = run.used_outcome(build, job.step))
-      outcome.result = used->result;
+    // The build may have gone on with the wheel of another.
+    const engine::Outcome* used = run.used_outcome(build, Step::compile);
+    if (job.step == Step::compile && used != nullptr) outcome.result = used->result;
     // What follows a failure will never run.
-    const bool follows_failure =
-        !part.outcomes.empty() && part.outcomes.back().over() && !part.outcomes.back().succeeded();
+    const bool follows_failure = std::ranges::any_of(job.prerequisites(), [&](std::size_t need) {
+      return part.outcomes[need].over() && !part.outcomes[need].succeeded();
+    });
     if (follows_failure && !outcome.over()) outcome.state = engine::State::blocked;
 
     graph.jobs_of[0].push_back(graph.jobs.size());
@@ -90,22 +94,22 @@ void apply_later_outcomes(Run& run, std::vector<LaterOutcome> outcomes) {
   for (const LaterOutcome& later : outcomes) {
     for (std::size_t build = 0; build < run.builds.size(); ++build) {
       if (!is_about(later, run, build)) continue;
-      engine::Outcome& known = run.outcomes[*run.graph.find(build, later.step)];
+      engine::Outcome& known = run.outcomes[*run.graph.find(build, later.step, later.stage)];
       if (outranks(later, known)) known = later.outcome;
     }
   }
 }
 
 void mark_unchecked_as_pending(Run& run) {
-  const auto mark = [&](std::size_t build, Step step, const Json& output) {
-    const auto job = run.graph.find(build, step);
-    if (job && !run.outcomes[*job].over())
-      run.outcomes[*job] = {.state = engine::State::cached, .result = {.output = output}};
+  const auto mark = [&](std::size_t job, const Json& output) {
+    if (!run.outcomes[job].over())
+      run.outcomes[job] = {.state = engine::State::cached, .result = {.output = output}};
   };
   for (std::size_t build = 0; build < run.builds.size(); ++build) {
     if (!run.outcome(build, Step::finish)->succeeded()) continue;
-    mark(build, Step::scan, jobs::ScanJob::Output{});
-    mark(build, Step::test, jobs::TestJob::Output{.reason = "it has not been tested"});
+    if (const auto scan = run.graph.find(build, Step::scan)) mark(*scan, jobs::ScanJob::Output{});
+    for (const std::size_t test : run.graph.tests_of(build))
+      mark(test, jobs::TestJob::Output{.reason = "it has not been tested"});
   }
 }
 

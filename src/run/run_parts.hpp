@@ -16,8 +16,9 @@ struct LaterOutcome {
   Step step = Step::test;
   engine::Outcome outcome;
   std::string attempt, test_digest;  // of the build, as it was stored then
+  std::string stage;
 };
-FELLOE_FIELDS(LaterOutcome, build, wheel, step, outcome, attempt, test_digest)
+FELLOE_FIELDS(LaterOutcome, build, wheel, step, outcome, attempt, test_digest, stage)
 
 // Each counts only for the very bytes and the test that it was about, and the newest verdict holds.
 // Where the build has been stored anew under the same id, only the failures of before still count.

@@ -38,6 +38,10 @@ LaterOutcome read_later_outcome(int format, const Json& content) {
           outcome_from_format_1(content.at("outcome"), step)};
 }
 
+std::string provenance_name(const Run& run, const std::string& sha256) {
+  return fmt::format("provenance/{}/{}.intoto.jsonl", run.id, sha256);
+}
+
 bool is_build_document(const fs::path& name) {
   return name.parent_path().filename() == "builds";
 }
@@ -174,11 +178,29 @@ void SharedStore::put_build(const Run& run, std::size_t build) const {
   put_document(fmt::format("runs/{}/builds/{}.json", run.id, run.builds[build].id.text()), part);
 }
 
-void SharedStore::put_outcome(const Run& run, std::size_t build, Step step) const {
-  const std::string wheel = run.output<jobs::FinishJob>(build).value().wheel.sha256;
+void SharedStore::put_outcome(const Run& run, std::size_t job) const {
+  const RunBuild& build = run.builds[run.graph.owners[job]];
+  const Step step = run.graph.jobs[job].step;
+  const std::string wheel = run.output<jobs::FinishJob>(run.graph.owners[job]).value().wheel.sha256;
   put_document(fmt::format("runs/{}/results/{}/{}-{}.json", run.id, wheel, step, unique_name()),
-               LaterOutcome{run.builds[build].id.text(), wheel, step, *run.outcome(build, step),
-                            run.builds[build].attempt, run.builds[build].test_digest});
+               LaterOutcome{build.id.text(), wheel, step, run.outcomes[job], build.attempt,
+                            build.test_digest, run.graph.jobs[job].stage});
+}
+
+void SharedStore::put_provenance(const Run& run, const BuildReport& report) const {
+  for (const auto& [path, sha256] : delivered_files(report)) {
+    const fs::path file = run.settings.output / provenance_of(path);
+    if (fs::exists(file))
+      bucket_->put(provenance_name(run, sha256), file, Bucket::Existing::replace);
+  }
+}
+
+void SharedStore::fetch_provenance(const Run& run, const BuildReport& report,
+                                   const fs::path& folder) const {
+  for (const auto& [path, sha256] : delivered_files(report)) {
+    if (const auto text = bucket_->get_text(provenance_name(run, sha256)))
+      write_file(folder / provenance_of(path), *text);
+  }
 }
 
 Run SharedStore::load(const std::string& id,
@@ -216,7 +238,8 @@ Run SharedStore::load(const std::string& id,
   return run;
 }
 
-Sharing::Sharing(const Run& run, bool announce) : run_(run), shared_(run.builds.size()) {
+Sharing::Sharing(const Run& run, bool announce)
+    : run_(run), shared_(run.builds.size()), signed_(run.builds.size()) {
   if (run.settings.store.empty()) return;
   store_.emplace(run.settings.store);
   if (announce)
@@ -232,6 +255,17 @@ void Sharing::update() {
   }
 }
 
+void Sharing::add_provenance(const Reports& reports) {
+  if (!store_) return;
+  for (std::size_t build = 0; build < reports.size(); ++build) {
+    if (signed_[build] || reports[build].wheel.empty() || !run_.builds[build].must_be_signed)
+      continue;
+    // A statement quotes the findings and the recipe of a wheel that is kept out of the store.
+    if (known_leaks(run_, build).empty()) store_->put_provenance(run_, reports[build]);
+    signed_[build] = true;
+  }
+}
+
 Reports fetch_wheels(const SharedStore& store, const Run& run, const fs::path& folder) {
   for (std::size_t build = 0; build < run.builds.size(); ++build) {
     const engine::Outcome& finish = *run.outcome(build, Step::finish);
@@ -241,6 +275,10 @@ Reports fetch_wheels(const SharedStore& store, const Run& run, const fs::path& f
   Delivery delivery(run, folder);
   delivery.update();
   delivery.close();
+  for (std::size_t build = 0; build < run.builds.size(); ++build) {
+    if (run.builds[build].must_be_signed)
+      store.fetch_provenance(run, delivery.reports()[build], folder);
+  }
   return delivery.reports();
 }
 

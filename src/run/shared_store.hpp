@@ -19,7 +19,10 @@ class SharedStore {
   // holds a secret, the store gets only the reason.
   void put_build(const Run& run, std::size_t build) const;
   // The outcome of a scan or a test that ran later, against the wheel's hash.
-  void put_outcome(const Run& run, std::size_t build, Step step) const;
+  void put_outcome(const Run& run, std::size_t job) const;
+  // The signed statements that lie in the run's output folder for the build's files.
+  void put_provenance(const Run& run, const BuildReport& report) const;
+  void fetch_provenance(const Run& run, const BuildReport& report, const fs::path& folder) const;
 
   // With the newest outcome of each job. Nothing but the documents is fetched.
   Run load(const std::string& id,
@@ -51,11 +54,13 @@ class Sharing {
 
   // Puts the builds that have just ended.
   void update();
+  // Puts the provenance of those that have just been delivered.
+  void add_provenance(const Reports& reports);
 
  private:
   const Run& run_;
   std::optional<SharedStore> store_;
-  std::vector<bool> shared_;
+  std::vector<bool> shared_, signed_;
 };
 
 // Throws a usage error unless it can be part of a file's name.

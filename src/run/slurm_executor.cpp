@@ -66,6 +66,26 @@ class SlurmPoller {
   std::optional<double> next_question_;
 };
 
+// Jobs would otherwise go on after the command that submitted them has failed.
+class CancelOnError {
+ public:
+  CancelOnError(engine::SlurmRun& slurm, bool owned) : slurm_(slurm), owned_(owned) {}
+  CancelOnError(const CancelOnError&) = delete;
+  CancelOnError& operator=(const CancelOnError&) = delete;
+  ~CancelOnError() {
+    if (!owned_ || std::uncaught_exceptions() == 0) return;
+    try {
+      slurm_.cancel();
+    } catch (const std::exception& error) {
+      log_line(fmt::format("warning: the run's jobs were not cancelled: {}", error.what()));
+    }
+  }
+
+ private:
+  engine::SlurmRun& slurm_;
+  bool owned_;
+};
+
 // A network file system may be slow to show what the jobs before this one wrote.
 void wait_for_earlier_outcomes(const Run& run, engine::SlurmRun& slurm, const engine::Job& job) {
   constexpr int most_tries = 500;
@@ -83,7 +103,7 @@ void wait_for_earlier_outcomes(const Run& run, engine::SlurmRun& slurm, const en
 void share_ended_builds(const Run& run, std::size_t index) {
   if (run.settings.store.empty()) return;
   for (std::size_t build = 0; build < run.builds.size(); ++build) {
-    const bool has_job = run.graph.find(build, run.graph.jobs[index].step) == index;
+    const bool has_job = std::ranges::count(run.graph.jobs_of[build], index) != 0;
     if (has_job && (run.is_over(build) || !run.outcomes[index].succeeded()))
       SharedStore(run.settings.store).put_build(run, build);
   }
@@ -122,6 +142,7 @@ void follow_slurm(Run& run, const Execution& execution, Follow follow, bool owne
     progress.tick();
   };
 
+  const CancelOnError guard(slurm, owned);
   for (SlurmPoller poller(slurm); !slurm.all_over(); sleep_briefly()) {
     poller.poll();
     const bool stops = interrupted();
@@ -130,8 +151,8 @@ void follow_slurm(Run& run, const Execution& execution, Follow follow, bool owne
     if (owned && (stops || (execution.fail_fast && any_failed))) slurm.cancel();
     show_changes();
     // Once a job is queued, and the queue has room for another, each job submits the next ones.
-    const bool goes_on_alone =
-        slurm.all_submitted() || (slurm.any_submitted() && run.settings.most_slurm_jobs > 1);
+    const bool goes_on_alone = slurm.all_submitted() || slurm.holds_jobs_back() ||
+                               (slurm.any_submitted() && run.settings.most_slurm_jobs > 1);
     if (stops || follow == Follow::look || (follow == Follow::until_submitted && goes_on_alone))
       return;
   }

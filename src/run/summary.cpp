@@ -121,10 +121,26 @@ std::string annotations(const Run& run, const Reports& reports) {
   return text;
 }
 
+// Such as ", with 1 sdist and 2 artifacts".
+std::string further_files_text(const Reports& reports) {
+  std::map<FileKind, std::set<fs::path>> files;
+  for (const BuildReport& report : reports) {
+    if (report.verdict != Verdict::passed) continue;
+    for (const FileRecord& file : report.files)
+      files[file.kind].insert(report.wheel.parent_path() / file.path);
+  }
+  Strings parts;
+  for (const auto& [kind, paths] : files)
+    parts.push_back(
+        count_of(paths.size(), kind == FileKind::wheel ? "further wheel" : name_of(kind)));
+  return parts.empty() ? "" : ", with " + join(parts, " and ");
+}
+
 std::string closing_words(const Run& run, const Reports& reports, const fs::path& output) {
   std::string text;
   if (const auto count = count_results(run, reports, Verdict::passed))
-    text += fmt::format("{} in {}\n", count_of(count, "wheel"), output);
+    text +=
+        fmt::format("{} in {}{}\n", count_of(count, "wheel"), output, further_files_text(reports));
   if (const auto count = count_results(run, reports, Verdict::pending)) {
     text += fmt::format("{} in {} not tested yet: this machine cannot run the test\n",
                         count_of(count, "wheel"), output / "pending");
@@ -139,6 +155,14 @@ std::string closing_words(const Run& run, const Reports& reports, const fs::path
     text += fmt::format("{} of {} failed\n", count, count_of(reports.size(), "build"));
   return interrupted() ? text + "interrupted; the next run carries on from the jobs that are done\n"
                        : text;
+}
+
+// Failures come with their own command, and a pending wheel with its reason.
+std::string next_step(const Reports& reports, const fs::path& output) {
+  const auto passed = [](const BuildReport& report) { return report.verdict == Verdict::passed; };
+  if (reports.empty() || !std::ranges::all_of(reports, passed)) return "";
+  return fmt::format("next: `felloe report {}` shows what a release of this run would hold\n",
+                     shell_quote(output.string()));
 }
 
 ExitCode exit_code(const Reports& reports) {
@@ -165,7 +189,7 @@ ExitCode show_run(const Run& run, const Reports& reports, const fs::path& output
   say(mask_secrets(describe_bundled(run, reports) + describe_troubles(run, reports)) +
       annotations(run, reports) + "\n");
   print(json ? pretty_json(run_record(run, reports)) : result_table(run, reports));
-  if (!output.empty()) say(closing_words(run, reports, output));
+  if (!output.empty()) say(closing_words(run, reports, output) + next_step(reports, output));
   if (!run.settings.store.empty() || run.settings.on_slurm) say(fmt::format("run: {}\n", run.id));
   return exit_code(reports);
 }

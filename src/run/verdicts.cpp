@@ -16,12 +16,25 @@ std::vector<std::size_t> sharers(const Run& run, std::size_t build) {
   for (std::size_t other = 0; other < run.builds.size(); ++other) {
     const BuildId& id = run.builds[other].id;
     if (other == build || id.variant.name() != run.builds[build].id.variant.name()) continue;
-    if (!jobs::wheel_suits(compiled->wheel.name, id.python)) continue;
+    if (!compiled->suits(id.python)) continue;
     const auto theirs = run.output<jobs::CompileJob>(other);
     const bool has_it = theirs && theirs->wheel.sha256 == compiled->wheel.sha256;
     if (has_it || !run.outcome(other, Step::compile)->over()) found.push_back(other);
   }
   return found;
+}
+
+// None of them has failed.
+BuildReport judge_tests(const Run& run, std::size_t build) {
+  Strings reasons;
+  for (const std::size_t job : run.tests_of(build)) {
+    const auto test = run.outcomes[job].result.output.get<jobs::TestJob::Output>();
+    if (test.verdict == Verdict::passed) continue;
+    const std::string& stage = run.graph.jobs[job].stage;
+    reasons.push_back(stage.empty() ? test.reason
+                                    : fmt::format("stage {}: {}", stage, test.reason));
+  }
+  return {reasons.empty() ? Verdict::passed : Verdict::pending, join(reasons, "; ")};
 }
 
 }  // namespace
@@ -40,11 +53,12 @@ BuildReport judge(const Run& run, std::size_t build) {
     return {Verdict::failed, outcome.error, outcome.hint, job};
   }
   for (const std::size_t other : sharers(run, build)) {
-    const engine::Outcome* theirs = run.outcome(other, Step::test);
-    if (theirs != nullptr && !theirs->succeeded())
+    for (const std::size_t test : run.tests_of(other)) {
+      if (run.outcomes[test].succeeded()) continue;
       return {Verdict::withheld, "the same wheel did not pass as " + run.builds[other].id.text()};
+    }
   }
-  if (const auto test = run.output<jobs::TestJob>(build)) return {test->verdict, test->reason};
+  if (!run.tests_of(build).empty()) return judge_tests(run, build);
   return {run.outcome(build, Step::compile) != nullptr ? Verdict::untested : Verdict::stopped};
 }
 

@@ -31,6 +31,10 @@ struct Archive {
 // What PyPI would refuse, and what installers would.
 void check_index_rules(const Archive& archive, std::uint64_t size_limit,
                        std::vector<Finding>& findings);
+void check_sdist_file(const fs::path& sdist, std::uint64_t size_limit,
+                      std::vector<Finding>& findings);
+// What only twine and the libraries that PyPI uses can tell of a wheel or an sdist.
+void check_upload(const fs::path& file, std::vector<Finding>& findings);
 void check_metadata(const Archive& archive, std::vector<Finding>& findings);
 void check_licences(const Archive& archive, std::vector<Finding>& findings);
 void run_scanners(const Archive& archive, const ScanOptions& options,

@@ -8,6 +8,7 @@
 #include "scan/characters.hpp"
 #include "wheel/input.hpp"
 #include "wheel/metadata.hpp"
+#include "wheel/release_name.hpp"
 #include "wheel/version.hpp"
 
 namespace felloe::scan {
@@ -133,16 +134,30 @@ void check_record(const Archive& archive, FindingCollector& collector) {
   }
 }
 
+void check_size(std::uint64_t size, std::uint64_t limit, FindingCollector& collector) {
+  if (size <= limit) return;
+  collector.add("FE3001", fmt::format("it has {}, and the limit is {}", format_size(size),
+                                      format_size(limit)));
+}
+
 }  // namespace
+
+void check_sdist_file(const fs::path& sdist, std::uint64_t size_limit,
+                      std::vector<Finding>& findings) {
+  FindingCollector collector(findings, {});
+  check_size(fs::file_size(sdist), size_limit, collector);
+  const std::string name = sdist.filename().string();
+  const auto [project, version] = wheel::ReleaseName::of_file(name);
+  if (!version.local.empty()) collector.add("FE3002", version.text() + " is a local version");
+  const std::string normal =
+      fmt::format("{}-{}.tar.gz", wheel::escape_name(project), version.text());
+  if (name != normal) collector.add("FE3007", fmt::format("{} should be called {}", name, normal));
+}
 
 void check_index_rules(const Archive& archive, std::uint64_t size_limit,
                        std::vector<Finding>& findings) {
   FindingCollector collector(findings, {});
-  if (archive.bytes.size() > size_limit) {
-    collector.add("FE3001",
-                  fmt::format("it has {}, and the limit is {}", format_size(archive.bytes.size()),
-                              format_size(size_limit)));
-  }
+  check_size(archive.bytes.size(), size_limit, collector);
   check_zip_form(archive, collector);
   check_record(archive, collector);
   try {

@@ -1,5 +1,6 @@
 // What PyPI and installers ask of METADATA and entry_points.txt.
 #include <algorithm>
+#include <set>
 
 #include "base/error.hpp"
 #include "scan/archive.hpp"
@@ -120,8 +121,14 @@ bool is_dotted_name(std::string_view text) {
   });
 }
 
+bool is_script_name(std::string_view name) {
+  return std::ranges::all_of(
+      name, [](char c) { return is_word(c) || is_one_of(c, ".-") || (c & 0x80) != 0; });
+}
+
 void check_entry_points(std::string_view text, FindingCollector& collector) {
   std::string section;
+  std::set<std::string> scripts;
   for (const std::string& whole : split_lines(text)) {
     const std::string_view line = trim(whole);
     if (line.empty() || is_one_of(line[0], "#;")) continue;
@@ -134,7 +141,10 @@ void check_entry_points(std::string_view text, FindingCollector& collector) {
     if (sound && (section == "console_scripts" || section == "gui_scripts")) {
       const auto target = split_once(halves->second.substr(0, halves->second.find('[')), ":");
       sound = target && is_dotted_name(target->first) && is_dotted_name(target->second) &&
-              halves->first.find_first_of("/\\") == std::string_view::npos;
+              is_script_name(trim(halves->first));
+      if (!scripts.insert(fmt::format("{} {}", section, trim(halves->first))).second)
+        collector.add("FE3009", fmt::format("the script {} comes twice", trim(halves->first)),
+                      whole);
     }
     if (!sound)
       collector.add("FE3009", fmt::format("'{}' is not a valid entry point", line), whole);

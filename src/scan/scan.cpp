@@ -67,15 +67,11 @@ bool find_member(const Archive& archive, const std::string& name, const DebugFil
   });
 }
 
-void check_hardening(ByteView bytes, const Archive& archive, const ScanOptions& options,
-                     FindingCollector& collector) {
+void check_hardening(ByteView bytes, const DebugFiles& debug_files, FindingCollector& collector) {
   const HardeningChecks* checks = hardening_checks_for(bytes);
   if (checks == nullptr) return;
-  const auto find_in_wheel = [&](const std::string& name, const DebugFiles::Reader& read) {
-    return find_member(archive, name, read);
-  };
   try {
-    checks->run(bytes, {options.symbols, find_in_wheel}, collector);
+    checks->run(bytes, debug_files, collector);
   } catch (const Error& error) {
     if (error.code() == ExitCode::interrupted) throw;
     collector.add("FE1006", error.what());
@@ -121,7 +117,10 @@ Findings scan_member(const Archive& archive, const zip::Entry& entry, const Secr
   take(findings, search.finish());
   paths.finish(collector);
   const PagedView content = kept ? kept->view() : PagedView();
-  check_hardening(content.bytes, archive, options, collector);
+  const auto find_in_wheel = [&](const std::string& name, const DebugFiles::Reader& read) {
+    return find_member(archive, name, read);
+  };
+  check_hardening(content.bytes, {options.symbols, find_in_wheel}, collector);
   file_rules.examine(entry.name, content.bytes);
   if (is_gzip(content.bytes) || is_zip(content.bytes)) {
     take(findings, search_nested(finder, entry.name, content));
@@ -159,6 +158,7 @@ void scan_archive(const Archive& archive, const SecretFinder& finder, const Scan
     check_metadata(archive, result.findings);
     check_licences(archive, result.findings);
   });
+  if (asks_for_upload_check(options)) check_upload(archive.path, result.findings);
   for (Findings& more : found) take(result.findings, std::move(more));
   take(result.findings, file_rules.findings(name));
   run_scanners(archive, options, result.findings);
@@ -225,7 +225,70 @@ Findings search_member(const SecretFinder& finder, const zip::Entry& entry) {
   return findings;
 }
 
+Findings judged(Findings findings, const ScanOptions& options) {
+  const Gate gate(options);
+  const SecretFinder finder(options.secrets);
+  for (Finding& finding : findings) {
+    gate.judge(finding);
+    make_safe_to_print(finding, finder);
+  }
+  return findings;
+}
+
+void examine_content(const std::string& name, ByteView bytes, const ScanOptions& options,
+                     Findings& findings) {
+  FindingCollector collector(findings, name);
+  const auto nowhere = [](const std::string&, const DebugFiles::Reader&) { return false; };
+  check_hardening(bytes, {options.symbols, nowhere}, collector);
+  if (hardening_checks_for(bytes) != nullptr) return;
+  BakedPathSearch paths(name);
+  paths.feed(bytes);
+  paths.finish(collector);
+}
+
+void examine_zip(const std::string& name, ByteView bytes, const ScanOptions& options,
+                 Findings& findings) {
+  try {
+    for (const zip::Entry& entry : zip::read_entries({bytes, true})) {
+      Scratch scratch;
+      Scratch::Region region = scratch.reserve(entry.size);
+      zip::unpack(entry, [&](ByteView piece) { region.append(piece); });
+      examine_content(name + "/" + entry.name, region.view().bytes, options, findings);
+    }
+  } catch (const Error& error) {
+    check_interrupt();
+    FindingCollector(findings, name).add("FE3010", error.what());
+  }
+}
+
 }  // namespace
+
+Findings check_sdist(const fs::path& sdist, const ScanOptions& options) {
+  Findings findings;
+  check_sdist_file(sdist, options.size_limit, findings);
+  if (asks_for_upload_check(options)) check_upload(sdist, findings);
+  for (Finding& finding : findings) finding.path = "sdist";
+  return judged(std::move(findings), options);
+}
+
+Findings scan_sdist(const fs::path& sdist, const NamedFiles& members, const ScanOptions& options) {
+  Findings findings = judged(find_secrets({}, members, options.secrets), options);
+  take(findings, check_sdist(sdist, options));
+  return findings;
+}
+
+Findings scan_artifact(const NamedFiles& files, const ScanOptions& options) {
+  Findings findings = find_secrets({}, files, options.secrets);
+  for (const auto& [name, path] : files) {
+    const MappedFile file(path);
+    if (is_zip(file.view())) {
+      examine_zip(name, file.view(), options, findings);
+    } else {
+      examine_content(name, file.view(), options, findings);
+    }
+  }
+  return judged(std::move(findings), options);
+}
 
 Findings find_secrets(const fs::path& wheel, const NamedFiles& files, const Variables& secrets) {
   const SecretFinder finder(secrets);

@@ -103,6 +103,10 @@ struct ScanResult {
   bool passed() const;
 };
 
+// Whether `fail_on` names rules that PyPI's own libraries decide. Only then are those fetched and
+// run.
+bool asks_for_upload_check(const ScanOptions& options);
+
 // Throws a usage error for an unknown rule or a missing reason, so that a plan can refuse it.
 // It looks at no file.
 void check_options(const ScanOptions& options);
@@ -110,6 +114,13 @@ void check_options(const ScanOptions& options);
 // Throws only for wrong options, and for a file that cannot be opened. `more` are findings from
 // elsewhere, which pass the same gate unless the scan finds them too.
 ScanResult scan_wheel(const fs::path& wheel, const ScanOptions& options, Findings more = {});
+
+// An sdist, with its unpacked files: the search for secrets, and what the index asks of it.
+Findings scan_sdist(const fs::path& sdist, const NamedFiles& members, const ScanOptions& options);
+// Only what the index asks of it.
+Findings check_sdist(const fs::path& sdist, const ScanOptions& options);
+// Secrets, weak hardening and paths of the build machine, also in the members of ZIP files.
+Findings scan_artifact(const NamedFiles& files, const ScanOptions& options);
 
 // Only the search for secrets, in a wheel, unless its path is empty, and in other files.
 Findings find_secrets(const fs::path& wheel, const NamedFiles& files, const Variables& secrets);

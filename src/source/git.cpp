@@ -109,15 +109,6 @@ std::optional<fs::path> find_work_tree(const fs::path& folder) {
   return top;
 }
 
-std::string current_branch(const fs::path& top) {
-  if (const auto branch = ask_git(top, {"symbolic-ref", "-q", "--short", "HEAD"})) return *branch;
-  for (const char* name : {"GITHUB_REF", "BUILD_SOURCEBRANCH"}) {
-    const std::string ref = variable(name).value_or("");
-    if (ref.starts_with("refs/heads/")) return ref.substr(11);
-  }
-  return variable("CI_COMMIT_BRANCH").value_or("");
-}
-
 Repository read_repository(const fs::path& top, const Strings& ignored) {
   const auto must_ask = [&](const Strings& arguments) {
     return capture(git_command(top, arguments));

@@ -18,9 +18,6 @@ Command git_command(const fs::path& top, const Strings& arguments);
 // The output, less its last newline; nothing where git fails.
 std::optional<std::string> ask_git(const fs::path& top, const Strings& arguments);
 
-// The branch that is checked out, or that the CI service says it checked out.
-std::string current_branch(const fs::path& top);
-
 struct Repository {
   std::string commit;  // empty before the first one
   fs::path objects;

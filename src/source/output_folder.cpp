@@ -19,7 +19,8 @@ bool is_marked(const fs::path& folder) {
 // Whether `name` is one of those that felloe uses for itself in an output folder.
 bool is_reserved(std::string_view name) {
   static const Strings records{".felloe",        "run.json",   "report.html",
-                               "publications/*", "*.whl.json", "*.whl.intoto.jsonl"};
+                               "publications/*", "*.whl.json", std::string("*") + further_file_mark,
+                               "*.intoto.jsonl"};
   static const Strings build_ids{"[cp]p3*-*linux_*", "[cp]p3*-win_*"};
   const auto parts = split_once(name, "/");
   if (!parts) return false;
@@ -36,8 +37,11 @@ bool is_delivered_file(std::string_view top, std::string_view name) {
   const bool is_unfinished = name.substr(name.rfind('/') + 1).starts_with(".partial-");
   if (is_unfinished || is_reserved(name)) return is_marked(std::string(top));
   if (name.ends_with(statement)) name.remove_suffix(statement.size());
-  return name.ends_with(".whl") && is_marked(std::string(top)) &&
-         is_there(fmt::format("{}records/{}.json", top, name));
+  const bool may_be_released = name.ends_with(".whl") || name.ends_with(".tar.gz") ||
+                               contains(fmt::format("/{}", name), "/artifacts/");
+  if (!may_be_released || !is_marked(std::string(top))) return false;
+  return is_there(fmt::format("{}records/{}.json", top, name)) ||
+         is_there(fmt::format("{}records/{}{}", top, name, further_file_mark));
 }
 
 // A folder that felloe made stays behind when its wheels move on or are deleted.

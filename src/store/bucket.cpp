@@ -71,7 +71,7 @@ class Folder : public Bucket {
 std::unique_ptr<Bucket> Bucket::open(const std::string& location) {
   if (location.starts_with("s3://")) return open_s3_bucket(location);
   if (location.empty() || (contains(location, "://") && !location.starts_with("file://"))) {
-    throw Error("a store must be a folder or an s3:// address", "AWS_ENDPOINT_URL names the server",
+    throw Error("a store must be a folder or an s3:// URL", "AWS_ENDPOINT_URL names the server",
                 ExitCode::usage);
   }
   return std::make_unique<Folder>(location.substr(location.starts_with("file://") ? 7 : 0));

@@ -1,7 +1,7 @@
 // Named files in storage that many machines share: a folder, or an S3 bucket.
 //
 // A file appears whole or not at all, and no lock is needed, so a folder may be on NFS. S3 is
-// reached through curl, with the usual AWS_* variables, AWS_ENDPOINT_URL among them.
+// reached through curl, with the credentials of aws.hpp and any AWS_ENDPOINT_URL.
 #pragma once
 
 #include <memory>

@@ -32,11 +32,10 @@ bool is_connection_fault(const Exit& exit) {
 
 }  // namespace
 
-CurlReply run_curl(Command command, const fs::path& answer) {
-  // A transfer that has stalled for five minutes counts as a time-out.
+CurlReply run_curl(Command command, const fs::path& answer, unsigned stall_seconds) {
   extend(command.arguments,
          {"--silent", "--show-error", "--globoff", "--retry", "3", "--connect-timeout", "30",
-          "--speed-limit", "1", "--speed-time", "300", "--output", answer});
+          "--speed-limit", "1", "--speed-time", std::to_string(stall_seconds), "--output", answer});
   CurlReply reply{run_captured(command)};
   for (const int tenths : {2, 10, 20}) {
     if (!is_connection_fault(reply.exit)) break;
@@ -58,15 +57,24 @@ std::string curl_setting(std::string_view name, std::string_view value) {
 
 CurlReply curl(const std::string& settings, const Strings& options, const fs::path& answer,
                const std::string& server) {
+  constexpr unsigned stall_seconds = 60;
+  const TempDir scratch;
+  const fs::path headers = scratch.path() / "headers";
   // printf is the shell's own, so no program gets the settings as an argument.
-  Command command{{"sh", "-c", R"(printf '%s' "$FELLOE_CURL_SETTINGS" | exec curl --config - "$@")",
-                   "sh", "--proto", "=http,https", "--write-out", "%{http_code}"},
-                  current_variables()};
+  Command command{
+      {"sh", "-c", R"(printf '%s' "$FELLOE_CURL_SETTINGS" | exec curl -q --config - "$@")", "sh",
+       "--proto", "=http,https", "--write-out", "%{http_code}", "--dump-header", headers},
+      current_variables()};
   extend(command.arguments, options);
   (*command.variables)["FELLOE_CURL_SETTINGS"] = settings;
-  CurlReply reply = run_curl(command, answer);
+  CurlReply reply = run_curl(command, answer, stall_seconds);
   if (!reply.exit.ok())
     fail("cannot reach {}: {}", mask_secrets(server), mask_secrets(trim(reply.err)));
+  for (const std::string& line : split_lines(fs::exists(headers) ? read_file(headers) : "")) {
+    if (line.starts_with("HTTP/")) reply.headers.clear();
+    if (const auto field = split_once(line, ":"))
+      reply.headers[to_lower(field->first)] = trim(field->second);
+  }
   return reply;
 }
 

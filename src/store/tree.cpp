@@ -87,6 +87,14 @@ Strings blobs_of(const Tree& tree) {
   return {blobs.begin(), blobs.end()};
 }
 
+std::string merge_trees(const Strings& digests) {
+  Tree merged;
+  for (const std::string& digest : digests) {
+    if (!digest.empty()) merged.merge(load_tree(digest));
+  }
+  return merged.empty() ? "" : save_tree(merged);
+}
+
 bool has_tree(const std::string& digest) {
   return has_blob(digest) && std::ranges::all_of(blobs_of(load_tree(digest)), has_blob);
 }

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "base/format.hpp"
+#include "base/text.hpp"
 
 namespace felloe::store {
 
@@ -25,6 +26,9 @@ using Tree = std::map<std::string, TreeEntry>;
 std::string tree_digest(const Tree& tree);
 std::string save_tree(const Tree& tree);
 Tree load_tree(const std::string& digest);
+// Stores one tree with the entries of all these. Empty digests are passed over, and the result is
+// empty where there are only such.
+std::string merge_trees(const Strings& digests);
 // Whether the tree and all of its blobs are in the store.
 bool has_tree(const std::string& digest);
 

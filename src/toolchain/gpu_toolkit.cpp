@@ -1,6 +1,7 @@
 #include "toolchain/gpu_toolkit.hpp"
 
 #include "base/error.hpp"
+#include "base/file.hpp"
 #include "base/log.hpp"
 #include "base/process.hpp"
 #include "store/cache.hpp"
@@ -43,6 +44,10 @@ std::optional<fs::path> GpuToolkit::find(const Settings& settings, const Install
 }
 
 void GpuToolkit::check_version(const Accelerator& accelerator, const Variables& variables) const {
+  const fs::path stated = folder_ / facts_.version_file;
+  if (fs::is_regular_file(stated) &&
+      read_file(stated).starts_with(accelerator.version.text() + "."))
+    return;
   const fs::path compiler = folder_ / "bin" / facts_.compiler;
   std::string output;
   run_process({{compiler, "--version"}, variables}, [&](std::string_view text) { output += text; });

@@ -14,6 +14,7 @@ struct ToolkitFacts {
   Strings folder_variables;  // those that may name the toolkit, in the order in which they count
   std::string usual_folder;
   std::string windows_variable;  // the one that build systems read on Windows
+  std::string version_file;      // in the toolkit; it may give another version than the compiler
 };
 
 class GpuToolkit : public Toolchain {

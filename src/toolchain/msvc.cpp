@@ -46,9 +46,10 @@ MsvcFlags msvc_flags(const recipe::CodeOptions& code, Arch arch) {
 void Msvc::activate(const Request& request, Installation&, JobVariables& variables) {
   const MsvcFlags flags = msvc_flags(request.settings.code, request.settings.target.arch);
   Variables& values = variables.values();
-  // The tools read these before their command line, so a project's own flags win.
+  // The compiler reads this before its command line, so a project's own flags win.
   values["CL"] = trim(join(flags.compile, " ") + " " + values["CL"]);
-  values["LINK"] = trim(join(flags.link, " ") + " " + values["LINK"]);
+  // Not LINK, which nmake overwrites with a makefile's macro of that name.
+  values["_LINK_"] = trim(join(flags.link, " ") + " " + values["_LINK_"]);
   // Jobs would otherwise share one PDB server, which ends with the job that started it.
   values["_MSPDBSRV_ENDPOINT_"] = unique_name();
   // setuptools would otherwise look for a Visual Studio of its own choosing.

@@ -32,7 +32,8 @@ Rocm::Rocm(ToolkitSource source)
                   .version_mark = "HIP version: ",
                   .folder_variables = {"ROCM_PATH", "HIP_PATH"},
                   .usual_folder = "/opt/rocm",
-                  .windows_variable = "HIP_PATH"},
+                  .windows_variable = "HIP_PATH",
+                  .version_file = ".info/version"},
                  source) {}
 
 void Rocm::configure(const Request& request, const Installation&, Variables& variables) const {

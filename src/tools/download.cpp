@@ -67,8 +67,7 @@ std::string download_to_store(const Strings& addresses, const Checksum& checksum
     }
     problems += fmt::format("\n  {}: {}", address, problem);
   }
-  fail("no address gives the file with {} {}{}", title_of(checksum.algorithm), checksum.hex,
-       problems);
+  fail("no URL gives the file with {} {}{}", title_of(checksum.algorithm), checksum.hex, problems);
 }
 
 }  // namespace felloe::tools

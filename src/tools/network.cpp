@@ -28,6 +28,16 @@ Variables network_variables() {
       "UV_HTTP_* UV_INSECURE_HOST UV_NATIVE_TLS UV_SYSTEM_CERTS UV_CONFIG_FILE "
       "UV_KEYRING_PROVIDER PIP_CONSTRAINT PIP_PRE");
   Variables variables = select_variables(names);
+  // Commands have another home folder.
+  if (const auto home = home_folder()) {
+    const fs::path config = variable("XDG_CONFIG_HOME").value_or((*home / ".config").string());
+    for (const auto& [name, file] : {std::pair("NETRC", *home / ".netrc"),
+                                     {"PIP_CONFIG_FILE", config / "pip/pip.conf"},
+                                     {"PIP_CONFIG_FILE", *home / ".pip/pip.conf"}}) {
+      std::error_code unreadable;
+      if (fs::is_regular_file(file, unreadable)) variables.emplace(name, file.string());
+    }
+  }
   // Commands run in other folders.
   if (const auto found = variables.find("PIP_CONSTRAINT"); found != variables.end()) {
     Strings files = split_words(found->second);
@@ -41,6 +51,8 @@ Variables network_variables() {
 
 Variables installer_variables() {
   Variables variables = network_variables();
+  // With the user's home pip reads all of their files, and this variable would leave some out.
+  if (!variable("PIP_CONFIG_FILE")) variables.erase("PIP_CONFIG_FILE");
   variables.merge(select_variables(split_words(
       "PATH HOME TMPDIR XDG_CONFIG_HOME CONDARC MAMBARC FELLOE_CONDA_CHANNEL CONDA_*CHANNEL* "
       "MAMBA_*CHANNEL* CONDA_*SSL* MAMBA_*SSL* MAMBA_CACERT_PATH CONDA_REMOTE_* MAMBA_REMOTE_*")));

@@ -136,8 +136,12 @@ void add_variables_for_uv(const PipAnswer& answer, Variables& variables) {
     for (const char* name : {"UV_DEFAULT_INDEX", "UV_INDEX_URL"}) variables.erase(name);
   }
   std::string cert = pip.cert;
-  const std::string system_bundle = "/etc/ssl/certs/ca-certificates.crt";
-  if (cert.empty() && fs::exists(system_bundle)) cert = system_bundle;
+  // The system's certificates, as Debian, Red Hat, SUSE and Alpine keep them.
+  for (const char* bundle :
+       {"/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt",
+        "/etc/ssl/ca-bundle.pem", "/etc/ssl/cert.pem"}) {
+    if (cert.empty() && fs::exists(bundle)) cert = bundle;
+  }
   if (variables.contains("REQUESTS_CA_BUNDLE")) cert = variables.at("REQUESTS_CA_BUNDLE");
 
   Variables uv{{"UV_INDEX_URL", variables.contains("UV_DEFAULT_INDEX") ? "" : pip.index},

@@ -84,6 +84,9 @@ class Venv {
   PipAnswer pip_;
 };
 
+// For an environment that belongs to no build: uv, where this system uses it, and a Python.
+std::pair<fs::path, fs::path> programs_for_own_venv(Provisioner& provisioner);
+
 // A requirement file that goes with this object.
 class RequirementFile {
  public:

@@ -38,6 +38,11 @@ Venv::Venv(Provisioner& provisioner, fs::path uv, const fs::path& base_python, f
               "making a virtual environment: uv");
 }
 
+std::pair<fs::path, fs::path> programs_for_own_venv(Provisioner& provisioner) {
+  return {provisioner.prefix({"uv", {"uv"}}) / "bin/uv",
+          provisioner.prefix({"python3.12", {"python=3.12"}}) / "bin/python3"};
+}
+
 std::string_view Venv::installer_name() {
   return "uv";
 }

@@ -57,6 +57,12 @@ Venv::Venv(Provisioner& provisioner, fs::path /*uv*/, const fs::path& base_pytho
       "pip";
 }
 
+std::pair<fs::path, fs::path> programs_for_own_venv(Provisioner& /*provisioner*/) {
+  const auto python = find_program(system_python_name);
+  if (!python) fail("there is no {} on PATH", system_python_name);
+  return {{}, *python};
+}
+
 std::string_view Venv::installer_name() {
   return "pip";
 }

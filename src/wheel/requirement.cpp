@@ -159,13 +159,13 @@ Requirement parse_parts(std::string_view text) {
   if (text.starts_with('@')) {
     text = trim(text.substr(1));
     parts.url = text.substr(0, text.find_first_of(" \t"));
-    if (parts.url.empty()) fail("an address must follow its @");
+    if (parts.url.empty()) fail("a URL must follow its @");
     text = trim(text.substr(parts.url.size()));
   } else {
     parts.specifier = take_specifier(text);
   }
   if (text.empty()) return parts;
-  if (!text.starts_with(';')) fail("only a semicolon and a marker may follow its address");
+  if (!text.starts_with(';')) fail("only a semicolon and a marker may follow its URL");
   parts.marker = trim(text.substr(1));
   check_marker(parts.marker);
   return parts;

@@ -123,6 +123,7 @@ class Planner {
         // A private C++ runtime breaks exceptions between libraries; the hybrid does its job.
         return keep_if(!settings_.hermetic, option);
       case Meaning::header_folder:
+        call_.header_folders.push_back(value);
         return edit_folders(Use::input, value);
       case Meaning::library_folder:
         return edit_folders(Use::library_folder, value);

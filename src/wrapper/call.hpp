@@ -15,6 +15,7 @@ struct Call {
   // Whether it compiles, and ccache can see all that decides the result.
   bool is_cacheable = false;
   Strings sources;
+  Strings header_folders;
   Strings program_folders;  // where the compiler looks first for its own programs
 
   Product product = Product::nothing;

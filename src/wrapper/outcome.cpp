@@ -74,6 +74,21 @@ std::string module_in(const fs::path& source) {
   return "";
 }
 
+std::string python_of_headers(const Call& call, const fs::path& folder) {
+  for (const std::string& name : call.header_folders) {
+    const fs::path versions = folder / name / "patchlevel.h";
+    if (!is_file(versions) || !is_file(folder / name / "Python.h")) continue;
+    Strings numbers;
+    for (const std::string& line : split_lines(read_file(versions))) {
+      const Strings words = split_words(line);
+      if (words.size() > 2 && has({"PY_MAJOR_VERSION", "PY_MINOR_VERSION"}, words[1]))
+        numbers.push_back(words[2]);
+    }
+    return join(numbers, ".");
+  }
+  return "";
+}
+
 // Whole lines are kept, so that a secret is not cut in two and then missed by the mask.
 std::string shorten(std::string_view text) {
   constexpr std::size_t end_size = 16'000;
@@ -100,7 +115,8 @@ std::vector<MadeFile> files_made_by(const Call& call, const Settings& settings,
          .sources = paths_in(folder, sources),
          .code = call.code,
          .linked = linked_marks(call, folder),
-         .ended = time_now()});
+         .ended = time_now(),
+         .python = sources.empty() ? "" : python_of_headers(call, folder)});
   };
   if (!call.output.empty()) {
     add(call.output, call.sources);

@@ -47,8 +47,9 @@ struct MadeFile {
   CodeChoices code;
   std::vector<FileMark> linked;  // objects, members of archives, and shared libraries
   std::int64_t ended = 0;        // as time_now() gives it
+  std::string python;            // such as "3.12", where its sources were given Python's headers
 };
-FELLOE_FIELDS(MadeFile, path, fingerprint, product, compiler, sources, code, linked, ended)
+FELLOE_FIELDS(MadeFile, path, fingerprint, product, compiler, sources, code, linked, ended, python)
 
 struct FailedCall {
   Product product = Product::nothing;

@@ -9,7 +9,7 @@ from conftest import ROOT
 
 PAGES = sorted(
     str(path.relative_to(ROOT))
-    for path in [ROOT / "README.md", ROOT / "examples/README.md", *ROOT.glob("docs/**/*.md")]
+    for path in [*ROOT.glob("*.md"), ROOT / "examples/README.md", *ROOT.glob("docs/**/*.md")]
 )
 
 

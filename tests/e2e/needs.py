@@ -42,6 +42,8 @@ def pytest_configure(config):
         raise pytest.UsageError("some tests share a server, so give --dist=loadgroup with -n")
     # The tools of this virtual environment are then found without activating it.
     os.environ["PATH"] = f"{Path(sys.executable).parent}:{os.environ['PATH']}"
+    # With no credentials, the AWS tool would ask a cloud machine's metadata service for some.
+    os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
     sys.addaudithook(check_started_program)
 
 

@@ -63,6 +63,15 @@ def build_wheel(folder, config_settings=None, metadata_directory=None):
         for member, data in files.items():
             archive.writestr(member, data)
     return name
+
+def build_sdist(folder, config_settings=None):
+    import tarfile
+    with open("PKG-INFO", "w") as file:
+        file.write("Metadata-Version: 2.2\\nName: demo\\nVersion: 1.0\\n")
+    with tarfile.open(os.path.join(folder, "demo-1.0.tar.gz"), "w:gz") as archive:
+        for name in glob.glob("*"):
+            archive.add(name, "demo-1.0/" + name)
+    return "demo-1.0.tar.gz"
 """
 
 PYPROJECT = """

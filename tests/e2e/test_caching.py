@@ -276,6 +276,41 @@ def test_a_kept_folder_builds_incrementally(project):
     assert "demo/gone.py" not in project.members()
 
 
+OWN_BUILDS = {
+    "cmake": (
+        "cmake -S own -B own/build -DPython_EXECUTABLE=$(command -v python)"
+        " && cmake --build own/build && cp own/build/libown.so demo/"
+    ),
+    "make": (
+        "make -C own CPPFLAGS=-I$(python -c 'import sysconfig as s; print(s.get_path(\"include\"))')"
+        " && cp own/libown.so demo/"
+    ),
+}
+
+
+@pytest.mark.parametrize("tool", OWN_BUILDS)
+def test_a_projects_own_build_in_a_kept_folder_follows_the_python(project, tool):
+    project.write("own/own.c", "#include <Python.h>\nint minor(void) { return PY_MINOR_VERSION; }")
+    project.write("own/Makefile", "libown.so: own.o\n\t$(CC) -shared $< -o $@\n")
+    project.write(
+        "own/CMakeLists.txt",
+        "cmake_minimum_required(VERSION 3.20)\nproject(own C)\n"
+        "find_package(Python COMPONENTS Interpreter Development.Module)\n"
+        "add_library(own MODULE own.c)\ntarget_link_libraries(own Python::Module)\n",
+    )
+    project.write(
+        "check.py",
+        "import ctypes, demo, sys\n"
+        "assert ctypes.CDLL(demo.__path__[0] + '/libown.so').minor() == sys.version_info.minor",
+    )
+    project.recipe(
+        f"build.keep-dir = true\nbuild.before = {json.dumps(OWN_BUILDS[tool])}",
+        "test.command = 'python {project}/check.py'",
+    )
+    project.build(python="3.12,3.13")
+    assert list(project.results().values()) == ["passed", "passed"]
+
+
 def test_the_cache_is_cleaned_safely_beside_a_build(project, felloe, tmp_path):
     project.felloe = felloe
     project.recipe(f"""

@@ -1,15 +1,14 @@
-"""`felloe ci`: the files, their steps replayed, and logs in each service."""
+"""`felloe ci`: the files, and logs in each service. test_ci_replay.py runs their steps."""
 
 import json
 import sys
 
 import pytest
 
+from conftest import ROOT
 from projects import expects
 from rigs import conda_prefix, run
-from rigs.ci import Azure, GitHub
-
-SERVICES = {"github": GitHub, "azure": Azure}
+from rigs.ci import SERVICES
 
 MATRIX = """
 [matrix]
@@ -40,6 +39,17 @@ ci.runner = "newer"
 ci.gpu-runner = "newer-gpus"
 """
 
+WINDOWS = f"""
+matrix = {{ python = "3.12", platform = "win_amd64", tools = ["msvc", "mingw"] }}
+ci = {{ felloe = "git+https://example.org/felloe.git@{"a" * 40}", schedule = "17 3 * * *" }}
+publish = {{ repository = "pypi", tags = ["v*"] }}
+authenticode = {{ key = "{{env:CODE_KEY}}", certificate = "{{env:CODE_CHAIN}}" }}
+
+[[when]]
+match.tools = "msvc"
+environment.kind = "host"
+"""
+
 
 def generate(project, service, *more, **options):
     return project.felloe("ci", service, *more, cwd=project.folder, **options)
@@ -53,13 +63,20 @@ def test_the_files_pass_the_services_checks(project, tmp_path, service):
         ('publish.repository = "pypi"\nci.environment = "pypi"\n' + MATRIX, []),
         (AWKWARD + MATRIX + POOLS, ["--set", "build.env.A=$(b) ${{ c }}\n'd'"]),
         ('publish.index = "s3://wheels"\n' + MATRIX, ["--store", "s3://runs/demo"]),
+        (WINDOWS, ["--store", "s3://runs/demo", "--set", "ci.aws-role=arn:aws:iam::1:role/a"]),
+        (f"ci.felloe = 'https://example.org/a.whl#sha256={'0' * 64}'", []),
     ]
     files = [tmp_path / f"{number}.yml" for number in range(len(cases))]
     for file, (recipe, more) in zip(files, cases, strict=True):
         project.recipe(recipe)
         generate(project, service, "-o", file, *more)
-    schema = {"github": "github-workflows", "azure": "azure-pipelines"}[service]
-    check = [sys.executable, "-m", "check_jsonschema", "--builtin-schema", f"vendor.{schema}"]
+    schema = {"github": "github-workflows", "azure": "azure-pipelines", "gitlab": "gitlab-ci"}
+    check = [sys.executable, "-m", "check_jsonschema", "--builtin-schema"]
+    if service == "github":
+        run(*check, "vendor.github-actions", ROOT / "action.yml")
+    check.append(f"vendor.{schema[service]}")
+    if service == "gitlab":
+        check += ["--regex-variant", "nonunicode"]
     if service == "azure":
         check += ["--data-transform", "azure-pipelines", "--regex-variant", "nonunicode"]
     run(*check, *files)
@@ -68,11 +85,13 @@ def test_the_files_pass_the_services_checks(project, tmp_path, service):
         run(actionlint, "-ignore", 'label ".*" is unknown', *files)
 
     awkward = files[2].read_text()
+    assert str(tmp_path) not in awkward
+    if service == "gitlab":  # it has no expressions in scripts, and passes secrets by itself
+        return
     assert "${{ secrets.OTHER" not in awkward and "'${{' }} secrets.OTHER }} @job@" in awkward
     assert "${{ c" not in awkward.partition("\n")[2] and "$(b)" not in awkward.partition("\n")[2]
-    assert str(tmp_path) not in awkward
     assert "LICENCE_KEY: $" in awkward and "FELLOE_KEY_PASSPHRASE: $" in awkward
-    assert "artifact@" not in files[3].read_text().lower()
+    assert ".tar" not in files[3].read_text()
 
 
 @pytest.mark.own_cache
@@ -89,7 +108,7 @@ def test_jobs_follow_variants_and_pools(project):
     cpu, cuda = (f"cp3*-manylinux_2_28_x86_64-{name}" for name in ("cpu", "cuda12.9"))
     assert groups == {"build": [cpu, cuda], "test": [cuda]}
     assert jobs["test"]["runs-on"] == ["self-hosted", "a100"]
-    assert jobs["publish"]["permissions"] == {"id-token": "write"}
+    assert jobs["publish"]["permissions"] == {"contents": "read", "id-token": "write"}
     assert jobs["publish"]["steps"][-1]["run"].endswith("--attest\n")
     assert "TWINE_PASSWORD" in generate(project, "azure").stdout
 
@@ -97,6 +116,7 @@ def test_jobs_follow_variants_and_pools(project):
     jobs = yaml.safe_load(generate(project, "github", "--skip", "*cpu").stdout)["jobs"]
     assert list(jobs) == ["build", "build_2", "test", "test_2"]
     (entry,) = jobs["test_2"]["strategy"]["matrix"]["include"]
+    assert entry.pop("stages") == "main"
     assert entry["builds"] == "cp313-manylinux_2_28_x86_64-cuda12.9"
     assert [entry] == jobs["build_2"]["strategy"]["matrix"]["include"]
 
@@ -107,82 +127,54 @@ def test_a_stale_file_is_noticed(project):
     generate(project, "github", "-o", "ci.yml", "--check")
     project.recipe(MATRIX)
     assert "does not match" in generate(project, "github", "-o", "ci.yml", "--check", code=1).stderr
-    assert "github and azure" in generate(project, "gitlab", code=2).stderr
+    assert "github, azure and gitlab" in generate(project, "jenkins", code=2).stderr
 
 
-def replay(project, tmp_path, service, *more, env=()):
-    project.write("tool", "#!/bin/sh\necho the tool ran\n").chmod(0o755)
-    project.recipe(f"""
-        environment.kind = "host"
-        matrix.platform = "manylinux_2_34"
-        matrix.flavour = ["plain", "fast"]
-        ci.gpu-runner = "gpus"
-        ci.install = "felloe --version"
-        publish.index = "{tmp_path}/index"
-        publish.branches = "release/*"
-
-        [[when]]
-        match = {{ flavour = "fast" }}
-        wheel.local-version = "fast"
-        build.outputs = "tool"
-        test.needs = "gpu"
-        test.pass = "BROKEN"
-        test.command = ['{{extras}}/tool', 'test -z "$BROKEN"']
-    """)
-    project.commit()
-    text = generate(project, service, *more).stdout
-    return SERVICES[service](text, project.folder, tmp_path, project.felloe.program, env)
+@pytest.mark.own_cache
+@pytest.mark.parametrize(
+    ("setting", "cause"),
+    [
+        ("felloe = 'felloe'", "felloe is on no public index"),
+        ("felloe = 'git+https://example.org/felloe@v1'", "names no commit"),
+        ("felloe = 'https://example.org/felloe.whl'", "a URL with no SHA-256"),
+        ("felloe = 'tools/felloe.whl'", "there is no file tools/felloe.whl"),
+        ("schedule = 'nightly'", "is not a cron line"),
+        ("steps.before-built = 'steps.yml'", "the places are before-build"),
+        ("steps.after-build = 'steps.yml'", "steps.yml:2: this file must be a YAML list"),
+    ],
+)
+def test_a_setting_that_would_give_a_broken_pipeline_is_refused(project, setting, cause):
+    project.write("steps.yml", "# Ours\nsteps:\n  - run: make\n")
+    project.recipe(f"[ci]\n{setting}")
+    assert cause in generate(project, "github", code=2).stderr
 
 
-def published(tmp_path):
-    return sorted(path.parts[-3] for path in tmp_path.glob("index/*/*/*.whl"))
+@pytest.mark.own_cache
+def test_steps_as_people_save_them_give_the_same_pipeline(project):
+    project.recipe("ci.steps.after-build = 'steps.yml'")
+    clean = "- name: Sign\n  run: |\n    one\n\n    # two\n"
+    project.write("steps.yml", clean)
+    done = generate(project, "github")
+    assert 'felloe = "git+URL@COMMIT"' in done.stderr
+    indented = "".join("  " + line for line in clean.splitlines(keepends=True))
+    for text in ["\ufeff" + clean.replace("\n", "\r\n"), "---\n# Ours\n" + indented, clean.strip()]:
+        (project.folder / "steps.yml").write_bytes(text.encode())
+        assert generate(project, "github").stdout == done.stdout
 
 
-ALL_PASS = {"build": "passed", "test": "passed", "publish": "passed"}
-
-
+@pytest.mark.own_cache
 @pytest.mark.needs("yaml")
-@pytest.mark.parametrize("service", SERVICES)
-def test_the_steps_lead_from_a_checkout_to_an_index(project, tmp_path, service):
-    pipeline = replay(project, tmp_path, service)
-    assert pipeline("release/1", 1) == ALL_PASS, pipeline.log
-    assert published(tmp_path) == ["cpu-fast", "cpu-plain"]
-    assert "  | the tool ran\n" in pipeline.log
-    assert {"github": "::group::test ", "azure": "##[group]test "}[service] in pipeline.log
-    assert len(pipeline.sarif) == 2
-    assert all(json.loads(file.read_text())["runs"][0]["results"] for file in pipeline.sarif)
+def test_windows_builds_get_their_machines_and_programs(project):
+    import yaml
 
-    again = pipeline("release/1", 2, earlier=1)
-    assert again == {"build": "skipped", "test": "passed", "publish": "skipped"}, pipeline.log
-    assert "  | the tool ran\n" in pipeline.log
-
-
-@pytest.mark.needs("yaml")
-@pytest.mark.full
-@pytest.mark.parametrize("service", SERVICES)
-def test_caches_fall_back_and_only_passed_releases_publish(project, tmp_path, service):
-    pipeline = replay(project, tmp_path, service)
-    assert pipeline("topic", 1) == {**ALL_PASS, "publish": "skipped"}, pipeline.log
-    assert pipeline.restored == []
-    pipeline.gpu["BROKEN"] = "yes"
-    assert pipeline("release/1", 2) == {"build": "passed", "test": "failed", "publish": "skipped"}
-    assert ["release/1" in key for key in pipeline.restored] == [False, False]
-    assert published(tmp_path) == []
-    project.commit()
-    del pipeline.gpu["BROKEN"]
-    assert pipeline("release/1", 3) == ALL_PASS, pipeline.log
-    assert ["release/1" in key for key in pipeline.restored] == [True, True]
-    assert not any(pipeline.commit() in key for key in pipeline.restored)
-
-
-@pytest.mark.needs("yaml")
-@pytest.mark.full
-@pytest.mark.parametrize("service", SERVICES)
-def test_a_bucket_takes_the_place_of_artifacts(project, tmp_path, service, minio):
-    pipeline = replay(project, tmp_path, service, "--store", minio.url, env=minio.env)
-    assert pipeline("release/1", 1) == ALL_PASS, pipeline.log
-    assert published(tmp_path) == ["cpu-fast", "cpu-plain"]
-    assert not pipeline.artifacts(1).exists()
+    project.recipe(WINDOWS)
+    jobs = yaml.safe_load(generate(project, "github").stdout)["jobs"]
+    assert (jobs["build"]["runs-on"], jobs["build"]["needs"]) == (["windows-latest"], ["felloe"])
+    assert "scripts/build-windows" in str(jobs["felloe"]) and "apt-get" not in str(jobs["build"])
+    assert "for program in osslsigncode wine;" in str(jobs["build_2"])
+    assert jobs["felloe"]["runs-on"] == jobs["publish"]["runs-on"] == "ubuntu-latest"
+    assert jobs["build"]["timeout-minutes"] == 360
+    assert '{vmImage: "windows-latest"}' in generate(project, "azure").stdout
 
 
 @pytest.mark.parametrize(

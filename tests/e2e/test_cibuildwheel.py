@@ -332,7 +332,8 @@ def test_init_writes_the_same_builds(project, containers):
     project.felloe("init", project.folder, *["--containers"] * containers)
     plan = project.plan()
     assert "cibuildwheel" not in plan
-    assert settings(plan) == before
+    release = {"publish.repository": "pypi", "publish.tags": ["v*"]}
+    assert settings(plan) == {build: {**keys, **release} for build, keys in before.items()}
     text = (project.folder / "felloe.toml").read_text()
     assert "is a recipe already" in project.felloe("init", project.folder, code=2).stderr
     assert (project.folder / "felloe.toml").read_text() == text

@@ -50,6 +50,15 @@ def pip_install(index, requirement, platform, target):
     return {path.name for path in target.iterdir()}
 
 
+def without_additions(new, old):
+    """The fields of `new` that `old` has, at every depth."""
+    if isinstance(old, dict):
+        return {field: without_additions(new[field], old[field]) for field in old}
+    if isinstance(old, list):
+        return [without_additions(*pair) for pair in zip(new, old, strict=True)]
+    return new
+
+
 def check_survey(release, topic):
     promised = read_json(release.folder / f"surface/{topic}.json")
     assert promised
@@ -184,7 +193,7 @@ def test_the_store_shows_its_run_and_gives_its_wheels(release):
         old["recipe"] = {
             key: old["recipe"][key] for key in old["recipe"] if "authenticode" not in key
         }
-        assert {field: new[field] for field in old} == old
+        assert without_additions(new, old) == old
 
 
 @pytest.mark.parametrize("system", SYSTEMS)

@@ -290,3 +290,21 @@ def test_a_wheel_with_no_extension_says_why(project):
         "scan.exclude = [{ rule = 'failed-extension', reason = 'Python will do' }]",
     )
     assert "is pure Python" in scan(project)
+
+
+@pytest.mark.own_cache
+def test_the_headers_of_another_python_are_refused(project):
+    project.write("old/Python.h", "")
+    project.write("old/patchlevel.h", "#define PY_MAJOR_VERSION 3\n#define PY_MINOR_VERSION 7\n")
+    project.write("part.c", "int part(void) { return 42; }")
+    project.code("int part(void);\nint answer(void) { return part(); }")
+    recipe = """
+        environment.kind = "host"
+        matrix.platform = "linux"
+        build = { ccache = false, before = "cc -fPIC -Iold -c part.c", env.LDFLAGS = "part.o" }
+    """
+    project.recipe(recipe)
+    said = project.build(python=None, code=1).stderr
+    assert "part.c was compiled with the headers of Python 3.7" in said
+    project.recipe(recipe, "scan.exclude = [{ rule = 'FE7034', reason = 'it uses none' }]")
+    project.build(python=None)

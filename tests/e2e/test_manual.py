@@ -99,6 +99,19 @@ def test_commands_flags_and_keys_in_the_prose_exist(felloe):
     assert not wrong
 
 
+def test_help_lists_each_command_under_a_task_and_gives_an_example(felloe):
+    tasks = re.findall(r"^([A-Z].*):\n((?:  \w.*\n)+)", felloe("--help").stdout, re.M)
+    headings = [heading.split()[0] for heading, _ in tasks]
+    assert headings == ["Build", "Inspect", "Change", "Release", "Set"]
+    listed = {line.split()[0].rstrip(",") for _, lines in tasks for line in lines.splitlines()}
+    commands = re.findall(r"^## (.*)", felloe("reference", "commands").stdout, re.M)
+    assert listed == {command.split()[0] for command in commands}
+    for command in commands:
+        options, example = felloe(*command.split(), "--help").stdout.split("Example: ")
+        assert example.startswith(f"felloe {command}")
+        assert all(word in options for word in example.split() if word.startswith("-")), example
+
+
 def test_links_and_scripts_lead_somewhere():
     wrong = []
     for page in PAGES:
@@ -120,7 +133,7 @@ def test_links_and_scripts_lead_somewhere():
 @pytest.mark.parametrize(
     ("line", "words"),
     [
-        ("felloe sh", "show shell"),
+        ("felloe sh", "shell show"),
         ("felloe cache ", "clean info prune"),
         ("felloe cache prune --max", "--max-size"),
         ("felloe build . --python 3.13", "3.13 3.13t"),

@@ -12,6 +12,7 @@ from conftest import ROOT
 from manual import PAGES, Desk, script
 from projects import PYPROJECT, use_backend
 from rigs import run
+from rigs.indexes import file_server
 from rigs.timestamps import timestamp_server
 from rigs.windows import certificate
 
@@ -118,9 +119,14 @@ def test_windows_guide(page, desk, project, wine):
 
 
 @follows("docs/guides/releasing.md")
-def test_releasing(page, desk):
-    desk.follow(page)
-    assert len(list(desk.root.glob("srv/whl/cpu/demo/*.whl.intoto.jsonl"))) == 1
+def test_releasing(page, desk, project):
+    """test_ci_replay.py does the rest, which happens on a CI service."""
+    use_backend(project, "setuptools")
+    project.commit()
+    desk.names |= {"https://example.org/tools": "file:///tools"}
+    with file_server(desk.root / "bin") as index:
+        desk.names['"pypi"'] = f'"{index.url}"'
+        assert "would publish demo-1.0.tar.gz" in desk.follow(page)
 
 
 @pytest.mark.own_cache

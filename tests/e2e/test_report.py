@@ -1,5 +1,6 @@
 """`felloe report`, on a real run in which one build passes and one fails its scan."""
 
+import hashlib
 import html
 import json
 import re
@@ -49,6 +50,44 @@ def test_the_page_and_the_summary(felloe, output, project):
 
     project.wheel().unlink()
     assert "no longer in the folder" in felloe("report", output, "-o", "-").stdout
+
+
+def test_the_page_says_what_to_sign_off(project, tmp_path):
+    project.recipe("wheel.version = '0.9'")
+    project.build()
+    (tmp_path / "earlier").mkdir()
+    project.wheel().rename(tmp_path / "earlier" / project.wheel().name)
+    project.write("demo/new.py", "")
+    project.recipe(f"""
+        wheel.requires = ["six>=1.10"]
+        scan.last-release = "{tmp_path}/earlier"
+        publish = {{ index = "index", branches = "main" }}
+        test.stages.lint.command = "true"
+    """)
+
+    def page():
+        project.build()
+        return html.unescape(project.felloe("report", project.out, "-o", "-").stdout)
+
+    refused = page()
+    assert "It may not be published" in refused and "it was built from no branch" in refused
+    project.commit()
+    text = page()
+    assert "It may be published" in text and ">unsigned<" in text
+    assert hashlib.sha256(project.wheel().read_bytes()).hexdigest() in text
+    assert "New requirements: six>=1.10" in text and "New files: demo/new.py" in text
+    assert re.search(r"<th>lint</th><td>oldest, x86_64, Python 3.12.\d+, glibc 2.28", text)
+
+
+def test_accepted_findings_can_be_left_out_of_the_sarif(project):
+    project.recipe("scan.exclude = [{ rule = 'hardening', reason = 'known' }]")
+    project.build()
+
+    def states(*more):
+        sarif = json.loads(project.felloe("report", project.out, "--sarif", *more).stdout)
+        return {result["properties"]["state"] for result in sarif["runs"][0]["results"]}
+
+    assert "excluded" in states() and "excluded" not in states("--only-open")
 
 
 @pytest.mark.needs("chromium")

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import shutil
+import sys
 
 import pytest
 
@@ -304,3 +305,15 @@ def test_the_recipes_index_replaces_the_users(project, tmp_path):
 def test_the_version_of_what_was_not_installed_is_an_error(project):
     project.recipe(HOST, 'wheel.requires = ["tool=={version:tool}"]')
     assert "the version of tool, which the build did not install" in build(project, code=1).stderr
+
+
+def test_a_hook_finds_the_users_pip_settings_and_logins(project, tmp_path):
+    home = tmp_path / "home"
+    (home / ".config/pip").mkdir(parents=True)
+    own = index(tmp_path / "own", "7")
+    (home / ".config/pip/pip.conf").write_text(f"[global]\nindex-url = {own}\n")
+    (home / ".netrc").write_text("machine files.example.org login ann password hunter22\n")
+    hook = f'{sys.executable} -m pip install --target lib tool && grep -q ann "$NETRC"'
+    project.recipe(HOST, f"build.before = ['{hook}', 'python lib/tool.py > demo/tool.txt']")
+    unset = dict.fromkeys(["PIP_CONFIG_FILE", "PIP_INDEX_URL", "XDG_CONFIG_HOME", "NETRC"])
+    assert built_with(project, HOME=home, **unset) == "7"

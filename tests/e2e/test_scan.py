@@ -64,7 +64,8 @@ def entry_point(line):
 )
 def test_index_rules(scan, tmp_path, wheel, expected):
     path = make_wheel(tmp_path, **wheel)
-    assert rules(scan(path, "--fail-on", "index", code=int(bool(expected)))) == expected.split()
+    own = ["--fail-on", "FE300?,FE3010"]  # the other rules of the group need PyPI's libraries
+    assert rules(scan(path, *own, code=int(bool(expected)))) == expected.split()
 
 
 def test_what_writing_again_puts_right(felloe, scan, tmp_path):
@@ -108,7 +109,7 @@ def test_a_bundled_library_needs_a_licence(scan, tmp_path):
         ("note", "FE2003 FE3002 FE4001"),
         ("never", ""),
         ("local-version", "FE2003 FE3002"),
-        ("never,FE3*", "FE3002"),
+        ("never,FE300*", "FE3002"),
         ("never,licences", ""),
         ("never,FE4001", "FE4001"),
     ],

@@ -267,3 +267,20 @@ def test_cudnn_and_a_library_from_another_wheel(project):
     )
     project.build()
     assert not any("libcudart" in name for name in project.members())
+
+
+@pytest.mark.own_cache
+def test_rocms_own_version_counts_where_hip_has_another(project, tmp_path):
+    toolkit = tmp_path / "rocm"
+    for folder in "bin", ".info":
+        (toolkit / folder).mkdir(parents=True)
+    (toolkit / "bin/hipcc").write_text("#!/bin/sh\necho 'HIP version: 7.1.25424'\n")
+    (toolkit / "bin/hipcc").chmod(0o755)
+    project.recipe(f"""
+        environment = {{ kind = "host", toolkit = "{toolkit}" }}
+        matrix = {{ platform = "linux", accelerator = "rocm7.9" }}
+        build.ccache = false
+    """)
+    assert "is version 7.1" in project.build("--until", "compile", python=None, code=1).stderr
+    (toolkit / ".info/version").write_text("7.9.0\n")
+    project.build("--until", "compile", python=None)

@@ -71,6 +71,9 @@ COMPONENTS = {
         marks=("root",),
         group="slurm",
     ),
+    "slurm-accounting": Component(
+        "/usr/sbin/slurmdbd=slurmdbd /usr/sbin/mariadbd=mariadb-server", marks=("root",)
+    ),
     "strace": Component("strace"),
     "twine": Component(python="passlib pypiserver twine"),
     # These tests share wine's prefix and server, and Windows' Python in felloe's cache.

@@ -109,14 +109,14 @@ def minio(minio_server):
 
 
 SLURM_CONF = """
-ClusterName=test
+ClusterName={name}
 SlurmctldHost={host}(127.0.0.1)
 SlurmctldPort={ports[0]}
 SlurmUser={user}
 SlurmdUser={user}
 CommunicationParameters=NoCtldInAddrAny,NoInAddrAny
 AuthType=auth/munge
-AuthInfo=socket={folder}/munge.socket
+AuthInfo=socket={site}/munge.socket
 StateSaveLocation={folder}/state
 SlurmdSpoolDir={folder}/spool-%n
 SlurmctldPidFile={folder}/controller.pid
@@ -157,28 +157,42 @@ class Cluster:
 
 
 @contextlib.contextmanager
-def start_cluster(more_settings=""):
-    """The partitions `cpu`, `gpu` (whose one GPU is a stand-in device file) and `short`."""
-    with tempfile.TemporaryDirectory() as name, contextlib.ExitStack() as stack:
-        folder, host = Path(name), socket.gethostname().partition(".")[0]
+def munge():
+    """A folder of its own, in which the server that vouches for Slurm's users has its socket."""
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
         folder.chmod(0o755)
-        cluster = Cluster(folder)
-        settings = SLURM_CONF.format(
-            folder=folder, host=host, user=getpass.getuser(), ports=free_ports(3)
-        )
-        cluster.env["SLURM_CONF"].write_text(settings + more_settings)
-        (folder / "gres.conf").write_text("NodeName=gpu1 Name=gpu File=/dev/zero\n")
         (folder / "munge.key").touch(0o600)
         (folder / "munge.key").write_bytes(os.urandom(128))
+        files = [f"--{kind}-file={folder}/munge.{kind}" for kind in ("key", "pid", "seed")]
+        command = ["/usr/sbin/munged", "--foreground", f"--socket={folder}/munge.socket", *files]
+        with serving(*command, env={}, log=folder / "log"):
+            wait_for((folder / "munge.socket").exists, 30)
+            yield folder
+
+
+@contextlib.contextmanager
+def start_cluster(more_settings="", name="test", site=None):
+    """The partitions `cpu`, `gpu` (whose one GPU is a stand-in device file) and `short`.
+
+    The clusters of one `site`, which is a folder of munge(), know the same users."""
+    with contextlib.ExitStack() as stack:
+        site = site or stack.enter_context(munge())
+        folder, host = site / name, socket.gethostname().partition(".")[0]
+        folder.mkdir()
+        cluster = Cluster(folder)
+        settings = SLURM_CONF.format(
+            name=name, site=site, folder=folder, host=host, user=getpass.getuser(),
+            ports=free_ports(3),
+        )  # fmt: skip
+        cluster.env["SLURM_CONF"].write_text(settings + more_settings)
+        (folder / "gres.conf").write_text("NodeName=gpu1 Name=gpu File=/dev/zero\n")
 
         def start(program, *arguments):
             stack.enter_context(
                 serving(f"/usr/sbin/{program}", *arguments, env=cluster.env, log=folder / "log")
             )
 
-        files = [f"--{kind}-file={folder}/munge.{kind}" for kind in ("key", "pid", "seed")]
-        start("munged", "--foreground", f"--socket={folder}/munge.socket", *files)
-        wait_for((folder / "munge.socket").exists, 30)
         start("slurmctld", "-D")
         for node in ("cpu1", "gpu1"):
             start("slurmd", "-D", "-N", node)
@@ -186,6 +200,51 @@ def start_cluster(more_settings=""):
         yield cluster
         cluster("scancel", "--user", getpass.getuser())
         wait_for(lambda: not cluster.queue(), 60)
+
+
+SLURMDBD_CONF = """
+AuthType=auth/munge
+AuthInfo=socket={site}/munge.socket
+CommunicationParameters=NoInAddrAny
+DbdHost=localhost
+DbdAddr=127.0.0.1
+DbdPort={ports[0]}
+SlurmUser={user}
+PidFile={site}/slurmdbd.pid
+StorageType=accounting_storage/mysql
+StorageHost=127.0.0.1
+StoragePort={ports[1]}
+StorageUser=root
+"""
+
+ACCOUNTING = """
+AccountingStorageType=accounting_storage/slurmdbd
+AccountingStorageHost=127.0.0.1
+AccountingStoragePort={ports[0]}
+AccountingStoragePass={site}/munge.socket
+AccountingStorageEnforce=limits,qos
+"""
+
+
+@contextlib.contextmanager
+def start_site(*names, more_settings=""):
+    """Clusters of these names that keep their accounts in one database."""
+    with munge() as site, contextlib.ExitStack() as stack:
+        values = {"site": site, "ports": free_ports(2), "user": getpass.getuser()}
+        data = ["--no-defaults", f"--datadir={site}/database", f"--user={values['user']}"]
+        run("mariadb-install-db", *data, "--skip-test-db")
+        data += [f"--socket={site}/database.socket", f"--pid-file={site}/database.pid"]
+        data += ["--bind-address=127.0.0.1", f"--port={values['ports'][1]}", "--skip-grant-tables"]
+        stack.enter_context(serving("/usr/sbin/mariadbd", *data, env={}, log=site / "log"))
+        wait_for(lambda: listens(values["ports"][1]), 60)
+
+        (site / "slurmdbd.conf").touch(0o600)
+        (site / "slurmdbd.conf").write_text(SLURMDBD_CONF.format(**values))
+        beside = {"SLURM_CONF": site / "slurm.conf"}
+        stack.enter_context(serving("/usr/sbin/slurmdbd", "-D", env=beside, log=site / "log"))
+        wait_for(lambda: listens(values["ports"][0]), 60)
+        settings = ACCOUNTING.format(**values) + more_settings
+        yield [stack.enter_context(start_cluster(settings, name, site)) for name in names]
 
 
 @pytest.fixture(scope="module")

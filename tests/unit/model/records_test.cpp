@@ -69,7 +69,12 @@ TEST(BuildRecord, IsWrittenWithTheFirstReleasesFieldsAndTheNewOnes) {
   written.erase("variant");
   written.erase("channel");
   written.erase("own_tests");
-  EXPECT_EQ(pretty_json(written), pretty_json(first_build_record()));
+  Json expected = first_build_record();
+  expected["source"]["tags"] = Strings{};
+  expected["tests"] = parse_json(R"([{"build": "b", "result": "pending", "runner": "host",
+                                     "runtime": null, "stage": "", "gpu": false}])",
+                                 "the test");
+  EXPECT_EQ(pretty_json(written), pretty_json(expected));
 }
 
 TEST(BuildRecord, KeepsTheAxesApartFromTheSettings) {

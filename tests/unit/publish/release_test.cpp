@@ -6,6 +6,7 @@
 #include "base/hash.hpp"
 #include "error_message.hpp"
 #include "model/records.hpp"
+#include "publish/gate.hpp"
 
 namespace felloe::publish {
 namespace {
@@ -21,7 +22,7 @@ class Gate : public testing::Test {
   }
 
   Strings objections() const { return read().objections; }
-  recipe::Publish destinations() const { return read().wheels.at(0).to; }
+  recipe::Publish destinations() const { return read().files.at(0).to; }
   bool fails_with(std::string_view part) const {
     return contains(error_message([&] { read(); }), part);
   }
@@ -39,7 +40,7 @@ class Gate : public testing::Test {
   BuildRecord record{.build = "cp312-v",
                      .variant = "v",
                      .channel = "cpu-avx2",
-                     .wheel = {"demo.whl", hash},
+                     .wheel = {"demo-1.0-py3-none-any.whl", hash},
                      .source = {.branch = "main"},
                      .scanned = true,
                      .tests = {{"cp312-v", Verdict::passed}}};
@@ -55,6 +56,35 @@ class Gate : public testing::Test {
 
 TEST_F(Gate, AScannedAndTestedWheelPasses) {
   EXPECT_EQ(objections(), Strings{});
+}
+
+TEST(Tags, NameTheVersionAtTheirEnd) {
+  for (const char* tag : {"v1.2.0", "1.2", "h5py-1.2.0", "python/v1.2.0", "demo@1.2.0"})
+    EXPECT_EQ(version_of_tag(tag), wheel::Version::parse("1.2")) << tag;
+  EXPECT_EQ(version_of_tag("v1.2.0-rc1"), wheel::Version::parse("1.2rc1"));
+  EXPECT_EQ(version_of_tag("nightly"), std::nullopt);
+}
+
+TEST_F(Gate, ATagOrABranchLetsABuildThrough) {
+  record.settings["publish.tags"] = Strings{"v*"};
+  record.settings["publish.branches"] = Strings{"nightly"};
+  EXPECT_EQ(objections().size(), 1);
+  record.source.tags = {"v1.0"};
+  EXPECT_EQ(objections(), Strings{});
+  record.source = {.branch = "nightly"};
+  EXPECT_EQ(objections(), Strings{});
+}
+
+TEST_F(Gate, AStageWithNoResultHoldsTheWheel) {
+  record.settings["test.stages"]["gpu"]["command"] = Strings{"true"};
+  EXPECT_EQ(objections(), Strings{"cp312-v: these test stages have not passed: gpu"});
+  record.tests.push_back({.build = "cp312-v", .result = Verdict::passed, .stage = "gpu"});
+  EXPECT_EQ(objections(), Strings{});
+}
+
+TEST_F(Gate, AWheelThatWasToBeSignedNeedsItsProvenance) {
+  record.must_be_signed = true;
+  EXPECT_TRUE(contains(objections().at(0), "there is no provenance"));
 }
 
 TEST_F(Gate, AnUnscannedWheelIsHeld) {
@@ -97,8 +127,8 @@ TEST_F(Gate, APassWithAnotherPythonDoesNotCount) {
 TEST_F(Gate, PythonsThatShareAWheelPublishItOnce) {
   add_second_python();
   const Release release = read();
-  ASSERT_EQ(release.wheels.size(), 1U);
-  EXPECT_EQ(release.wheels[0].builds, (Strings{"cp312-v", "cp313-v"}));
+  ASSERT_EQ(release.files.size(), 1U);
+  EXPECT_EQ(release.files[0].builds, (Strings{"cp312-v", "cp313-v"}));
 }
 
 TEST_F(Gate, AFailedBuildHoldsTheRunWithTheFirstLineOfItsError) {
@@ -135,7 +165,7 @@ TEST_F(Gate, AWheelOfAnotherRunIsRefusedThoughItsRecordFits) {
 }
 
 TEST_F(Gate, AChangeAfterTheCheckIsNoticed) {
-  const HashedFile file = read().wheels.at(0).file;
+  const HashedFile file = read().files.at(0).file;
   write_file(file.path, "another wheel");
   EXPECT_TRUE(contains(error_message([&] { file.check_unchanged(); }), "has changed since"));
 }
@@ -183,7 +213,7 @@ TEST_F(Gate, AFolderStartsAtTheRecipeAndAUrlStays) {
 TEST_F(Gate, OnlyFindingsThatAreNotOpenCountAsAccepted) {
   record.findings.push_back({{"state", "open"}, {"fingerprint", "1"}});
   record.findings.push_back({{"state", "excluded"}, {"fingerprint", "2"}});
-  EXPECT_EQ(read().wheels.at(0).accepted, std::set<std::string>{"2"});
+  EXPECT_EQ(read().files.at(0).accepted, std::set<std::string>{"2"});
 }
 
 }  // namespace

@@ -29,6 +29,7 @@ struct Change {
   void operator()(Strings* field) const { *field = {name}; }
   void operator()(Variables* field) const { (*field)["a"] = name; }
   void operator()(Options* field) const { (*field)["a"] = {name}; }
+  void operator()(TestStages* field) const { (*field)["a"].test.command = {name}; }
   void operator()(const TableList& field) const { field.tables->emplace_back()["a"] = {name}; }
   void operator()(const TypedField& field) const {
     // "1" is a compiler, a duration and a boolean.

@@ -37,7 +37,7 @@ class FinishedRun {
   void give_wheel(std::size_t build, const std::string& tags, std::string_view content) {
     const fs::path file = cache.path("demo-1-" + tags + "-linux_x86_64.whl");
     write_file(file, content);
-    const auto wheel = jobs::StoredWheel::of(file);
+    const auto wheel = jobs::StoredFile::of(file);
     outcome(build, Step::compile).result.output = jobs::CompileJob::Output{.wheel = wheel};
     outcome(build, Step::finish).result = {jobs::FinishJob::Output{.wheel = wheel}, {wheel.tree}};
   }

@@ -21,6 +21,12 @@ std::size_t count(const Graph& graph, Step step) {
   return static_cast<std::size_t>(std::ranges::count(graph.jobs, step, &engine::Job::step));
 }
 
+// Null where the first build has no such step.
+Json spec_of(const Graph& graph, Step step) {
+  const auto job = graph.find(0, step);
+  return job ? graph.jobs[*job].spec : Json();
+}
+
 // The steps whose specs, and so whose keys, change when `line` is added to a recipe.
 std::string steps_changed_by(const std::string& line) {
   const std::string base = "matrix.python = '3.12'\ndependencies.command = 'make'\n";
@@ -28,8 +34,7 @@ std::string steps_changed_by(const std::string& line) {
   const Graph after = graph_of(base + line);
   Strings steps;
   for (const Step step : all_values<Step>()) {
-    if (before.jobs[*before.find(0, step)].spec != after.jobs[*after.find(0, step)].spec)
-      steps.push_back(name_of(step));
+    if (spec_of(before, step) != spec_of(after, step)) steps.push_back(name_of(step));
   }
   return join(steps, " ");
 }

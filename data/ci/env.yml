@@ -1,0 +1,4 @@
+%if secrets
+env:
+  @secrets@
+%end

@@ -1,0 +1,7 @@
+extends: .felloe
+%if needs
+needs: @needs@
+%end
+%if pool
+tags: @pool@
+%end
