@@ -5,6 +5,7 @@ import json
 import os
 import pwd
 import re
+import shlex
 import shutil
 import subprocess
 import sys
@@ -12,7 +13,9 @@ import tempfile
 import time
 import zipfile
 from pathlib import Path
+from typing import Any
 
+import onnxruntime_sources
 import sdists
 
 CORPUS = Path(__file__).resolve().parents[2] / "corpus"
@@ -36,6 +39,11 @@ def glibc_of(tags: str) -> int:
     return min(map(int, re.findall(r"manylinux_2_(\d+)", tags)), default=sys.maxsize)
 
 
+def describe_test(test: dict[str, Any]) -> str:
+    where = f" on glibc {test['runtime']['glibc']}" if test["runtime"] else ""
+    return f"{test['stage']} {test['result']}{where}".strip()
+
+
 def judge(wheel: Path, output: Path) -> tuple[list[str], bool]:
     """The cells that describe a wheel, and whether auditwheel finds it as portable as it claims."""
     shown = subprocess.check_output([sys.executable, "-m", "auditwheel", "show", "--json", wheel])
@@ -48,9 +56,7 @@ def judge(wheel: Path, output: Path) -> tuple[list[str], bool]:
         f"2_{glibc_of(wheel.name)}",
         f"2_{glibc_of(verdict)}",
         ", ".join(bundled),
-        "; ".join(
-            f"{test['result']} on glibc {test['runtime']['glibc']}" for test in record["tests"]
-        ),
+        "; ".join(map(describe_test, record["tests"])),
     ]
     return cells, glibc_of(verdict) <= glibc_of(wheel.name)
 
@@ -75,16 +81,30 @@ def passes_without_cache(wheel: Path, call: Path, work: Path) -> bool:
             hidden.rename(cache)
 
 
-def build(line: str, pythons: str, work: Path) -> tuple[list[list[str]], bool]:
-    requirement, *options = line.split()
-    name, version = requirement.split("==")
-    sdist = sdists.download(requirement, work / "sdists")
+def source_and_recipe(name: str, version: str, work: Path) -> list[str]:
+    """The arguments that tell `felloe build` what to build."""
+    if name == "onnxruntime":
+        repository = onnxruntime_sources.make_repository(version, work / "debian")
+        if os.getuid() == 0:  # git reads only a repository that its user owns
+            subprocess.run(["chown", "-R", "nobody", repository], check=True)
+        recipe = shutil.copy(CORPUS.parent / "examples/onnxruntime/felloe.toml", work / "debian")
+        return ["--config", str(recipe), "--set", f"source.git={repository.as_uri()}"]
+    arguments = [str(sdists.download(f"{name}=={version}", work / "sdists"))]
     if (CORPUS / f"{name}.toml").exists():
-        options += ["--config", str(shutil.copy(CORPUS / f"{name}.toml", work))]
+        arguments += ["--config", str(shutil.copy(CORPUS / f"{name}.toml", work))]
+    return arguments
+
+
+def build(line: str, pythons: str, work: Path) -> tuple[list[list[str]], bool]:
+    requirement, *options = shlex.split(line)
+    name, version = requirement.split("==")
+    options += source_and_recipe(name, version, work)
+    if "--python" not in options:
+        options += ["--python", pythons]
     output = work / name
     shutil.rmtree(output, ignore_errors=True)
     start = time.monotonic()
-    command: list[str | Path] = [work / "felloe", "build", sdist, "--python", pythons, "-o", output]
+    command: list[str | Path] = [work / "felloe", "build", "-o", output]
     built = as_ordinary_user([*command, *options], work)
     print(f"{name} took {time.monotonic() - start:.0f} s\n", file=sys.stderr)
 
