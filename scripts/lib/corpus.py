@@ -44,10 +44,24 @@ def describe_test(test: dict[str, Any]) -> str:
     return f"{test['stage']} {test['result']}{where}".strip()
 
 
+def tags_by_auditwheel(wheel: Path) -> str:
+    auditwheel = [sys.executable, "-m", "auditwheel"]
+    with zipfile.ZipFile(wheel) as archive:
+        records = [name for name in archive.namelist() if name.endswith("/linked-wheels.json")]
+        linked = json.loads(archive.read(records[0]))["wheels"] if records else []
+    if not linked:
+        shown = subprocess.check_output([*auditwheel, "show", "--json", wheel])
+        return str(json.loads(shown)["overall_tag"])
+    # Only auditwheel's repair can be told that other wheels supply some libraries.
+    excluded = [f"--exclude={name}" for other in linked for name in other["libraries"]]
+    with tempfile.TemporaryDirectory() as folder:
+        subprocess.run([*auditwheel, "repair", *excluded, "-w", folder, wheel], check=False)
+        return " ".join(os.listdir(folder))
+
+
 def judge(wheel: Path, output: Path) -> tuple[list[str], bool]:
     """The cells that describe a wheel, and whether auditwheel finds it as portable as it claims."""
-    shown = subprocess.check_output([sys.executable, "-m", "auditwheel", "show", "--json", wheel])
-    verdict = json.loads(shown)["overall_tag"]
+    verdict = tags_by_auditwheel(wheel)
     record = json.loads((output / "records" / f"{wheel.relative_to(output)}.json").read_text())
     with zipfile.ZipFile(wheel) as archive:
         bundled = re.findall(r"\.libs/(lib[a-zA-Z+]+)", " ".join(archive.namelist()))

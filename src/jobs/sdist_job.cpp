@@ -85,7 +85,8 @@ std::string describe_omissions(const std::string& source, const std::string& sdi
   // Headers are what projects most often forget, and they are named first.
   static const Strings code = split_words(
       "*.h *.h?? *.hh *.cuh *.inc *.inl *.px[di] *.pyx *.c *.cc *.c?? *.cu *.cmake *.in");
-  std::ranges::stable_partition(names, [](const auto& name) { return glob_match_any(code, name); });
+  std::stable_partition(names.begin(), names.end(),
+                        [](const auto& name) { return glob_match_any(code, name); });
   return fmt::format(
       "it was built from the sdist, which lacks {}; add what the build needs to the sdist, as with "
       "MANIFEST.in, or compare with --set build.sdist=false",

@@ -99,8 +99,8 @@ class ReleaseReader {
 
   Release finish() {
     warn_of_other_files();
-    std::ranges::stable_partition(release_.files,
-                                  [](const Candidate& one) { return one.kind != FileKind::sdist; });
+    std::stable_partition(release_.files.begin(), release_.files.end(),
+                          [](const Candidate& one) { return one.kind != FileKind::sdist; });
     use_one_sdist();
     return release_;
   }
