@@ -21,7 +21,7 @@ include(cmake/Layers.cmake)
 # A layer may include only the layers before it; `scripts/lint` holds that.
 felloe_layers(
   base wrapper model store tools zip source binary wheel
-  linkage audit repair scan symbols authenticode identity sbom provenance diff
+  linkage audit repair scan symbols codesign identity sbom provenance diff
   recipe missing toolchain environment runner
   engine report jobs run publish ci cli)
 include(cmake/Optimise.cmake)

@@ -121,6 +121,18 @@ def pe_seeds(folder: Path) -> Iterator[bytes]:
     yield from ((folder / name).read_bytes() for name in ("once.dll", "twice.dll"))
 
 
+def macho_seeds(folder: Path) -> Iterator[bytes]:
+    (folder / "m.c").write_text("int g(void); int f(void) { return g(); } int fg = 1;")
+    link = "ld64.lld-14 -platform_version macos 11.0 11.0 -undefined dynamic_lookup -headerpad 400"
+    for arch in ("x86_64", "arm64"):
+        run(folder, f"clang -target {arch}-apple-macos11 -g -c m.c")
+        run(folder, f"{link} -arch {arch} -dylib -install_name @rpath/a.dylib m.o -o a.dylib")
+        run(folder, f"{link} -arch {arch} -bundle -rpath /b m.o a.dylib -o {arch}.so")
+        yield from ((folder / name).read_bytes() for name in ("a.dylib", f"{arch}.so"))
+    run(folder, "llvm-lipo-14 -create x86_64.so arm64.so -output both.so")
+    yield (folder / "both.so").read_bytes()
+
+
 def with_small_blocks(pdb: bytes) -> bytes:
     """The same streams in blocks of 512 bytes, since a PDB from a linker is mostly padding."""
 
@@ -253,6 +265,7 @@ SEEDS: dict[str, Callable[[Path], Iterator[bytes]]] = {
     "zip": zip_seeds,
     "elf": elf_seeds,
     "pe": pe_seeds,
+    "macho": macho_seeds,
     "pdb": pdb_seeds,
     "gpu": gpu_seeds,
     "metadata": metadata_seeds,

@@ -100,6 +100,11 @@ jobs:
         artifact: felloe-build-$(group)~$(System.JobAttempt)
         condition: eq(variables['Agent.JobStatus'], 'Succeeded')
 %end
+%if exports
+      - publish: $(Agent.TempDirectory)/bundles
+        artifact: bundles-$(group)~$(System.JobAttempt)
+        condition: eq(variables['Agent.JobStatus'], 'Succeeded')
+%end
       - bash: |
           set -e
           felloe report "$WORK/wheelhouse" --markdown -o "$WORK/$GROUP.md"
@@ -122,10 +127,35 @@ jobs:
       - checkout: none
       - bash: test "$FAILED" != true
         displayName: All builds have passed
+%each bundles
+  - job: @job@
+    dependsOn: @needs@
+    pool: @pool@
+    timeoutInMinutes: "@minutes@"
+    workspace: {clean: all}
+    strategy:
+      matrix:
+        @matrix@
+    steps:
+      - checkout: none
+      - task: DownloadPipelineArtifact@2
+        inputs:
+          itemPattern: bundles-$(group)~*/*.pyz
+          targetPath: $(Agent.TempDirectory)/bundles
+      - bash: |
+          WORK=$AGENT_TEMPDIRECTORY
+          %include run_bundles.txt
+        displayName: Test
+        %include env.yml
+      - publish: $(Agent.TempDirectory)/results
+        artifact: results-$(group)~$(System.JobAttempt)
+%end
 %each tests
   - job: @job@
     dependsOn: @needs@
+%unless imports
     condition: not(or(failed(), canceled()))
+%end
     pool: @pool@
     timeoutInMinutes: "@minutes@"
     workspace: {clean: all}
@@ -145,6 +175,12 @@ jobs:
           pipelineId: $(FELLOE_RUN)
           itemPattern: felloe-build-$(group)~*/*.tar
           targetPath: $(Agent.TempDirectory)/parts
+%end
+%if imports
+      - task: DownloadPipelineArtifact@2
+        inputs:
+          itemPattern: results-$(group)~*/*.json
+          targetPath: $(Agent.TempDirectory)/results
 %end
       @before_test@
       - bash: |

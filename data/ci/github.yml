@@ -120,6 +120,13 @@ jobs:
           path: ${{ runner.temp }}/out
           overwrite: true
 %end
+%if exports
+      - uses: actions/upload-artifact@v6
+        with:
+          name: bundles-${{ matrix.group }}
+          path: ${{ runner.temp }}/bundles
+          overwrite: true
+%end
       - name: Report
         id: report
         if: ${{ !cancelled() && steps.build.outcome != 'skipped' }}
@@ -133,10 +140,42 @@ jobs:
           sarif_file: ${{ runner.temp }}/scan.sarif
           category: ${{ matrix.group }}
 %end
+%each bundles
+  @job@:
+    needs: @needs@
+    name: run the tests of ${{ matrix.group }}
+%if bucket
+    if: ${{ github.event_name != 'pull_request' || github.event.pull_request.head.repo.full_name == github.repository }}
+%end
+    runs-on: @pool@
+    timeout-minutes: @minutes@
+    strategy:
+      fail-fast: false
+      matrix:
+        include:
+          @matrix@
+    steps:
+      - uses: actions/download-artifact@v7
+        with:
+          name: bundles-${{ matrix.group }}
+          path: ${{ runner.temp }}/bundles
+      - name: Test
+        %include env.yml
+        run: |
+          WORK=$RUNNER_TEMP
+          %include run_bundles.txt
+      - uses: actions/upload-artifact@v6
+        with:
+          name: results-${{ matrix.group }}
+          path: ${{ runner.temp }}/results
+          overwrite: true
+%end
 %each tests
   @job@:
     needs: @needs@
+%unless imports
     if: ${{ !cancelled() && !failure() }}
+%end
     name: test ${{ matrix.group }}
     runs-on: @pool@
     timeout-minutes: @minutes@
@@ -164,6 +203,12 @@ jobs:
           path: ${{ runner.temp }}/parts
           run-id: ${{ env.FELLOE_RUN }}
           github-token: ${{ github.token }}
+%end
+%if imports
+      - uses: actions/download-artifact@v7
+        with:
+          name: results-${{ matrix.group }}
+          path: ${{ runner.temp }}/results
 %end
       @before_test@
       - name: Test

@@ -69,13 +69,34 @@ workflow:
       PATH=$WORK/felloe:$PATH
       mkdir -p "$WORK/out" "$WORK/felloe-cache"
       mv "$WORK/out" .felloe-ci
+%if exports
+      [ ! -d "$WORK/bundles" ] || { mkdir .felloe-ci/bundles; mv "$WORK/bundles" ".felloe-ci/bundles/$GROUP"; }
+%end
       %include prune.txt
       mv "$WORK/felloe-cache" .felloe-ci
       felloe report "$WORK/wheelhouse" -o ".felloe-ci/report/$GROUP.html"
       felloe report "$WORK/wheelhouse" --sarif -o ".felloe-ci/report/$GROUP.sarif"
   artifacts:
-    paths: [.felloe-ci/out, .felloe-ci/report]
+    paths: [.felloe-ci/out, .felloe-ci/report, .felloe-ci/bundles]
     when: always
+%end
+%each bundles
+
+@job@:
+  %include gitlab_job.yml
+  timeout: @minutes@ minutes
+  parallel:
+    matrix:
+      @matrix@
+  script:
+    - |
+      # A job gets the artifacts of every group.
+      find "$WORK/bundles" -mindepth 1 -maxdepth 1 ! -name "$GROUP" -exec rm -r {} +
+      %include run_bundles.txt
+      mkdir .felloe-ci/results
+      mv "$WORK/results" ".felloe-ci/results/$GROUP"
+  artifacts:
+    paths: [.felloe-ci/results]
 %end
 %each tests
 
@@ -89,6 +110,9 @@ workflow:
     %include gitlab_setup.yml
     @before_test@
     - |
+%if imports
+      find "$WORK/results" -mindepth 1 -maxdepth 1 ! -name "$GROUP" -exec rm -r {} +
+%end
       %include test.txt
 %unless store
       mv "$WORK/out" "$CI_PROJECT_DIR/.felloe-ci"

@@ -31,13 +31,13 @@ MAY_CHOOSE = {
     "src/recipe/matrix.cpp": "a match may name a Windows tag that this release does not know",
 }
 
-FORMAT_NAMESPACE = re.compile(r"\b(?:elf|pe)::")
-FORMAT_WORDS = {"elf", "pe"}
+FORMAT_NAMESPACE = re.compile(r"\b(?:elf|pe|macho)::")
+FORMAT_WORDS = {"elf", "pe", "macho"}
 # Globs on further files that may use the parser of one binary format, and why each may.
 MAY_NAME_FORMAT = {
     "src/binary/*": "it parses and edits the formats",
     "src/*/choose.cpp": "it picks the implementation for a format",
-    "src/authenticode/authenticode.cpp": "Authenticode is a part of the PE format",
+    "src/codesign/authenticode.cpp": "Authenticode is a part of the PE format",
     "src/symbols/pdbs.cpp": "PDBs belong to PE files, and only symbols/pe.cpp files them",
     "src/symbols/splitter.cpp": "it splits DWARF off ELF files, for symbols/elf.cpp",
     "src/runner/old_runtime.cpp": "it points an ELF interpreter at an old glibc",

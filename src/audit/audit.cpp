@@ -94,7 +94,8 @@ Audit examine(const wheel::Wheel& wheel, const AuditOptions& options) {
   const auto links = format.open(wheel, {.purpose = linkage::Purpose::audit,
                                          .ignore = options.ignore,
                                          .search = search,
-                                         .windows = options.windows});
+                                         .windows = options.windows,
+                                         .macos = options.macos});
   const std::vector<const Binary*> own = links->binaries();
   if (!own.empty()) {
     suppliers = linkage::find_suppliers(wheel, {.target = links->target(),

@@ -15,6 +15,7 @@ struct AuditOptions {
   Strings from_wheels;  // as linkage::find_distribution() takes them
   std::vector<fs::path> site_packages;
   linkage::WindowsOptions windows;
+  linkage::MacosOptions macos;
   Strings ignore;
   Strings gpu_targets;
   unsigned cpu_level = 1;  // the highest that does not cost the tag

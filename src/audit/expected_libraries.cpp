@@ -1,7 +1,6 @@
 #include "audit/expected_libraries.hpp"
 
 #include "base/data_file.hpp"
-#include "linkage/elf/installation.hpp"
 
 namespace felloe::audit {
 
@@ -42,12 +41,14 @@ std::string ExpectedLibraries::by_library_name(const std::string& library) const
 
 // A search path that leads out of the binary's own package, into a folder named like a requirement.
 std::string ExpectedLibraries::by_search_path(const linkage::Binary& user) const {
-  for (const std::string& entry : user.search_path()) {
-    const auto relative = linkage::below_origin(entry);
-    if (!relative || !relative->starts_with("..")) continue;
-    const fs::path folder = (fs::path(user.member).parent_path() / *relative).lexically_normal();
-    if (folder.empty()) continue;
-    const std::string package = wheel::normalize_name(split(folder.generic_string(), "/").at(0));
+  const fs::path root = "/site";
+  const std::string own = split(user.member, "/").at(0);
+  for (const fs::path& folder : format_.own_search_folders({.search_path = user.search_path()},
+                                                           (root / user.member).parent_path())) {
+    const fs::path inside = folder.lexically_normal().lexically_relative(root);
+    const std::string top = split(inside.generic_string() + "/", "/").at(0);
+    if (top == own) continue;
+    const std::string package = wheel::normalize_name(top);
     for (const std::string& name : unseen_) {
       if (name == package || name.starts_with(package + "-")) return name;
     }

@@ -12,4 +12,7 @@ bool runs_on_windows(const recipe::Build& build, const Strings& labels);
 // its name.
 Strings system_programs(const recipe::Build& build);
 
+// The hosted machine that runs its tests as bundles; empty where the one that builds it can.
+std::string hosted_tester(const recipe::Build& build);
+
 }  // namespace felloe::ci

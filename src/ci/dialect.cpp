@@ -30,7 +30,8 @@ std::string full_ref(RefKind kind, const std::string& name) {
 }
 
 bool is_azure_image(const std::string& label) {
-  return glob_match_any({"ubuntu-latest", "ubuntu-??.??", "windows-latest", "windows-20??"}, label);
+  return glob_match_any(
+      {"ubuntu-latest", "ubuntu-??.??", "windows-latest", "windows-20??", "macos-latest"}, label);
 }
 
 std::string fields(const Dialect& dialect, const MatrixEntry& entry) {
@@ -50,8 +51,9 @@ class GitHub : public Dialect {
     return labels.empty() ? "ubuntu-latest" : list(labels);
   }
   unsigned most_minutes(const Strings& labels) const override {
-    const bool is_hosted = labels.empty() || (labels.size() == 1 &&
-                                              glob_match_any({"ubuntu-*", "windows-*"}, labels[0]));
+    const bool is_hosted =
+        labels.empty() ||
+        (labels.size() == 1 && glob_match_any({"ubuntu-*", "windows-*", "macos-*"}, labels[0]));
     return is_hosted ? hosted_minutes : own_machine_minutes;
   }
   std::string matrix_line(const MatrixEntry& entry) const override {
@@ -89,6 +91,9 @@ class GitHub : public Dialect {
 class Azure : public Dialect {
  public:
   Strings labels_for(const std::string& hosted) const override {
+    // Its usual Macs have Intel processors, and it has none with Apple silicon for everyone.
+    if (hosted.starts_with("macos"))
+      return {hosted.ends_with("intel") ? "macos-latest" : "Default"};
     return {is_azure_image(hosted) ? hosted : "Default"};
   }
   std::string runner(const Strings& labels) const override {

@@ -100,7 +100,7 @@ class Writer {
     if (!settings.aws_role.empty()) values_["aws_role"] = dialect_->quoted(settings.aws_role);
     for (const Builds& job : grouped(all_, [this](const Build& b) {
            return std::tuple(runner_of(b), b.ci.install, b.ci.felloe, b.ci.steps,
-                             on_windows_runner(b));
+                             on_windows_runner(b), tester_of(b));
          }))
       add_build_job(job);
     values_["build_jobs"] = dialect_->list(jobs_);
@@ -110,14 +110,18 @@ class Writer {
         "{}M",
         std::max<std::uint64_t>(1, parse_size(settings.cache_size) / (2 * taken_.size()) >> 20));
 
+    const Strings building = jobs_;
+    add_bundle_jobs(building);
     Builds waiting = all_;
-    std::erase_if(waiting, [](const Build* build) { return gpu_stages({build}).empty(); });
+    std::erase_if(waiting, [&](const Build* build) {
+      return gpu_stages({build}).empty() || !tester_of(*build).empty();
+    });
     values_["gpu"] = flag(!waiting.empty());
     for (const Builds& job : grouped(waiting, [this](const Build& b) {
            return std::tuple(b.ci.gpu_runner, b.ci.install, b.ci.felloe, b.ci.steps,
                              on_windows_runner(b));
          }))
-      add_test_job(job);
+      add_test_job(job, building);
     add_release();
     warn_without_source();
     return fill_template(embedded_file(fmt::format("ci/{}.yml", options_.service)), values_,
@@ -166,6 +170,13 @@ class Writer {
     if (recipe::needed_machine(build).empty()) return {};
     const bool may_be_hosted = build.other_machine && build.environment.modules.empty();
     return dialect_->labels_for(may_be_hosted ? recipe::hosted_runner(*build.other_machine) : "");
+  }
+
+  // The machines that run its tests as bundles. Empty where the one that builds it runs them.
+  Strings tester_of(const Build& build) const {
+    if (!build.ci.test_runner.empty()) return build.ci.test_runner;
+    const std::string hosted = hosted_tester(build);
+    return hosted.empty() ? Strings{} : dialect_->labels_for(hosted);
   }
 
   bool on_windows_runner(const Build& build) const {
@@ -257,11 +268,12 @@ class Writer {
   // Completes and adds a job that runs once for each group.
   void add_matrix_job(const std::string& kind, Variables job, const std::vector<Builds>& groups,
                       const Strings& labels) {
-    const bool only_tests = kind == "test";
+    const bool only_tests = kind != "build";
     Strings matrix;
     double seconds = 0;
     for (const Builds& group : groups) {
-      const std::string stages = only_tests ? replace_all(words(gpu_stages(group)), " ", ",") : "";
+      const std::string stages =
+          kind == "test" ? replace_all(words(gpu_stages(group)), " ", ",") : "";
       matrix.push_back(dialect_->matrix_line({group_of_.at(group[0]), selection(group), stages}));
       seconds = std::max(seconds, seconds_for(group, only_tests));
     }
@@ -315,7 +327,9 @@ class Writer {
       for (const std::string& program : system_programs(*build)) programs.insert(program);
     }
     Variables job = start_job(*builds[0], runner, {});
-    job.insert({{"keys", words(keys)}, {"programs", words(programs)}});
+    job.insert({{"keys", words(keys)},
+                {"programs", words(programs)},
+                {"exports", flag(!tester_of(*builds[0]).empty())}});
     add_secrets(job, secrets_of(every), signing, false);
     add_matrix_job("build", job, groups, runner);
   }
@@ -332,18 +346,37 @@ class Writer {
     jobs_.emplace_back("check");
   }
 
-  void add_test_job(const Builds& builds) {
+  void add_test_job(const Builds& builds, const Strings& needs) {
     Strings labels = builds[0]->ci.gpu_runner;
     if (labels.empty()) {
       labels = dialect_->gpu_labels();
       warn("ci.gpu-runner is not set, so tests that need a GPU ask for " + join(labels, ", "));
     }
-    Strings needs = jobs_;
-    std::erase_if(needs, [](const std::string& job) { return job.starts_with("test"); });
     Variables job = start_job(*builds[0], labels, needs);
     add_secrets(job, secrets_of(on_all_occasions(builds)), {}, false);
     add_matrix_job("test", job, grouped(builds, [&](const Build& b) { return group_of_.at(&b); }),
                    labels);
+  }
+
+  // One job runs the bundles with no felloe, and the next takes their results into the store.
+  void add_bundle_jobs(const Strings& building) {
+    Builds exported = all_;
+    std::erase_if(exported, [&](const Build* build) { return tester_of(*build).empty(); });
+    for (const Builds& builds : grouped(exported, [this](const Build& b) {
+           return std::tuple(tester_of(b), runner_of(b), b.ci.install, b.ci.felloe, b.ci.steps);
+         })) {
+      const auto groups = grouped(builds, [&](const Build& b) { return group_of_.at(&b); });
+      const Strings labels = tester_of(*builds[0]);
+      Variables running{{"pool", dialect_->runner(labels)}, {"needs", dialect_->list(building)}};
+      add_matrix_job("bundle", running, groups, labels);
+
+      Strings needs = building;
+      needs.push_back(jobs_.back());
+      Variables importing = start_job(*builds[0], runner_of(*builds[0]), needs);
+      importing["imports"] = flag(true);
+      add_secrets(importing, {}, {}, false);
+      add_matrix_job("test", importing, groups, runner_of(*builds[0]));
+    }
   }
 
   void add_release() {
@@ -417,8 +450,8 @@ class Writer {
   Strings jobs_;  // those that build, check and test
   std::map<Strings, std::string> obtaining_jobs_;
   Variables values_;
-  TemplateLists lists_{
-      {"obtain", {}}, {"builds", {}}, {"tests", {}}, {"review", {}}, {"publish", {}}};
+  TemplateLists lists_{{"obtain", {}}, {"builds", {}}, {"bundles", {}},
+                       {"tests", {}},  {"review", {}}, {"publish", {}}};
 };
 
 }  // namespace

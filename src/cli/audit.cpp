@@ -6,6 +6,7 @@
 #include "base/json.hpp"
 #include "cli/file_findings.hpp"
 #include "cli/library_search.hpp"
+#include "cli/macos_flags.hpp"
 #include "cli/windows_flags.hpp"
 #include "linkage/cpu_level.hpp"
 
@@ -36,6 +37,7 @@ class Audit : public Subcommand {
     search_.add_options(all, true);
     file_findings_.add_options(all);
     windows_.add_options(all, false);
+    macos_.add_options(all, false);
     return all;
   }
 
@@ -80,6 +82,7 @@ class Audit : public Subcommand {
                                 .from_wheels = search_.from_wheels,
                                 .site_packages = search_.site_packages(),
                                 .windows = {.dll_path = windows_.dll_path()},
+                                .macos = macos_.options(),
                                 .ignore = search_.ignore,
                                 .gpu_targets = split_lists(gpu_targets_, ",;"),
                                 .cpu_level = any_cpu_ ? 4 : linkage::parse_cpu_level(cpu_level_)};
@@ -119,6 +122,7 @@ class Audit : public Subcommand {
   LibrarySearch search_;
   FileFindings file_findings_;
   WindowsFlags windows_;
+  MacosFlags macos_;
   Strings wheels_, gpu_targets_;
   std::string cpu_level_;
   bool json_ = false, strict_ = false, any_cpu_ = false, allow_pure_ = false;

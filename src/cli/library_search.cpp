@@ -23,7 +23,8 @@ void LibrarySearch::add_options(std::vector<Option>& options, bool wheels) {
                      "Search these in place of LD_LIBRARY_PATH and the system's folders"});
   options.push_back({"--sysroot", &sysroot, "DIR", "The root folder of the system to search"});
   if (!wheels) return;
-  options.push_back({"--exclude", &exclude, "GLOB", "Leave libraries of this name or path alone"});
+  options.push_back(
+      {"-e,--exclude", &exclude, "GLOB", "Leave libraries of this name or path alone"});
   options.push_back({"--from-wheel", &from_wheels, "DIST",
                      "A distribution that supplies libraries: a name, NAME=FOLDER or a wheel"});
   options.push_back({"--site-packages", &site_packages_, "DIR", "Look for distributions here"});

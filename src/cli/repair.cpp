@@ -7,6 +7,7 @@
 #include "cli/file_findings.hpp"
 #include "cli/finishing.hpp"
 #include "cli/library_search.hpp"
+#include "cli/macos_flags.hpp"
 #include "cli/windows_flags.hpp"
 #include "linkage/cpu_level.hpp"
 #include "wheel/wheel.hpp"
@@ -37,8 +38,9 @@ class Repair : public Subcommand {
          "The tag to hold them to (default: auto, the oldest that fits)", false, "AUDITWHEEL_PLAT"},
         {"--only-plat", &repair_.only_platform, "", "Add no older tag that also fits"},
         {"--no-update-tags", &keep_tags_, "", "Leave the tags as they are"},
-        {"-L,--lib-sdir", &repair_.folder_suffix, "SUFFIX",
-         "Libraries go into the distribution's name plus this (default: .libs)"},
+        {"-L,--lib-sdir", &library_folder_, "SUFFIX",
+         "Libraries go into the distribution's name plus this (default: .libs). macOS: into this "
+         "folder of the package (default: .dylibs)"},
         {"-z,--zip-compression-level", &level_, "0-9", "Compress every member anew at this level",
          false, "AUDITWHEEL_ZIP_COMPRESSION_LEVEL"},
         {"--strip", &repair_.strip, "", "Strip symbols from the binaries"},
@@ -67,6 +69,7 @@ class Repair : public Subcommand {
     symbol_flags_.add_options(all);
     sbom_flags_.add_options(all);
     windows_.add_options(all, true);
+    macos_.add_options(all, true);
     return all;
   }
 
@@ -133,6 +136,8 @@ class Repair : public Subcommand {
     repair_.from_wheels = search_.from_wheels;
     repair_.ignore = search_.ignore;
     windows_.apply_to(repair_);
+    repair_.macos = macos_.options();
+    if (library_folder_) repair_.folder_suffix = repair_.macos.folder = *library_folder_;
     file_findings_.settle(linkage::parse_cpu_level(repair_.cpu_level));
   }
 
@@ -142,8 +147,9 @@ class Repair : public Subcommand {
   SymbolFlags symbol_flags_;
   SbomFlags sbom_flags_;
   WrittenWheels written_;
-  std::optional<std::string> store_;
+  std::optional<std::string> store_, library_folder_;
   WindowsFlags windows_;
+  MacosFlags macos_;
   Strings wheels_, sites_, gpu_targets_;
   std::string folder_ = "wheelhouse", platform_, patcher_ = "felloe", stack_ = "refuse";
   std::optional<unsigned> level_, jobs_;

@@ -1,6 +1,9 @@
-#include "authenticode/authenticode.hpp"
 #include "base/console.hpp"
 #include "cli/finishing.hpp"
+#include "codesign/authenticode.hpp"
+#include "codesign/code_signer.hpp"
+#include "codesign/macho.hpp"
+#include "linkage/format.hpp"
 #include "provenance/signing.hpp"
 #include "sbom/sbom.hpp"
 #include "wheel/wheel.hpp"
@@ -12,7 +15,7 @@ class Sign : public Subcommand {
  public:
   About about() const override {
     return {.name = "sign",
-            .summary = "Sign the provenance of wheels, or their Windows binaries",
+            .summary = "Sign the provenance of wheels, or their Windows or macOS binaries",
             .task = Task::release,
             .example = "felloe sign --key key.pem wheelhouse/*.whl"};
   }
@@ -40,6 +43,8 @@ class Sign : public Subcommand {
         {"--authenticode-files", &code_.files, "GLOB",
          "Which to sign (default: *.pyd, *.dll and *.exe)"},
         {"--replace-signatures", &code_.replace, "", "Also sign files that have a valid signature"},
+        {"--codesign-command", &macos_command_, "COMMAND",
+         "Sign all macOS {files} in place with this shell command, as for a Developer ID"},
         {"-w,--wheel-dir", &wheel_folder_, "DIR",
          "For the wheels with signed binaries (default: signed)"},
     };
@@ -49,7 +54,10 @@ class Sign : public Subcommand {
     code_.key = code_key_;
     code_.certificate = code_certificate_;
     code_.passphrase_file = passphrase_file_;
-    if (code_.wanted() || !code_certificate_.empty() || !code_.timestamp_url.empty()) {
+    const bool for_windows =
+        code_.wanted() || !code_certificate_.empty() || !code_.timestamp_url.empty();
+    if (for_windows) codesign::check_authenticode(code_);
+    if (for_windows || !macos_command_.empty()) {
       sign_binaries();
       if (key_.empty() && command_.empty()) return ExitCode::success;
     }
@@ -76,12 +84,14 @@ class Sign : public Subcommand {
  private:
   // From here on, the new wheels take the place of those that were given.
   void sign_binaries() {
-    authenticode::check_authenticode(code_);
     WrittenWheels written;
     for (std::string& path : wheels_) {
       wheel::Wheel wheel = wheel::Wheel::open(path);
       written.claim(wheel);
-      const std::string summary = render(authenticode::sign_binaries(wheel, code_));
+      const auto signer =
+          codesign::code_signer(linkage::os_of_wheel(wheel.name()), {code_, macos_command_});
+      const std::string summary =
+          render(signer->is_enabled() ? signer->sign(wheel) : sign_by_content(wheel));
       sbom::refresh_sbom(wheel);
       path = write_wheel(wheel, wheel_folder_).string();
       say(summary);
@@ -89,13 +99,19 @@ class Sign : public Subcommand {
     }
   }
 
+  // For a wheel whose tag does not name the system that the flags are for.
+  std::vector<codesign::SignedFile> sign_by_content(wheel::Wheel& wheel) const {
+    if (code_.wanted()) return codesign::sign_binaries(wheel, code_);
+    return codesign::sign_macho_files(wheel, macos_command_);
+  }
+
   std::optional<fs::path> record_for(const fs::path& wheel) const {
     if (record_) return *record_;
     return no_record_ ? std::nullopt : provenance::find_build_record(wheel);
   }
 
-  authenticode::AuthenticodeOptions code_;
-  std::string code_key_, code_certificate_, wheel_folder_ = "signed";
+  codesign::AuthenticodeOptions code_;
+  std::string code_key_, code_certificate_, macos_command_, wheel_folder_ = "signed";
   Strings wheels_;
   std::string key_;
   std::string passphrase_file_;

@@ -1,9 +1,9 @@
 #include <algorithm>
 
-#include "authenticode/authenticode.hpp"
 #include "base/console.hpp"
 #include "base/json.hpp"
 #include "cli/command.hpp"
+#include "codesign/authenticode.hpp"
 #include "provenance/signing.hpp"
 #include "wheel/wheel.hpp"
 
@@ -111,8 +111,8 @@ class Verify : public Subcommand {
 
  private:
   std::string verify_binaries(const fs::path& wheel, Json& result) const {
-    const auto files = authenticode::verify_binaries(wheel::Wheel::open(wheel), policy_);
-    for (const authenticode::SignedFile& file : files) {
+    const auto files = codesign::verify_binaries(wheel::Wheel::open(wheel), policy_);
+    for (const codesign::SignedFile& file : files) {
       result["authenticode"].push_back(
           {{"file", file.member}, {"signer", file.signer}, {"timestamped", file.timestamped}});
     }
@@ -137,7 +137,7 @@ class Verify : public Subcommand {
     return verified;
   }
 
-  authenticode::AuthenticodePolicy policy_;
+  codesign::AuthenticodePolicy policy_;
   Strings anchors_;
   bool authenticode_ = false;
   Strings wheels_;

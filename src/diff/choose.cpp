@@ -9,6 +9,8 @@ BinaryOutline read_outline(Os os, ByteView bytes) {
       return elf_outline(bytes);
     case Os::windows:
       return pe_outline(bytes);
+    case Os::macos:
+      return macho_outline(bytes);
   }
   fail("cannot compare binaries for {}", os);
 }

@@ -91,7 +91,8 @@ bool are_for_one_machine(const WheelName& one, const WheelName& other) {
   const auto first = oldest_target_of(one);
   const auto second = oldest_target_of(other);
   if (!first || !second) return one.platform_tags == other.platform_tags;
-  return first->os == second->os && first->arch == second->arch && first->libc == second->libc;
+  return first->os == second->os && first->arch_name() == second->arch_name() &&
+         first->libc == second->libc;
 }
 
 fs::path choose_earlier_wheel(const fs::path& path, const WheelName& wheel) {

@@ -38,5 +38,6 @@ std::optional<BinaryOutline> outline_of(ByteView bytes);
 BinaryOutline read_outline(Os os, ByteView bytes);
 BinaryOutline elf_outline(ByteView bytes);
 BinaryOutline pe_outline(ByteView bytes);
+BinaryOutline macho_outline(ByteView bytes);
 
 }  // namespace felloe::diff

@@ -21,6 +21,8 @@ std::unique_ptr<Environment> choose_host(Request request) {
       return std::make_unique<HostEnvironment>(std::move(request));
     case Os::windows:
       return std::make_unique<WindowsHostEnvironment>(std::move(request));
+    case Os::macos:
+      break;
   }
   fail("there is no host environment for this system");
 }

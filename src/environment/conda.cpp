@@ -14,7 +14,7 @@ fs::path host_commands(tools::Provisioner& provisioner) {
   static const Strings left_out = split_words(
       "*gcc* *g++* *gfortran* cc c++ c89* c99* cpp cpp-* f77 f95 clang* flang* ld ld.* lld* gold "
       "mold as *-linux-gnu-* *-config *_config *pkgconf* cmake ccmake ctest cpack meson ninja "
-      "python?* pip* cython* nvcc hipcc* mpi* ccache apk pacman");
+      "python?* pip* cython* nvcc hipcc* mpi* ccache pacman");
   toolchain::FolderContent content;
   for (const char* folder : {"/usr/bin", "/bin", "/usr/sbin", "/sbin"}) {
     std::error_code missing;
@@ -33,12 +33,12 @@ fs::path host_commands(tools::Provisioner& provisioner) {
 
 Description CondaEnvironment::describe(const Settings& settings) {
   const Strings specs = toolchain::choose_toolchains(settings).conda_specifications(settings);
-  return {.is_pinned = settings.environment.toolkit.empty(),
+  return {.is_pinned = settings.environment.toolkit.empty() && settings.environment.sdk.empty(),
           .actions = {"install from conda-forge: " + join(specs, ", ")}};
 }
 
 fs::path CondaEnvironment::python() const {
-  return toolchain::conda_python(request().provisioner, python_of(settings()), settings().target,
+  return toolchain::linux_python(request().provisioner, python_of(settings()), settings().target,
                                  host_arch());
 }
 

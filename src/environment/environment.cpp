@@ -10,6 +10,7 @@
 #include "environment/shell.hpp"
 #include "environment/stand_ins.hpp"
 #include "environment/variables.hpp"
+#include "recipe/choose.hpp"
 #include "recipe/placeholders.hpp"
 #include "sbom/sbom.hpp"
 #include "toolchain/build_systems.hpp"
@@ -180,8 +181,11 @@ void Environment::check_minimum_versions(const Variables& minimum_versions) cons
 }
 
 std::string Environment::pin_target() const {
+  // The conda environment builds for musl with a Python for glibc.
+  const bool is_on_musl = settings().target.libc == Libc::musl &&
+                          !recipe::rules_of_kind(settings().environment.kind).installs_tools;
   return fmt::format("{} {}{}", python_of(settings()).abi_tag(), host_architecture(),
-                     settings().target.libc == Libc::musl ? " musl" : "");
+                     is_on_musl ? " musl" : "");
 }
 
 void Environment::adapt_requirements(const tools::Venv& venv) const {

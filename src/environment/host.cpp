@@ -37,7 +37,7 @@ fs::path HostEnvironment::fallback_python() const {
 }
 
 fs::path HostEnvironment::conda_python() const {
-  return toolchain::conda_python(request().provisioner, python_of(settings()), settings().target,
+  return toolchain::linux_python(request().provisioner, python_of(settings()), settings().target,
                                  host_arch());
 }
 

@@ -25,7 +25,7 @@ std::string published_image(const Target& target, const std::string& name,
   const Interpreter python{.version = {3, 13}};
   const TempDir scratch(cache_root() / "work");
   tools::Venv venv(provisioner, toolchain::conda_program(provisioner, "uv"),
-                   toolchain::conda_python(provisioner, python, target, host_arch()),
+                   toolchain::linux_python(provisioner, python, target, host_arch()),
                    scratch.path() / "venv", {});
   venv.consult_pip({}, scratch.path());
   const Strings wanted{"cibuildwheel"};

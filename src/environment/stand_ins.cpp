@@ -15,7 +15,7 @@ namespace felloe::environment {
 namespace {
 
 const Strings& package_managers() {
-  static const Strings names = split_words("yum dnf microdnf apt apt-get aptitude zypper");
+  static const Strings names = split_words("yum dnf microdnf apt apt-get aptitude zypper apk brew");
   return names;
 }
 

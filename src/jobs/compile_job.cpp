@@ -88,7 +88,8 @@ CompiledWheel keep_wheel(const CompileJob::Spec& spec, const wheel::Wheel& wheel
                 .libraries = kept.libraries,
                 .prefix = environment.request().prefix,
                 .repository = resources.placement.source->root,
-                .paths_are_mapped = environment.maps_work_folder()});
+                .paths_are_mapped = environment.maps_work_folder(),
+                .dsymutil = environment.find("dsymutil").value_or("")});
   }
   return kept;
 }
@@ -314,7 +315,8 @@ bool wheel_suits(const std::string& file_name, const Interpreter& python) {
   const auto name = wheel::WheelName::parse(file_name);
   if (has(name.abi_tags, python.abi_tag())) return has(name.python_tags, python.python_tag());
 
-  const bool is_stable = has(name.abi_tags, python.free_threaded ? "abi3t" : "abi3");
+  const bool is_stable =
+      !python.is_pypy() && has(name.abi_tags, python.free_threaded ? "abi3t" : "abi3");
   const bool is_pure = !is_stable && has(name.abi_tags, "none");
   if (is_pure && (has(name.python_tags, python.python_tag()) || has(name.python_tags, "py3")))
     return true;

@@ -56,7 +56,8 @@ void BinaryTracer::add_units(const MadeFile& file, bool is_in_archive, std::vect
 
 void BinaryTracer::add_needed_libraries(const MadeFile& link) {
   for (const FileMark& mark : link.linked) {
-    if (mark.is_in_archive || !glob_match_any({"*.so", "*.so.*", "*.dll"}, mark.name)) continue;
+    if (mark.is_in_archive || !glob_match_any({"*.so", "*.so.*", "*.dll", "*.dylib"}, mark.name))
+      continue;
     const MadeFile* library = find_link(mark);
     if (library == nullptr || !traced_.emplace(library, binaries_.size()).second) continue;
     CompiledBinary binary{.name = library->path.filename().string()};

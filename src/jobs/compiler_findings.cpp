@@ -6,8 +6,12 @@
 #include "jobs/code_findings.hpp"
 #include "jobs/failed_extensions.hpp"
 #include "linkage/format.hpp"
+#include "linkage/python_abi.hpp"
+#include "linkage/python_modules.hpp"
+#include "linkage/wheel_linkage.hpp"
 #include "runner/hardware.hpp"
 #include "scan/rules.hpp"
+#include "scan/scan.hpp"
 #include "wheel/wheel.hpp"
 
 namespace felloe::jobs {
@@ -51,6 +55,31 @@ void check_python_headers(const BinaryTracer& tracer, const Interpreter& python,
     scan::FindingCollector(findings, binary.name)
         .add("FE7034", fmt::format("{} was compiled with the headers of Python {}, not {}",
                                    other->source.filename(), other->python, python.name()));
+  }
+}
+
+void check_python_symbols(const BinaryTracer& tracer, const linkage::Format& format,
+                          const wheel::Wheel& wheel, Strings supplied, scan::Findings& findings) {
+  const auto links = format.open(wheel, {});
+  for (const CompiledBinary& binary : tracer.binaries()) {
+    if (format.is_binary(binary.bytes)) extend(supplied, format.read_exports(binary.bytes));
+  }
+  std::ranges::sort(supplied);
+  for (const linkage::Binary* binary : links->binaries()) {
+    const linkage::SymbolNames symbols = binary->symbol_names();
+    if (linkage::module_entries(symbols).empty()) continue;
+    Strings lacking;
+    for (const std::string_view name : symbols.imports) {
+      if (linkage::is_python_symbol(name) &&
+          !std::binary_search(supplied.begin(), supplied.end(), name))
+        lacking.emplace_back(name);
+    }
+    if (lacking.empty()) continue;
+    scan::FindingCollector(findings, binary->member)
+        .add(scan::unbound_symbol_rule,
+             fmt::format("uses {}, which the wheel's Python does not have",
+                         linkage::some_of(lacking)),
+             "python");
   }
 }
 
@@ -106,6 +135,8 @@ scan::Findings judge_compiled_wheel(const wheel::Wheel& wheel, const Environment
     const Interpreter& python = *environment.settings().python;
     if (has(wheel.name().abi_tags, python.abi_tag()))
       check_python_headers(tracer, python, findings);
+    if (auto exports = environment.toolchains().compilers().python_exports(environment.request()))
+      check_python_symbols(tracer, format, wheel, std::move(*exports), findings);
   } else if (!findings.empty()) {
     // Nothing is left of what the build was for.
     for (scan::Finding& finding : findings) finding.level = scan::Level::error;

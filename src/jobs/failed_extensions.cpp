@@ -27,7 +27,7 @@ bool is_small_program(std::string_view text) {
 bool is_part_of_extension(const FailedCall& call, const BuildPlaces& places) {
   if (call.is_check || (call.product != Product::object && call.product != Product::library))
     return false;
-  const Strings module_names{"*.cpython-*.so", "*.abi3*.so", "*.pyd"};
+  const Strings module_names{"*.cpython-*.so", "*.pypy3*.so", "*.abi3*.so", "*.pyd"};
   if (!call.module.empty() || glob_match_any(module_names, call.output.filename().string()))
     return true;
   if (is_temporary(call.output, places)) return false;

@@ -2,8 +2,8 @@
 
 #include <utility>
 
-#include "authenticode/code_signer.hpp"
 #include "base/log.hpp"
+#include "codesign/code_signer.hpp"
 #include "jobs/built_against.hpp"
 #include "jobs/crates.hpp"
 #include "jobs/failed_extensions.hpp"
@@ -69,9 +69,9 @@ repair::Expectations expectations(const FinishJob::Spec& spec, const FinishJob::
 }
 
 void sign_binaries(const FinishJob::Spec& spec, wheel::Wheel& wheel, const Resources& resources) {
-  const auto signer = authenticode::code_signer(
+  const auto signer = codesign::code_signer(
       spec.setup.settings.target.os,
-      signing_options(spec.authenticode, resources.placement.recipe_folder));
+      signing_options(spec.authenticode, spec.codesign, resources.placement.recipe_folder));
   if (!signer->is_enabled()) return;
   log_stage("signing the binaries");
   for (const fs::path& file : signer->key_files()) Observer(spec.setup, resources).watch(file);
@@ -187,6 +187,7 @@ FinishJob::Spec FinishJob::spec_of(const recipe::Build& build) {
             .symbols = build.symbols,
             .sbom = build.sbom,
             .authenticode = build.authenticode,
+            .codesign = build.codesign,
             .compiler_is_axis = build.id.variant.axes.contains("compiler")};
   // Only installing other wheels takes a Python. Without one, the builds that share an abi3 wheel
   // have one key, and it is finished once.

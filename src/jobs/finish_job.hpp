@@ -18,6 +18,7 @@ struct FinishJob {
     recipe::Symbols symbols;
     recipe::Sbom sbom;
     recipe::Authenticode authenticode;
+    recipe::Codesign codesign;
     // The build's id names its compiler, so a wheel that another one compiled is refused.
     bool compiler_is_axis = false;
     std::string signing_files;  // a digest of where the key and the certificate are
@@ -54,7 +55,7 @@ struct FinishJob {
   static Output run(const Spec& spec, const Needs& needs, const Resources& resources);
 };
 FELLOE_FIELDS(FinishJob::Spec, setup, wheel, pinned_requirements, repair, symbols, sbom,
-              authenticode, compiler_is_axis, signing_files)
+              authenticode, codesign, compiler_is_axis, signing_files)
 FELLOE_FIELDS(FinishJob::Needs, dependencies, compile)
 FELLOE_FIELDS(FinishJob::Output, wheel, tag, needs_libstdcxx, bundled, gpu_targets, built_against,
               linked_versions, left_out, built_with, symbols, extras, stubs, is_loose, held_secrets,

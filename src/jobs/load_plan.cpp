@@ -164,7 +164,9 @@ class Planner {
 
   void add_binary(const Binary& binary) {
     const std::string& member = binary.member;
-    if (!fs::exists(path_of(member))) return;  // headers go elsewhere
+    // Headers go elsewhere, and a runner may leave out what its system has no place for.
+    if (wheel_.location(member).scheme == wheel::Scheme::headers) return;
+    if (settings_.is_installed && !fs::exists(path_of(member))) return;
     plan_.left_out[path_of(member).string()] = left_out_by(binary);
     if (is_program(binary)) {
       if (!binary.needed().empty()) add_step(LoadKind::program, member, member, is_sample(member));

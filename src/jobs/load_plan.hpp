@@ -60,8 +60,9 @@ FELLOE_FIELDS(LoadOutcome, ending, message, missing_package, absent_library, pas
 struct LoadSettings {
   Target target;
   fs::path venv, site_packages;
-  Strings ignore;    // globs on members that are only data
-  Strings left_out;  // globs on the libraries that are left to the user's machine
+  Strings ignore;            // globs on members that are only data
+  Strings left_out;          // globs on the libraries that are left to the user's machine
+  bool is_installed = true;  // here; otherwise the two folders are only names
 };
 
 LoadPlan plan_loading(const wheel::Wheel& wheel, const LoadSettings& settings);

@@ -69,7 +69,8 @@ missing::Situation situation_of(const environment::Environment& environment,
       .packages = settings.environment.packages,
       .cpath = cpath,
       .has_cuda = settings.accelerator.kind == AcceleratorKind::cuda,
-      .is_cross = !environment.toolchains().compilers().meson_cross_file().empty()};
+      .is_cross = !environment.toolchains().compilers().meson_cross_file().empty(),
+      .conda_has_libraries = recipe::rules_of_target(settings.target).conda_has_libraries};
   const fs::path& prefix = environment.toolchains().installation().packages;
   if (!prefix.empty()) {
     for (const sbom::Package& package : sbom::conda_packages(prefix, {"*"}))

@@ -1,8 +1,8 @@
 #include "jobs/options.hpp"
 
-#include "authenticode/code_signer.hpp"
 #include "base/error.hpp"
 #include "base/json_walk.hpp"
+#include "codesign/code_signer.hpp"
 #include "diff/earlier_wheel.hpp"
 #include "recipe/placeholders.hpp"
 #include "wheel/requirement.hpp"
@@ -42,14 +42,18 @@ scan::ScanOptions scan_options(const recipe::Scan& scan) {
   return options;
 }
 
-authenticode::AuthenticodeOptions signing_options(const recipe::Authenticode& settings,
-                                                  const fs::path& recipe_folder) {
-  return {.files = settings.files,
-          .key = recipe::recipe_path(recipe_folder, settings.key),
-          .certificate = recipe::recipe_path(recipe_folder, settings.certificate),
-          .timestamp_url = settings.timestamp_url,
-          .command = recipe::fill(settings.command, {{"recipe", recipe_folder.string()}},
-                                  recipe::Syntax::shell)};
+codesign::SigningOptions signing_options(const recipe::Authenticode& windows,
+                                         const recipe::Codesign& macos,
+                                         const fs::path& recipe_folder) {
+  const auto filled = [&](const std::string& command) {
+    return recipe::fill(command, {{"recipe", recipe_folder.string()}}, recipe::Syntax::shell);
+  };
+  return {.windows = {.files = windows.files,
+                      .key = recipe::recipe_path(recipe_folder, windows.key),
+                      .certificate = recipe::recipe_path(recipe_folder, windows.certificate),
+                      .timestamp_url = windows.timestamp_url,
+                      .command = filled(windows.command)},
+          .macos_command = filled(macos.command)};
 }
 
 void check_options(const recipe::Build& build, const fs::path& recipe_folder, Step until) {
@@ -67,12 +71,9 @@ void check_options(const recipe::Build& build, const fs::path& recipe_folder, St
     }
   }
 
-  const recipe::Authenticode& signing = build.authenticode;
-  const bool signs =
-      !signing.key.empty() || !signing.certificate.empty() || !signing.command.empty();
-  if (!signs || until < Step::finish) return;
-  const auto signer =
-      authenticode::code_signer(build.target().os, signing_options(signing, recipe_folder));
+  if (until < Step::finish) return;
+  const auto signer = codesign::code_signer(
+      build.target().os, signing_options(build.authenticode, build.codesign, recipe_folder));
   within(id + ": [authenticode]", [&] { signer->check_options(); });
 }
 

@@ -1,7 +1,7 @@
 // The recipe's settings, as the options of the layers that act on them.
 #pragma once
 
-#include "authenticode/authenticode.hpp"
+#include "codesign/code_signer.hpp"
 #include "identity/identity.hpp"
 #include "model/step.hpp"
 #include "recipe/build.hpp"
@@ -11,8 +11,9 @@ namespace felloe::jobs {
 
 identity::IdentityOptions identity_options(const recipe::Identity& identity);
 scan::ScanOptions scan_options(const recipe::Scan& scan);
-authenticode::AuthenticodeOptions signing_options(const recipe::Authenticode& settings,
-                                                  const fs::path& recipe_folder);
+codesign::SigningOptions signing_options(const recipe::Authenticode& windows,
+                                         const recipe::Codesign& macos,
+                                         const fs::path& recipe_folder);
 
 // Refuses at plan time what those layers would refuse in the steps up to `until`.
 void check_options(const recipe::Build& build, const fs::path& recipe_folder, Step until);

@@ -36,6 +36,10 @@ struct Placement {
   // too.
   std::vector<recipe::Test> tests;
 
+  // A test job does one of these in place of testing; see test_bundle.hpp.
+  bool exports_bundle = false;
+  Json bundle_result;  // null where there is none
+
   // The job's first process sets these for the work that follows.
   std::string prepared_tree;  // the snapshot with the recipe's downloads and patches
   fs::path outer_lock;        // inside a container, a lock that the process outside holds
@@ -48,8 +52,8 @@ struct Placement {
   bool in_container() const { return !outer_lock.empty(); }
 };
 FELLOE_FIELDS(Placement, recipe_folder, recipe_file, pins, source, scratch, secrets, keep_folder,
-              memory_per_compile, only_fetch, shell, tests, prepared_tree, outer_lock, new_layer,
-              has_layer, recipe_tree)
+              memory_per_compile, only_fetch, shell, tests, exports_bundle, bundle_result,
+              prepared_tree, outer_lock, new_layer, has_layer, recipe_tree)
 
 struct Facts {
   tools::PinTable pins;  // that it used

@@ -122,10 +122,18 @@ Origin Origin::of_url(const std::string& url) {
 
 Strings requirement_lines(const Strings& entries, const environment::Environment& environment,
                           const Resources& resources) {
+  const auto expand = [&](const std::string& text) { return environment.expand(text); };
+  return requirement_lines(entries, expand, [&](const std::string& file) {
+    return tools::file_argument(find_named_file(file, resources).string());
+  });
+}
+
+Strings requirement_lines(const Strings& entries,
+                          const std::function<std::string(const std::string&)>& expand,
+                          const std::function<std::string(const std::string&)>& find_file) {
   const auto find = [&](std::string_view name) {
     const std::string file(trim(name));
-    return tools::file_argument(contains(file, "://") ? file
-                                                      : find_named_file(file, resources).string());
+    return contains(file, "://") ? file : find_file(file);
   };
   // As on a command line, an option's value may be the next entry.
   const Strings take_values = split_words(
@@ -133,9 +141,9 @@ Strings requirement_lines(const Strings& entries, const environment::Environment
       "--find-links --trusted-host --no-binary --only-binary");
   Strings lines;
   for (std::size_t index = 0; index < entries.size(); ++index) {
-    std::string text = environment.expand(entries[index]);
+    std::string text = expand(entries[index]);
     if (has(take_values, text) && index + 1 < entries.size())
-      text += " " + environment.expand(entries[++index]);
+      text += " " + expand(entries[++index]);
 
     // The files are named from the project, and not from the file that these lines go into.
     if (glob_match_any({"-c *", "--constraint[ =]*"}, text)) {

@@ -14,6 +14,10 @@ namespace felloe::jobs {
 // The lines of a requirement file that say what the entries of a recipe's `requires` say.
 Strings requirement_lines(const Strings& entries, const environment::Environment& environment,
                           const Resources& resources);
+// The same for another machine. `find_file` spells the name of a requirement file for such a line.
+Strings requirement_lines(const Strings& entries,
+                          const std::function<std::string(const std::string&)>& expand,
+                          const std::function<std::string(const std::string&)>& find_file);
 
 // Whether an entry of `requires` may be a relative path, or a file that holds one.
 bool may_name_project_files(const std::string& entry);

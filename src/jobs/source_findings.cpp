@@ -25,7 +25,7 @@ std::string file_of(const std::string& name) {
 }
 
 bool is_extension_module(const std::string& name) {
-  return glob_match_any({"*.cpython-*.so", "*.abi3*.so", "*.pyd"}, file_of(name));
+  return glob_match_any({"*.cpython-*.so", "*.pypy3*.so", "*.abi3*.so", "*.pyd"}, file_of(name));
 }
 
 // The names of the modules in each folder below site-packages, and in the folders above those.

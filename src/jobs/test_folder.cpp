@@ -48,14 +48,14 @@ DataFolder DataFolder::parse(const std::string& entry, const fs::path& start) {
 }
 
 void fill_test_folder(const fs::path& folder, const recipe::Test& test, const wheel::Wheel& wheel,
-                      const environment::Environment& environment, const Resources& resources) {
+                      const std::function<std::string(const std::string&)>& expand,
+                      const Resources& resources) {
   const fs::path project = resources.workspace.project();
   copy_sources(test.sources, project, folder);
   hide_source_packages(wheel, {folder, folder / "src", project, project / "src"});
 
   for (const std::string& entry : test.data) {
-    const auto data =
-        DataFolder::parse(environment.expand(entry), resources.placement.recipe_folder);
+    const auto data = DataFolder::parse(expand(entry), resources.placement.recipe_folder);
     if (!fs::exists(data.path)) fail("test.data: there is no {} on this machine", data.path);
     fs::create_directories((folder / data.name).parent_path());
     if (!fs::exists(folder / data.name)) link_or_copy(data.path, folder / data.name);

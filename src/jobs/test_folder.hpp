@@ -17,7 +17,8 @@ struct DataFolder {
 
 // Copies `test.sources` into `folder`, and links `test.data` there.
 void fill_test_folder(const fs::path& folder, const recipe::Test& test, const wheel::Wheel& wheel,
-                      const environment::Environment& environment, const Resources& resources);
+                      const std::function<std::string(const std::string&)>& expand,
+                      const Resources& resources);
 
 // The request for `test.packages`.
 tools::CondaRequest test_tools(const recipe::Test& test);

@@ -2,8 +2,11 @@
 
 #include "base/error.hpp"
 #include "base/interrupt.hpp"
+#include "jobs/observation.hpp"
 #include "jobs/oldest_python.hpp"
+#include "jobs/test_bundle.hpp"
 #include "jobs/wheel_test.hpp"
+#include "zip/format.hpp"
 
 namespace felloe::jobs {
 
@@ -56,6 +59,34 @@ void run_stage(const TestJob::Spec& spec, const FinishJob::Output& finished, boo
   output.verdict = Verdict::passed;
 }
 
+void take_result(const TestJob::Spec& spec, const FinishJob::Output& finished,
+                 const Resources& resources, TestJob::Output& output) {
+  const auto result = resources.placement.bundle_result.get<BundleResult>();
+  output.runner = "bundle";
+  output.runtime = result.runtime;
+  Strings& warnings = resources.journal.warnings;
+  for (const std::string& warning : result.warnings) warnings.push_back(zip::printable(warning));
+  if (spec.setup.settings.target.is_universal && result.runtime)
+    warnings.push_back(
+        fmt::format("it was tested on {} alone", zip::printable(result.runtime->machine)));
+  judge(findings_of(result, spec, finished, resources), spec.gate, output, resources);
+  if (!result.failure.empty()) fail("on the other machine, {}", zip::printable(result.failure));
+  output.verdict = Verdict::passed;
+}
+
+// Why the test cannot start on this machine.
+std::optional<std::string> obstacle(const TestJob::Spec& spec, const FinishJob::Output& finished,
+                                    const runner::Machine& machine, const Resources& resources) {
+  if (auto lack = runner::obstacle(spec.setup.settings, machine)) return lack;
+  if (auto lack = runner::download_obstacle(resources.provisioner, spec.setup.settings)) {
+    Observer(spec.setup, resources).cannot_be_reused("it had no Python to test with");
+    return lack;
+  }
+  const bool has_load_check = spec.stage.empty() && !finished.is_loose;
+  if (spec.test.needs_gpu() && !machine.has_gpu && !has_load_check) return "its test needs a GPU";
+  return std::nullopt;
+}
+
 }  // namespace
 
 TestJob::Spec TestJob::spec_of(const recipe::Build& build, const std::string& stage) {
@@ -86,18 +117,26 @@ void TestJob::Spec::examine_machine() {
 }
 
 TestJob::Output TestJob::run(const Spec& spec, const Needs& needs, const Resources& resources) {
+  const bool has_result = !resources.placement.bundle_result.is_null();
+  if (has_result || resources.placement.exports_bundle)
+    Observer(spec.setup, resources).cannot_be_reused("it is for another machine");
+  if (resources.placement.exports_bundle) {
+    return {.reason = "its test waits in a bundle",
+            .bundle = write_test_bundle(spec, needs.finish, resources)};
+  }
+
   // A container may see other devices than the machine around it, so it is asked again.
   const runner::Machine machine = runner::examine_machine(
       spec.setup.settings, spec.test.needs_gpu() || !needs.finish.stubs.empty());
-  if (const auto obstacle = runner::obstacle(spec.setup.settings, machine))
-    return {.reason = *obstacle};
-  const bool has_load_check = spec.stage.empty() && !needs.finish.is_loose;
-  if (spec.test.needs_gpu() && !machine.has_gpu && !has_load_check)
-    return {.reason = "its test needs a GPU"};
+  if (const auto reason =
+          has_result ? std::nullopt : obstacle(spec, needs.finish, machine, resources))
+    return {.reason = *reason};
 
-  Output output{.had_gpu = machine.has_gpu};
+  Output output{.had_gpu = has_result ? spec.test.needs_gpu() : machine.has_gpu};
   try {
-    if (spec.stage.empty()) {
+    if (has_result) {
+      take_result(spec, needs.finish, resources, output);
+    } else if (spec.stage.empty()) {
       test_wheel(spec, needs.finish, machine.has_gpu, resources, output);
     } else {
       run_stage(spec, needs.finish, machine.has_gpu, resources, output);

@@ -40,8 +40,9 @@ struct TestJob {
     std::optional<RuntimeFacts> runtime;
     Json findings = Json::array();  // as in ScanJob
     bool had_gpu = false;
+    std::optional<StoredFile> bundle;  // where one was asked for
 
-    Strings trees() const { return {}; }
+    Strings trees() const { return bundle ? Strings{bundle->tree} : Strings{}; }
     void throw_if_failed() const;
   };
 
@@ -50,6 +51,6 @@ struct TestJob {
 };
 FELLOE_FIELDS(TestJob::Spec, setup, test, loading, gate, machine, stage)
 FELLOE_FIELDS(TestJob::Needs, finish)
-FELLOE_FIELDS(TestJob::Output, verdict, reason, hint, runner, runtime, findings, had_gpu)
+FELLOE_FIELDS(TestJob::Output, verdict, reason, hint, runner, runtime, findings, had_gpu, bundle)
 
 }  // namespace felloe::jobs

@@ -51,6 +51,17 @@ std::unique_ptr<environment::Environment> open_for_test(const Setup& setup,
   return environment::open_environment(std::move(request));
 }
 
+// The message of an exception may be of any length, and hold anything.
+std::string as_one_line(const std::string& message, const fs::path& site_packages) {
+  constexpr std::size_t longest = 400;
+  const std::string relative = replace_all(mask_secrets(message), site_packages.string() + "/", "");
+  std::string line = join(split_words(relative), " ");
+  if (line.size() > longest) line.replace(longest, std::string::npos, "...");
+  return zip::printable(line);
+}
+
+}  // namespace
+
 std::vector<wheel::Wheel> open_wheels(const FinishJob::Output& finished,
                                       const Workspace& workspace) {
   std::vector<wheel::Wheel> wheels;
@@ -72,16 +83,23 @@ fs::path check_out_extras(const FinishJob::Output& finished, const Workspace& wo
   return workspace.check_out(finished.extras, "extras");
 }
 
-// The message of an exception may be of any length, and hold anything.
-std::string as_one_line(const std::string& message, const fs::path& site_packages) {
-  constexpr std::size_t longest = 400;
-  const std::string relative = replace_all(mask_secrets(message), site_packages.string() + "/", "");
-  std::string line = join(split_words(relative), " ");
-  if (line.size() > longest) line.replace(longest, std::string::npos, "...");
-  return zip::printable(line);
+LoadSettings load_settings(const TestJob::Spec& spec, const FinishJob::Output& finished,
+                           const fs::path& venv, const fs::path& site_packages) {
+  Strings left_out = spec.loading.excluded;
+  extend(left_out, finished.left_out);
+  return {.target = spec.setup.settings.target,
+          .venv = venv,
+          .site_packages = site_packages,
+          .ignore = spec.loading.ignore,
+          .left_out = left_out};
 }
 
-}  // namespace
+void make_printable(std::vector<LoadOutcome>& outcomes, const fs::path& site_packages) {
+  for (LoadOutcome& outcome : outcomes) {
+    for (std::string* text : {&outcome.message, &outcome.missing_package})
+      *text = as_one_line(*text, site_packages);
+  }
+}
 
 WheelTest::WheelTest(const TestJob::Spec& spec, const FinishJob::Output& finished, bool has_gpu,
                      const Resources& resources)
@@ -133,7 +151,8 @@ RuntimeFacts WheelTest::install_wheel() {
   environment_->add(spec_.test.env);
   use_driver_stubs();
   fs::create_directories(folder_);
-  if (!waits_for_gpu()) fill_test_folder(folder_, spec_.test, wheel(), *environment_, resources_);
+  const auto expand = [&](const std::string& text) { return environment_->expand(text); };
+  if (!waits_for_gpu()) fill_test_folder(folder_, spec_.test, wheel(), expand, resources_);
 
   const fs::path file = resources_.workspace.folder() / "runtime.json";
   run_script("describe_runtime.py", {file}, "starting the test's Python");
@@ -162,13 +181,8 @@ scan::Findings WheelTest::check_loading() const {
 }
 
 scan::Findings WheelTest::check_loading_of(const wheel::Wheel& wheel) const {
-  Strings left_out = spec_.loading.excluded;
-  extend(left_out, finished_.left_out);
-  LoadPlan plan = plan_loading(wheel, {.target = spec_.setup.settings.target,
-                                       .venv = venv_->folder(),
-                                       .site_packages = venv_->site_packages(),
-                                       .ignore = spec_.loading.ignore,
-                                       .left_out = left_out});
+  LoadPlan plan =
+      plan_loading(wheel, load_settings(spec_, finished_, venv_->folder(), venv_->site_packages()));
   plan.timeout = spec_.loading.timeout;
 
   // The report quotes exceptions, which may hold a secret, so it is not left in a kept folder.
@@ -178,10 +192,7 @@ scan::Findings WheelTest::check_loading_of(const wheel::Wheel& wheel) const {
   run_script("load_check.py", {files.path() / "plan", files.path() / "report"}, "the load check");
   check_installed("importing it");
   auto outcomes = read_json(files.path() / "report").get<std::vector<LoadOutcome>>();
-  for (LoadOutcome& outcome : outcomes) {
-    for (std::string* text : {&outcome.message, &outcome.missing_package})
-      *text = as_one_line(*text, venv_->site_packages());
-  }
+  make_printable(outcomes, venv_->site_packages());
   return load_findings(plan, outcomes, !spec_.test.command.empty());
 }
 

@@ -2,10 +2,20 @@
 #pragma once
 
 #include "jobs/installed_wheel.hpp"
+#include "jobs/load_plan.hpp"
 #include "jobs/resources.hpp"
 #include "jobs/test_job.hpp"
 
 namespace felloe::jobs {
+
+// These parts are the same for a test in a bundle. The main wheel comes first.
+std::vector<wheel::Wheel> open_wheels(const FinishJob::Output& finished,
+                                      const Workspace& workspace);
+fs::path check_out_extras(const FinishJob::Output& finished, const Workspace& workspace);
+LoadSettings load_settings(const TestJob::Spec& spec, const FinishJob::Output& finished,
+                           const fs::path& venv, const fs::path& site_packages);
+// Masks and shortens the messages.
+void make_printable(std::vector<LoadOutcome>& outcomes, const fs::path& site_packages);
 
 // Its methods are steps, called in this order. Each throws where it fails.
 class WheelTest {

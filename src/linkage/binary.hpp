@@ -46,6 +46,10 @@ class Binary {
   virtual Strings search_path() const { return {}; }
   // The views last as long as this object. Throws if the tables are malformed.
   virtual SymbolNames symbol_names() const = 0;
+  Strings export_names() const {
+    const SymbolNames names = symbol_names();
+    return {names.exports.begin(), names.exports.end()};
+  }
   virtual StringAbi string_abi() const { return StringAbi::none; }
   virtual bool wants_executable_stack() const { return false; }
 

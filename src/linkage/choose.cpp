@@ -2,6 +2,7 @@
 #include "base/error.hpp"
 #include "linkage/elf/format.hpp"
 #include "linkage/elf/system.hpp"
+#include "linkage/macho/format.hpp"
 #include "linkage/pe/format.hpp"
 
 namespace felloe::linkage {
@@ -12,6 +13,8 @@ const Format& format_for(Os os) {
       return elf_format();
     case Os::windows:
       return pe_format();
+    case Os::macos:
+      return macho_format();
   }
   fail("there is no binary format for {}", os);
 }
@@ -49,8 +52,10 @@ void require_host_for(Os os) {
     case Os::linux:
       // The model of ld.so follows this machine's symbolic links and absolute paths.
       if (host_os() == Os::linux) return;
-      throw Error("on Windows, felloe audits and repairs only Windows wheels", "run it on Linux");
+      throw Error("on Windows, felloe audits and repairs only Windows and macOS wheels",
+                  "run it on Linux");
     case Os::windows:
+    case Os::macos:
       return;
   }
 }

@@ -1,7 +1,8 @@
-// A kind of binary file, with the loader that goes with it: ELF for Linux, PE for Windows.
+// A kind of binary file, with the loader that goes with it: ELF for Linux, PE for Windows and
+// Mach-O for macOS.
 //
 // Code outside binary/ and linkage/ asks a Format, and so need not know which system a wheel is
-// for. A new format is a folder beside elf/ and pe/, and a case in choose.cpp.
+// for. A new format is a folder beside elf/, pe/ and macho/, and a case in choose.cpp.
 #pragma once
 
 #include <map>
@@ -35,6 +36,8 @@ struct Conventions {
   std::string_view search_hint;  // for a file to include that cannot be found
   // Whether the GPU code of libraries from outside is listed beside the project's own.
   bool lists_bundled_gpu_code = false;
+  // The program that strips, unless the user names one, and the option that makes it do so.
+  std::string_view strip_program = "strip", strip_option = "-s";
 };
 
 // Has no state, and is safe to use from several threads.
@@ -54,6 +57,8 @@ class Format {
   virtual bool is_binary(ByteView bytes) const = 0;
   // Throws if the file is malformed.
   virtual LinkInfo read_link_info(ByteView bytes) const = 0;
+  // The names that a library or program gives to others. Throws if the file is malformed.
+  virtual Strings read_exports(ByteView bytes) const = 0;
   // The folders that a file which lies in `folder` tells the loader to search.
   virtual std::vector<fs::path> own_search_folders(const LinkInfo& info,
                                                    const fs::path& folder) const = 0;

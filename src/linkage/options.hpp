@@ -9,6 +9,7 @@
 #include "base/format.hpp"
 #include "base/text.hpp"
 #include "linkage/companion.hpp"
+#include "model/series.hpp"
 
 namespace felloe::linkage {
 
@@ -42,6 +43,19 @@ struct WindowsOptions {
   bool include_imports = false;  // and the .lib
 };
 
+// What only the Mach-O format reads.
+struct MacosOptions {
+  std::vector<fs::path> library_path;   // DYLD_LIBRARY_PATH, searched before the library path
+  std::vector<fs::path> fallback_path;  // DYLD_FALLBACK_LIBRARY_PATH
+  fs::path executable_path;             // what @executable_path means to a library
+  std::string folder = ".dylibs";       // inside the package, for bundled libraries
+  Strings architectures;                // that every binary must have, as Apple spells them
+  std::optional<Series> oldest;         // the macOS that the wheel must run on, and is tagged for
+  bool keep_rpaths = false;             // also those that name a folder of this machine
+  bool allow_missing = false;           // a library that is not found is only a warning
+  bool only_named_libraries = false;    // files count only if they end in .so or .dylib
+};
+
 // An audit describes a wheel that a repair would refuse, and reads the system's libraries too.
 enum class Purpose { audit, repair };
 
@@ -51,6 +65,7 @@ struct OpenOptions {
   Strings ignore;        // globs on members that are only data
   SearchOptions search;
   WindowsOptions windows;
+  MacosOptions macos;
   // Gives the file to bundle in place of a library of this machine. Several threads may call it.
   std::function<fs::path(const fs::path&)> prepare_library;
   MakeCompanions make_companions;

@@ -22,7 +22,7 @@ std::string import_name(const wheel::Wheel& wheel, const std::string& member) {
   if (!location.in_site_packages() || parts.empty()) return {};
   const std::string file = parts.back();
   const auto halves = split_once(file, ".");
-  const Strings suffixes{"py", "so", "pyd", "abi3*.so", "cpython-*.so", "cp3*.pyd"};
+  const Strings suffixes{"py", "so", "pyd", "abi3*.so", "cpython-*.so", "pypy3*.so", "cp3*.pyd"};
   if (!halves || !glob_match_any(suffixes, halves->second)) return {};
   parts.back() = halves->first;
   if (parts.back() == "__init__") parts.pop_back();

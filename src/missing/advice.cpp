@@ -71,6 +71,17 @@ Advice advise_for_conda(const std::vector<Need>& needs, const Situation& situati
   Remedy gained;
   for (const Need& need : needs) {
     const Provider* provider = provider_of(need);
+    // felloe compiles this one package itself.
+    const bool is_openmp = provider != nullptr && provider->name == "llvm-openmp";
+    if (!situation.conda_has_libraries && !is_openmp) {
+      sentences.push_back(
+          need.kind == Kind::program
+              ? fmt::format("install {} on this machine, or add it to build.requires", need.name)
+              : fmt::format("conda-forge has no libraries for this platform; build the one with {} "
+                            "in [dependencies]",
+                            short_name(need)));
+      continue;
+    }
     if (provider == nullptr) {
       sentences.push_back(fmt::format(
           "felloe knows no package with {}; if it belongs to a library, add that library's "

@@ -15,6 +15,7 @@ struct Situation {
   std::string cpath;  // as the step's `env` sets it
   bool has_cuda = false;
   bool is_cross = false;
+  bool conda_has_libraries = true;  // for the target
 };
 
 struct Advice {

@@ -56,7 +56,7 @@ std::string Variant::default_channel() const {
 }
 
 std::string BuildId::text() const {
-  return python.abi_tag() + "-" + variant.name();
+  return python.label() + "-" + variant.name();
 }
 
 Variables BuildId::axes() const {

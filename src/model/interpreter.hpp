@@ -5,7 +5,7 @@
 
 namespace felloe {
 
-enum class Implementation { cpython };
+enum class Implementation { cpython, pypy };
 
 struct Interpreter {
   Implementation implementation = Implementation::cpython;
@@ -14,9 +14,12 @@ struct Interpreter {
 
   // The reverse of name().
   static std::optional<Interpreter> from_name(std::string_view name);
-  std::string name() const;        // "3.13t"
-  std::string python_tag() const;  // "cp313"
-  std::string abi_tag() const;     // "cp313t"
+  std::string name() const;        // "3.13t", "pypy3.11"
+  std::string python_tag() const;  // "cp313", "pp311"
+  std::string abi_tag() const;     // "cp313t", "pypy311_pp73"
+  std::string label() const;       // as in a build's id: "cp313t", "pp311"
+  bool is_pypy() const { return implementation == Implementation::pypy; }
+
   auto operator<=>(const Interpreter&) const = default;
 };
 

@@ -29,9 +29,24 @@ std::optional<Target> linux_target(std::string_view name, Arch arch) {
   return std::nullopt;
 }
 
+// `name` is a macOS tag without "macosx_", such as "11_0_arm64".
+std::optional<Target> macos_target(std::string_view name) {
+  const std::size_t end = name.find('_', name.find('_') + 1);
+  const auto oldest = Series::parse(name.substr(0, end), "_");
+  if (!oldest || end == std::string_view::npos) return std::nullopt;
+  const std::string_view arch = name.substr(end + 1);
+  // "intel" also has code for 32 bits, which no Python of today loads.
+  if (arch == "x86_64" || arch == "intel")
+    return Target{Os::macos, Arch::x86_64, Libc::libsystem, oldest};
+  if (arch != "arm64" && arch != "universal2") return std::nullopt;
+  return Target{Os::macos, Arch::aarch64, Libc::libsystem, oldest, arch == "universal2"};
+}
+
 }  // namespace
 
 std::optional<Target> Target::from_tag(std::string_view tag) {
+  constexpr std::string_view macos = "macosx_";
+  if (tag.starts_with(macos)) return macos_target(tag.substr(macos.size()));
   for (const WindowsTag& known : windows_tags) {
     if (known.tag == tag) return Target{Os::windows, known.arch, Libc::ucrt};
   }
@@ -54,6 +69,9 @@ std::string Target::tag() const {
         if (known.arch == arch) return std::string(known.tag);
       }
       break;
+    case Os::macos:
+      if (oldest) return fmt::format("macosx_{}_{}", oldest->text("_"), arch_name());
+      break;
   }
   fail("there is no platform tag for {} on {}", os, arch);
 }
@@ -63,6 +81,7 @@ bool Target::is_portable() const {
     case Os::linux:
       return oldest.has_value();
     case Os::windows:
+    case Os::macos:
       return true;
   }
   return false;
@@ -70,6 +89,16 @@ bool Target::is_portable() const {
 
 std::optional<Series> Target::oldest_glibc() const {
   return libc == Libc::glibc ? oldest : std::nullopt;
+}
+
+std::vector<Arch> Target::architectures() const {
+  if (is_universal) return {Arch::x86_64, arch};
+  return {arch};
+}
+
+std::string Target::arch_name() const {
+  if (is_universal) return "universal2";
+  return os == Os::macos && arch == Arch::aarch64 ? "arm64" : name_of(arch);
 }
 
 Json to_json(const Target& target) {

@@ -9,9 +9,9 @@
 
 namespace felloe {
 
-enum class Os { linux, windows };
+enum class Os { linux, windows, macos };
 constexpr auto names_of(Os) {
-  return enum_names("linux", "windows");
+  return enum_names("linux", "windows", "macos");
 }
 
 // Named as Linux wheel tags spell them.
@@ -21,16 +21,17 @@ constexpr auto names_of(Arch) {
                     "loongarch64");
 }
 
-enum class Libc { glibc, musl, ucrt };
+enum class Libc { glibc, musl, ucrt, libsystem };
 constexpr auto names_of(Libc) {
-  return enum_names("glibc", "musl", "ucrt");
+  return enum_names("glibc", "musl", "ucrt", "libsystem");
 }
 
 struct Target {
   Os os = Os::linux;
   Arch arch = Arch::x86_64;
   Libc libc = Libc::glibc;
-  std::optional<Series> oldest;  // the oldest C library that the tag promises, if it names one
+  std::optional<Series> oldest;  // the oldest C library or macOS that the tag promises, if any
+  bool is_universal = false;     // macOS's universal2, which is for x86_64 as well as for `arch`
 
   // Takes aliases such as manylinux2014_x86_64 too. Whether a policy exists is not asked.
   static std::optional<Target> from_tag(std::string_view tag);
@@ -39,6 +40,9 @@ struct Target {
   // False for `linux_*`, which promises nothing beyond the machine that built the wheel.
   bool is_portable() const;
   std::optional<Series> oldest_glibc() const;
+  std::vector<Arch> architectures() const;
+  // As the tag spells it: "aarch64" on Linux, "arm64" or "universal2" on macOS.
+  std::string arch_name() const;
   auto operator<=>(const Target&) const = default;
 };
 

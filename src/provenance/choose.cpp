@@ -11,6 +11,7 @@ Command signing_command(const std::string& line, const fs::path& input, const fs
                                              {"output", {output.string()}}};
   switch (host_os()) {
     case Os::linux:
+    case Os::macos:
       return user_command("exec <{input}; " + line, files);
     case Os::windows:
       return user_command("(" + line + ") <{input}", files);

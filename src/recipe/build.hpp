@@ -35,7 +35,7 @@ struct Source {
 struct Environment {
   EnvironmentKind kind = EnvironmentKind::conda;
   std::optional<Compiler> compiler;
-  std::string python, toolkit, cudnn, setup;
+  std::string python, toolkit, cudnn, sdk, setup;
   std::optional<bool> fortran;  // resolving sets it where the project enables the language
   std::optional<bool> rust;     // and this one where the project has Rust code
   std::string rust_version;
@@ -59,7 +59,7 @@ struct Environment {
   // Whether opening it runs the recipe's commands, which need the source.
   bool runs_commands() const { return !setup.empty() || !before_all.empty(); }
 };
-FELLOE_FIELDS(Environment, kind, compiler, python, toolkit, cudnn, setup, fortran, rust,
+FELLOE_FIELDS(Environment, kind, compiler, python, toolkit, cudnn, sdk, setup, fortran, rust,
               rust_version, packages, pass, secrets, index, extra_indexes, index_strategy, modules,
               module_path, image, dockerfile, context, engine, shm_size, network, build_args,
               mounts, engine_args, devices, before_all, in_place, confine, system_packages,
@@ -151,6 +151,11 @@ struct Authenticode {
 };
 FELLOE_FIELDS(Authenticode, key, certificate, timestamp_url, command, files)
 
+struct Codesign {
+  std::string command;
+};
+FELLOE_FIELDS(Codesign, command)
+
 struct Test {
   Strings command, before, required, extras, sources, data, pass, may_change, packages;
   Variables env;
@@ -201,7 +206,7 @@ struct Publish {
 };
 
 struct Ci {
-  Strings runner, gpu_runner, install;
+  Strings runner, gpu_runner, test_runner, install;
   std::string environment, felloe, schedule, timeout, aws_role;
   std::string cache_size = "8G";
   Options steps;
@@ -238,6 +243,7 @@ struct Build {
   Scan scan;
   Sign sign;
   Authenticode authenticode;
+  Codesign codesign;
   Test test;
   TestStages stages;
   Timeouts timeouts;

@@ -89,7 +89,9 @@ void read_settings(const Json& settings, Build& build) {
 Json public_settings(const Build& build) {
   Build shown = build;
   shown.sign = {};
-  shown.authenticode.command.clear();  // it may hold a PIN
+  // These may hold a PIN.
+  shown.authenticode.command.clear();
+  shown.codesign.command.clear();
   return changed_settings(std::move(shown), Masking::on);
 }
 

@@ -1,6 +1,7 @@
 #include "recipe/choose.hpp"
 
 #include "recipe/conda_compilers.hpp"
+#include "recipe/toolchain_table.hpp"
 
 namespace felloe::recipe {
 namespace {
@@ -11,14 +12,14 @@ void check_on_linux(const Build& build, const Settings& settings, Arch machine) 
   // The conda environment does not cross-compile GPU code.
   const std::string hint =
       build.accelerator().is_gpu() ? "" : "use kind = \"conda\", which cross-compiles";
-  if (kind.uses_machine_tools && target.arch != machine) {
+  if (kind.uses_machine_tools && target.os != Os::macos && target.arch != machine) {
     settings.refuse({"environment.kind"},
                     fmt::format("this machine's own tools do not build for {}", target.arch), hint);
   }
   if (!kind.installs_tools && target.os != Os::linux) {
     settings.refuse({"environment.kind"},
                     fmt::format("kind = \"{}\" does not build for {} from here",
-                                build.environment.kind, rules_of_target(target.os).name),
+                                build.environment.kind, rules_of_target(target).name),
                     hint);
   }
 }
@@ -63,6 +64,8 @@ HostRules rules_of_host(Os os, Arch arch) {
               .default_kind = EnvironmentKind::host,
               .shell = ShellDialect::cmd,
               .check = check_on_windows};
+    case Os::macos:
+      break;
   }
   fail("felloe does not run on this system");
 }
@@ -79,6 +82,9 @@ Machine native_machine(const Target& target) {
     case Os::windows:
       // Visual Studio on x86-64 builds for every Windows architecture.
       return {target.os, Arch::x86_64};
+    case Os::macos:
+      // felloe does not run on a Mac.
+      return {Os::linux, Arch::x86_64};
   }
   fail("felloe does not build for this system");
 }
@@ -86,7 +92,7 @@ Machine native_machine(const Target& target) {
 std::string needed_machine(const Build& build) {
   Strings needs;
   if (const auto& machine = build.other_machine)
-    needs.push_back(fmt::format("{} {}", rules_of_target(machine->os).name, machine->arch));
+    needs.push_back(fmt::format("{} {}", rules_of_target({.os = machine->os}).name, machine->arch));
   if (!build.environment.modules.empty())
     needs.push_back("a machine with the modules " + join(build.environment.modules, " "));
   return join(needs, ", ");
@@ -99,24 +105,32 @@ std::string hosted_runner(const Machine& machine) {
       return machine.arch == Arch::x86_64 ? "ubuntu-latest" : "";
     case Os::windows:
       return "windows-latest";
+    case Os::macos:
+      return machine.arch == Arch::aarch64 ? "macos-latest" : "macos-15-intel";
   }
   return "";
 }
 
-const TargetRules& rules_of_target(Os os) {
-  static const TargetRules linux_rules{.name = "Linux",
-                                       .conda_has_fortran = true,
+const TargetRules& rules_of_target(const Target& target) {
+  static const TargetRules gcc_rules{.name = "Linux",
+                                     .conda_has_fortran = true,
+                                     .conda_has_rust = true,
+                                     .conda_has_libraries = true,
+                                     .choose_conda_compiler = choose_conda_gcc};
+  static const TargetRules zig_rules{.name = "Linux", .choose_conda_compiler = choose_conda_clang};
+  static const TargetRules windows_rules{
+      .name = "Windows", .conda_has_libraries = true, .choose_conda_compiler = choose_conda_mingw};
+  static const TargetRules macos_rules{.name = "macOS",
                                        .conda_has_rust = true,
-                                       .choose_conda_compiler = choose_conda_gcc};
-  static const TargetRules windows_rules{.name = "Windows",
-                                         .conda_has_fortran = false,
-                                         .conda_has_rust = false,
-                                         .choose_conda_compiler = choose_conda_mingw};
-  switch (os) {
+                                       .conda_has_libraries = true,
+                                       .choose_conda_compiler = choose_conda_clang};
+  switch (target.os) {
     case Os::linux:
-      return linux_rules;
+      return find_zig_target(target) != nullptr ? zig_rules : gcc_rules;
     case Os::windows:
       return windows_rules;
+    case Os::macos:
+      return macos_rules;
   }
   fail("felloe does not build for this system");
 }
@@ -137,6 +151,7 @@ KindRules rules_of_kind(EnvironmentKind kind) {
 
 std::vector<KindSpecificKey> kind_specific_keys(const Environment& environment) {
   return {{"environment.packages", EnvironmentKind::conda, !environment.packages.empty()},
+          {"environment.sdk", EnvironmentKind::conda, !environment.sdk.empty()},
           {"environment.cudnn", EnvironmentKind::conda, !environment.cudnn.empty()},
           {"environment.modules", EnvironmentKind::modules, !environment.modules.empty()},
           {"environment.image", EnvironmentKind::container, !environment.image.empty()},

@@ -31,12 +31,13 @@ std::string hosted_runner(const Machine& machine);
 // For the system that a wheel is built for.
 struct TargetRules {
   std::string name;  // for messages
-  bool conda_has_fortran;
-  bool conda_has_rust;
+  bool conda_has_fortran = false;
+  bool conda_has_rust = false;
+  bool conda_has_libraries = false;  // so `environment.packages` are installed for it
   // Fills in the compiler of the conda environment, or refuses the build.
   void (*choose_conda_compiler)(Build&, const Settings&);
 };
-const TargetRules& rules_of_target(Os os);
+const TargetRules& rules_of_target(const Target& target);
 
 struct KindRules {
   bool installs_tools = false;      // felloe brings the compilers and the Python

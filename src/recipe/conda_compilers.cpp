@@ -38,8 +38,8 @@ void choose_conda_gcc(Build& build, const Settings& settings) {
   const auto offered = glibc ? conda_gcc_versions(target.arch, *glibc) : std::set<unsigned>();
   if (offered.empty()) {
     settings.refuse({}, fmt::format("the conda environment has no toolchain for {}", target.tag()),
-                    "it has manylinux2014, manylinux_2_28 and manylinux_2_34; kind = \"container\" "
-                    "or \"host\" builds the others");
+                    "`felloe doctor` lists those that it has; kind = \"container\" or \"host\" "
+                    "builds the others");
   }
   Compiler compiler = build.environment.compiler.value_or(Compiler{});
   const bool is_clang = compiler.family == CompilerFamily::clang;
@@ -61,7 +61,32 @@ void choose_conda_gcc(Build& build, const Settings& settings) {
   }
 }
 
+void choose_conda_clang(Build& build, const Settings& settings) {
+  const std::string tag = build.target().tag();
+  const std::string others = fmt::format(
+      "exclude this pair from the matrix, or set it in a [[when]] that does not match {}", tag);
+  if (build.accelerator().is_gpu())
+    settings.refuse({}, "the conda environment builds no GPU code for " + tag, others);
+  if (build.environment.fortran.value_or(false))
+    settings.refuse({"environment.fortran"}, "the conda environment has no Fortran for " + tag,
+                    others);
+  // A recipe that names a GCC does so for its other platforms, unless the build's id says it too.
+  Compiler compiler = build.environment.compiler.value_or(Compiler{});
+  if (compiler.family != CompilerFamily::clang) {
+    if (build.id.variant.axes.contains("compiler"))
+      settings.refuse({"environment.compiler"}, "only Clang builds for " + tag, others);
+    compiler = {CompilerFamily::clang};
+  }
+  if (!compiler.major) compiler.major = toolchain_table().default_clang;
+  build.environment.compiler = compiler;
+  check_clang(build, compiler, settings);
+}
+
 void choose_conda_mingw(Build& build, const Settings& settings) {
+  if (build.id.python.is_pypy()) {
+    settings.refuse({}, "the conda environment has no PyPy for Windows",
+                    "build it on Windows, with kind = \"host\"");
+  }
   if (build.target().arch != Arch::x86_64 || build.accelerator().is_gpu() ||
       build.environment.fortran.value_or(false)) {
     settings.refuse({}, "the conda environment builds only C and C++ for win_amd64",

@@ -8,5 +8,7 @@ namespace felloe::recipe {
 
 void choose_conda_gcc(Build& build, const Settings& settings);
 void choose_conda_mingw(Build& build, const Settings& settings);
+// For macOS, and for the targets of zig.
+void choose_conda_clang(Build& build, const Settings& settings);
 
 }  // namespace felloe::recipe

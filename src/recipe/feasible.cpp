@@ -34,6 +34,8 @@ void check_platform(const Build& build, const Settings& settings) {
                     fmt::format("a wheel that uses a site's libraries cannot be {}", target.tag()),
                     "set matrix.platform = \"linux\"");
   }
+  if (build.id.python.is_pypy() && target.libc == Libc::musl)
+    settings.refuse({}, "there is no PyPy for musl", "exclude this pair from the matrix");
   if (build.code.cpu_level && target.arch != Arch::x86_64) {
     settings.refuse({"build.cpu-level"},
                     fmt::format("{} is not a CPU level of {}", *build.code.cpu_level, target.arch));
@@ -144,7 +146,10 @@ void complete_test(Test& test, const Build& build, const Settings& settings) {
                     fmt::format("{} promises no oldest glibc", build.target().tag()));
   }
   if (test.runtime) return;
-  const bool can_use_oldest = rules_of_kind(build.environment.kind).installs_tools && has_oldest;
+  // conda-forge has old runtimes only for its own compilers and its own CPython.
+  const bool can_use_oldest = rules_of_kind(build.environment.kind).installs_tools && has_oldest &&
+                              find_zig_target(build.target()) == nullptr &&
+                              !build.id.python.is_pypy();
   test.runtime = can_use_oldest ? TestRuntime::oldest : TestRuntime::native;
 }
 
@@ -198,7 +203,7 @@ void complete_and_check(Build& build, const Settings& settings, const HostRules&
   const bool installs_tools = rules_of_kind(build.environment.kind).installs_tools;
   if (installs_tools) {
     check_conda_toolkit(build, settings, host.arch);
-    rules_of_target(build.target().os).choose_conda_compiler(build, settings);
+    rules_of_target(build.target()).choose_conda_compiler(build, settings);
   }
   complete_source(build, settings);
   complete_tests(build, settings);

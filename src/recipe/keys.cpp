@@ -52,6 +52,9 @@ Keys environment_keys(Build& build) {
        "The interpreter, or `conda` for conda-forge's. By default it is found on PATH (host, "
        "modules, container)."},
       {"environment.toolkit", &e.toolkit, "The folder of a CUDA or ROCm toolkit."},
+      {"environment.sdk", &e.sdk,
+       "The folder of a macOS SDK. By default one is assembled from open parts, with no frameworks "
+       "(conda)."},
       {"environment.cudnn", &e.cudnn, "A cuDNN version such as `9`, from conda-forge (conda)."},
       {"environment.setup", &e.setup,
        "A script file, or shell text, to source. The variables that it sets and unsets reach later "
@@ -281,6 +284,13 @@ Keys authenticode_keys(Authenticode& a) {
   };
 }
 
+Keys codesign_keys(Codesign& c) {
+  return {{"codesign.command", &c.command,
+           "Sign a macOS wheel's `{files}` in place with this command, as for a Developer ID. "
+           "Without it they are signed ad hoc.",
+           Form::command}};
+}
+
 Keys test_keys(Test& t, Duration& timeout) {
   return {
       {"test.command", &t.command, "Runs in an empty folder, after the load check.", Form::command},
@@ -352,6 +362,9 @@ Keys release_keys(Slurm& s, Publish& p, Ci& c) {
        "How long those symbols are kept, such as `90d`; by default for ever.", Form::duration},
       {"ci.runner", &c.runner, "The labels or the pool of the machines that build."},
       {"ci.gpu-runner", &c.gpu_runner, "Those of the machines for tests that need a GPU."},
+      {"ci.test-runner", &c.test_runner,
+       "Those of the machines that run the tests as bundles, without felloe. For macOS the default "
+       "is the service's Mac."},
       {"ci.felloe", &c.felloe,
        "Where the pipeline gets felloe: the path of its wheel, `URL#sha256=HASH`, or "
        "`git+URL@COMMIT`."},
@@ -384,6 +397,7 @@ std::vector<Key> keys_of(Build& build) {
   add(symbol_keys(build));
   add(gate_keys(build.sbom, build.scan, build.sign));
   add(authenticode_keys(build.authenticode));
+  add(codesign_keys(build.codesign));
   add(test_keys(build.test, build.timeouts.test));
   add(main_test_keys(build));
   add(release_keys(build.slurm, build.publish, build.ci));

@@ -39,7 +39,7 @@ AxisValue parse_value(const std::string& axis, const std::string& text) {
     fail("an axis passes the limit of {} bytes for its name and a value", longest_value);
   if (axis == "python") {
     const Interpreter python = parse_python(text);
-    return {axis, python.name(), python.abi_tag(), python};
+    return {axis, python.name(), python.label(), python};
   }
   if (axis == "platform") {
     const Platform platform = parse_platform(text);

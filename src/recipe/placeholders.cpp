@@ -51,6 +51,8 @@ ShellValue value_at(const Placeholder& placeholder, const std::string& text) {
 
 std::string put_in(std::string_view text, const std::vector<ShellValue>& values, Syntax syntax) {
   if (syntax == Syntax::shell) return fill_script(rules_of_this_host().shell, text, values);
+  if (syntax == Syntax::posix) return fill_script(ShellDialect::posix, text, values);
+  if (syntax == Syntax::cmd) return fill_script(ShellDialect::cmd, text, values);
   std::string filled;
   std::size_t done = 0;
   for (const ShellValue& value : values) {

@@ -8,7 +8,8 @@
 namespace felloe::recipe {
 
 // In a command, a value stays one word of text wherever it stands; see base/shell_text.hpp.
-enum class Syntax { plain, shell };
+// `shell` is this machine's, and the last two are for another machine.
+enum class Syntax { plain, shell, posix, cmd };
 
 // Those that a job fills in.
 const Strings& path_placeholders();

@@ -90,6 +90,9 @@ void translate(Recipe& recipe, const fs::path& project, const fs::path& file, co
   request.groups = pyproject.find("dependency-groups");
   request.project = project;
   request.requires_python = read_requires_python(project, pyproject);
+  const ProjectFacts facts = read_project_facts(project);
+  request.uses_rust = facts.uses_rust;
+  request.enables_fortran = facts.enables_fortran;
   for (const Node& setting : recipe.overrides) {
     // A kind that does not exist is reported when the setting is applied.
     if (const Node* kind = setting.find("environment.kind"))

@@ -44,7 +44,7 @@ bool project_allows(const ProjectFacts& facts, const Interpreter& python) {
 // compiler to add, because the project may well do without one elsewhere.
 void decide_fortran(Build& build, const ProjectFacts& facts) {
   const bool is_available = rules_of_kind(build.environment.kind).installs_tools &&
-                            rules_of_target(build.target().os).conda_has_fortran;
+                            rules_of_target(build.target()).conda_has_fortran;
   const bool wanted = build.environment.fortran.value_or(is_available && facts.enables_fortran);
   // An explicit `false` is the default, and so must not give a job another key.
   build.environment.fortran.reset();

@@ -34,12 +34,12 @@ void check_version(const std::string& version, const Settings& settings) {
 void decide_rust(Build& build, const Settings& settings, const ProjectQueries& queries) {
   Environment& environment = build.environment;
   const bool installs_tools = rules_of_kind(environment.kind).installs_tools;
-  const bool is_available = installs_tools && rules_of_target(build.target().os).conda_has_rust;
+  const bool is_available = installs_tools && rules_of_target(build.target()).conda_has_rust;
   const bool is_asked_for = environment.rust.value_or(!environment.rust_version.empty());
   if (is_asked_for && installs_tools && !is_available) {
     settings.refuse({"environment.rust", "environment.rust-version"},
                     fmt::format("the conda environment has no Rust for {}", build.target().tag()),
-                    "build it on that system, with kind = \"host\"");
+                    "build it on that system with kind = \"host\", or in a container");
   }
   if (!environment.rust_version.empty()) check_version(environment.rust_version, settings);
   const bool is_wanted =

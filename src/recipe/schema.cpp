@@ -92,7 +92,8 @@ Json matrix() {
                              "The CPython versions.");
   axes["platform"] =
       described(one_or_more(offering(split_words(
-                    "manylinux_2_28 manylinux2014 manylinux_2_34 musllinux_1_2 linux win_amd64"))),
+                    "manylinux_2_28 manylinux2014 manylinux_2_34 musllinux_1_2 linux win_amd64 "
+                    "macosx_11_0_arm64 macosx_10_13_x86_64 macosx_10_13_universal2"))),
                 "The platform tags.");
   axes["accelerator"] = described(one_or_more(defined("value")), "`cpu`, `cudaX.Y` or `rocmX.Y`.");
   axes["exclude"] = described(one_or_more(defined("match")), "The builds to leave out.");

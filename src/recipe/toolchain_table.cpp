@@ -13,7 +13,13 @@ ToolchainTable read_table() {
                        .default_clang = file.at("default-clang").get<unsigned>(),
                        .oldest_clang = file.at("oldest-clang").get<unsigned>(),
                        .oldest_rust = file.at("oldest-rust").get<Series>(),
-                       .mingw = file.at("mingw").get<Numbers>()};
+                       .last_conda_pypy = file.at("last-conda-pypy").get<Series>(),
+                       .mingw = file.at("mingw").get<Numbers>(),
+                       .zig_version = file.at("zig-version").text(),
+                       .zig = file.at("zig").get<std::vector<ZigTarget>>(),
+                       .macos_libcxx = file.at("macos-libcxx").text(),
+                       .macos_compiler_rt = file.at("macos-compiler-rt").text(),
+                       .openmp = file.at("openmp").get<OpenmpSource>()};
   for (const Json& row : file.at("newer-pythons"))
     table.newer_pythons[row.at("version").get<Interpreter>()] = row.at("platforms").get<Strings>();
   for (const Json& row : file.at("gcc")) {
@@ -42,6 +48,17 @@ std::set<unsigned> conda_gcc_versions(Arch arch, Series glibc) {
     if (offer.arch == arch && offer.glibc == glibc) return offer.versions;
   }
   return {};
+}
+
+const ZigTarget* find_zig_target(const Target& target) {
+  // zig's musl has the 64-bit times of 1.2, which 1.1 lacks.
+  constexpr Series oldest_musl{1, 2};
+  for (const ZigTarget& row : toolchain_table().zig) {
+    if (row.arch != target.arch) continue;
+    if (target.libc == Libc::musl && target.oldest >= oldest_musl) return &row;
+    if (row.glibc && target.oldest_glibc() >= row.glibc) return &row;
+  }
+  return nullptr;
 }
 
 const CudaRelease* find_cuda_release(const Accelerator& accelerator) {

@@ -10,10 +10,21 @@
 namespace felloe::recipe {
 namespace {
 
+// Installers know 10.9 to 10.15, and from 11 on only the first number.
+bool is_macos_release(const std::optional<Target>& target, const std::string& tag) {
+  if (!target || !target->oldest || target->tag() != tag) return false;
+  const Series oldest = *target->oldest;
+  if (oldest.major >= 11) return oldest.minor == 0;
+  const bool has_intel = target->is_universal || target->arch == Arch::x86_64;
+  return has_intel && oldest >= Series{10, 9} && oldest <= Series{10, 15};
+}
+
 // A tag that promises an oldest C library is of use only where a policy says what that means.
 std::optional<Target> buildable_target(const std::string& tag) {
   const auto target = Target::from_tag(tag);
-  if (target && target->oldest && !linkage::find_policy(tag)) return std::nullopt;
+  if (!target || target->libc == Libc::libsystem)
+    return is_macos_release(target, tag) ? target : std::nullopt;
+  if (target->oldest && !linkage::find_policy(tag)) return std::nullopt;
   return target;
 }
 
@@ -61,6 +72,8 @@ std::optional<Interpreter> find_python(std::string_view text) {
     const std::string name = python.name();
     if (has({name, python.abi_tag(), "python" + name, replace_all(name, ".", "")}, given))
       return python;
+    const Interpreter pypy{Implementation::pypy, python.version};
+    if (has({pypy.name(), pypy.label(), pypy.abi_tag()}, given)) return pypy;
   }
   return std::nullopt;
 }
@@ -68,7 +81,7 @@ std::optional<Interpreter> find_python(std::string_view text) {
 Interpreter parse_python(std::string_view text) {
   if (const auto python = find_python(text)) return *python;
   refuse_value(text, "a supported Python",
-               fmt::format("the choices are {}, and any later release",
+               fmt::format("the choices are {}, any later release, and PyPy as pypy3.11",
                            join(names_of_pythons(supported_pythons()), ", ")));
 }
 
@@ -81,7 +94,8 @@ Platform parse_platform(std::string_view text) {
        {"manylinux_2_28", "manylinux2014", "manylinux_2_34", "musllinux_1_2", "linux"}) {
     usual.push_back(fmt::format("{}_{}", name, host_arch()));
   }
-  usual.emplace_back("win_amd64");
+  extend(usual,
+         {"win_amd64", "macosx_11_0_arm64", "macosx_10_13_x86_64", "macosx_10_13_universal2"});
   refuse_value(text, "a platform that felloe builds for", suggest(text, usual));
 }
 

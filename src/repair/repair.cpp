@@ -34,6 +34,7 @@ linkage::OpenOptions open_options(const RepairOptions& options) {
                      .site_folders = options.site_folders,
                      .exclude = options.exclude},
           .windows = options.windows,
+          .macos = options.macos,
           .prepare_library = options.prepare_library,
           .make_companions = options.make_companions};
 }

@@ -52,9 +52,9 @@ struct RepairOptions {
   std::vector<fs::path> site_folders;  // libraries under these stay where they are
 
   bool strip = false;
-  std::string strip_program = "strip";
-  std::string cpu_level;  // the highest allowed, such as "x86-64-v3"; empty for the baseline
-  Strings gpu_targets;    // each must be present
+  std::string strip_program;  // empty for the one that the format usually has
+  std::string cpu_level;      // the highest allowed, such as "x86-64-v3"; empty for the baseline
+  Strings gpu_targets;        // each must be present
   ExecutableStack executable_stack = ExecutableStack::refuse;
   bool may_edit = true;            // false refuses a wheel whose binaries would have to change
   bool allow_no_binaries = false;  // such a wheel is then left as it is
@@ -73,6 +73,7 @@ struct RepairOptions {
   std::function<std::string(const std::string&)> advise_on_platform;
 
   linkage::WindowsOptions windows;
+  linkage::MacosOptions macos;
 };
 
 struct RepairResult {

@@ -17,7 +17,10 @@ fs::path Stripper::strip(const fs::path& file, const std::string& name) {
   Variables variables = current_variables();
   for (const auto& [key, value] : format_.strip_variables(mapped.view())) variables[key] = value;
   within("cannot strip " + name, [&] {
-    capture({{program_, "-s", "-o", copy.string(), fs::absolute(file).string()}, variables});
+    const linkage::Conventions usual = format_.conventions();
+    capture({{program_.empty() ? std::string(usual.strip_program) : program_,
+              std::string(usual.strip_option), "-o", copy.string(), fs::absolute(file).string()},
+             variables});
   });
   if (format_.survived_strip(mapped.view(), copy)) return copy;
   const std::lock_guard lock(mutex_);

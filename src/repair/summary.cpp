@@ -39,7 +39,7 @@ std::string render(const RepairResult& result) {
       bytes += item.size;
     }
     const bool data = item.way == Supplied::Way::included && !contains(item.name, ".so") &&
-                      !contains(to_lower(item.name), ".dll");
+                      !contains(item.name, ".dylib") && !contains(to_lower(item.name), ".dll");
     if (!data || ++data_files <= most_data_files) text += describe(item) + "\n";
   }
   if (data_files > most_data_files) {

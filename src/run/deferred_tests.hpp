@@ -1,6 +1,7 @@
 // Tests of wheels that were built earlier, or elsewhere.
 #pragma once
 
+#include "run/bundles.hpp"
 #include "run/local_executor.hpp"
 #include "run/project.hpp"
 #include "store/prune.hpp"
@@ -22,11 +23,11 @@ void check_stage_names(const Graph& graph, const Strings& stages);
 // Runs the scans and tests of a shared run that have not passed, and records their outcomes in the
 // store. Returns the selected builds.
 Run test_shared_run(const store::ActiveRun& active, const SharedRunTest& request,
-                    const ProjectOptions& options, const Execution& execution);
+                    const ProjectOptions& options, const Execution& execution, Bundles& bundles);
 
 // Tests a wheel as the recipe says, on each Python that is asked for, by default its oldest.
 // A build record that lies with it gets the results.
 Run test_loose_wheel(const fs::path& wheel, ProjectOptions options, const Strings& stages,
-                     const Execution& execution);
+                     const Execution& execution, Bundles& bundles);
 
 }  // namespace felloe::run

@@ -65,7 +65,8 @@ class InputReader {
         spec.setup.source.files = state.files_key;
       }
     }
-    const auto signing = jobs::signing_options(spec.authenticode, project_.recipe().folder);
+    const auto signing =
+        jobs::signing_options(spec.authenticode, spec.codesign, project_.recipe().folder).windows;
     if (!signing.key.empty())
       spec.signing_files = sha256(signing.key.string() + signing.certificate.string()).hex();
   }

@@ -86,7 +86,8 @@ void aim_test_at(const fs::path& wheel, const Target& target, engine::Job& job) 
                 ExitCode::usage);
   }
   settings.target = target;
-  if (!target.oldest_glibc()) spec.test.runtime = recipe::TestRuntime::native;
+  if (!target.oldest_glibc() || settings.python->is_pypy())
+    spec.test.runtime = recipe::TestRuntime::native;
   job.spec = spec;
   job.always = true;
 }
@@ -161,7 +162,7 @@ void add_to_record(const Run& run, const fs::path& wheel, const std::string& dig
 }  // namespace
 
 Run test_loose_wheel(const fs::path& wheel, ProjectOptions options, const Strings& stages,
-                     const Execution& execution) {
+                     const Execution& execution, Bundles& bundles) {
   const Target target = oldest_target(wheel::Wheel::open(wheel).name());
   if (options.selection.pythons.empty()) options.selection.pythons = {oldest_python(wheel).name()};
   options.for_wheels = true;
@@ -178,6 +179,11 @@ Run test_loose_wheel(const fs::path& wheel, ProjectOptions options, const String
                             environment::describe(jobs::setup_of(job.spec)->settings).in_container;
     if (job.step == Step::test && is_of_stages(job, stages)) {
       aim_test_at(wheel, target, job);
+      const auto finished = run.output<jobs::FinishJob>(run.graph.owners[index]).value();
+      if (bundles.direct(job, finished)) continue;
+      run.outcomes[index] = {
+          .state = engine::State::cached,
+          .result = {.output = jobs::TestJob::Output{.reason = "no result is for this test"}}};
     } else if (!gets_image) {
       const Interpreter& python = run.builds[run.graph.owners[index]].id.python;
       const auto further = job.step == Step::finish ? further_files(wheel, stored.sha256, python)

@@ -12,4 +12,7 @@ bool lock_allows_rust(const fs::path& lock_file);
 // Removes the builds for the newer default Pythons that the lock file has nothing for.
 void drop_unlocked_pythons(const fs::path& lock_file, std::vector<recipe::Build>& builds);
 
+// The same for the platforms of zig, which cibuildwheel's settings select without naming them.
+void drop_unlocked_platforms(const fs::path& lock_file, std::vector<recipe::Build>& builds);
+
 }  // namespace felloe::run

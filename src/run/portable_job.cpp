@@ -31,24 +31,6 @@ Strings named_files(const engine::Job& job) {
   return names;
 }
 
-std::string save_recipe_files(const engine::Job& job, const jobs::Placement& placement) {
-  const fs::path& folder = placement.recipe_folder;
-  store::Tree tree;
-  if (!placement.recipe_tree.empty()) tree = store::load_tree(placement.recipe_tree);
-  for (const std::string& name : named_files(job)) {
-    fs::path path = (folder / replace_all(name, "{recipe}/", "")).lexically_normal();
-    std::error_code too_long;
-    if (name.empty() || !is_inside(path, folder) || !fs::exists(path, too_long)) continue;
-    if (!path.has_filename()) path = path.parent_path();
-    const std::string relative = path.lexically_relative(folder).generic_string();
-    store::add_to_tree(tree, fs::canonical(path), relative == "." ? "" : relative);
-  }
-  std::erase_if(tree, [](const auto& item) { return jobs::is_in_repository_folder(item.first); });
-  if (!placement.pins.lock_file.empty())
-    tree[lock_name] = {.content = store::put_file(placement.pins.lock_file)};
-  return store::save_tree(tree);
-}
-
 // Data is on the testing machine, so a relative path starts where its user is.
 void find_test_data_here(engine::Job& job) {
   auto spec = job.spec.get<jobs::TestJob::Spec>();
@@ -87,6 +69,24 @@ void make_portable(engine::Job& job) {
     job.spec["setup"] = *setup;
   }
   job.placement = portable;
+}
+
+std::string save_recipe_files(const engine::Job& job, const jobs::Placement& placement) {
+  const fs::path& folder = placement.recipe_folder;
+  store::Tree tree;
+  if (!placement.recipe_tree.empty()) tree = store::load_tree(placement.recipe_tree);
+  for (const std::string& name : named_files(job)) {
+    fs::path path = (folder / replace_all(name, "{recipe}/", "")).lexically_normal();
+    std::error_code too_long;
+    if (name.empty() || !is_inside(path, folder) || !fs::exists(path, too_long)) continue;
+    if (!path.has_filename()) path = path.parent_path();
+    const std::string relative = path.lexically_relative(folder).generic_string();
+    store::add_to_tree(tree, fs::canonical(path), relative == "." ? "" : relative);
+  }
+  std::erase_if(tree, [](const auto& item) { return jobs::is_in_repository_folder(item.first); });
+  if (!placement.pins.lock_file.empty())
+    tree[lock_name] = {.content = store::put_file(placement.pins.lock_file)};
+  return store::save_tree(tree);
 }
 
 Strings trees_of(const engine::Job& job) {

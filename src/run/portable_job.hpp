@@ -2,6 +2,7 @@
 #pragma once
 
 #include "engine/job.hpp"
+#include "jobs/placement.hpp"
 
 namespace felloe::run {
 
@@ -17,5 +18,8 @@ Strings trees_of(const engine::Job& job);
 // Gives a portable job a placement on this machine, once its trees are in the cache. The files
 // beside its recipe go under `run_folder`.
 void place_here(engine::Job& job, const fs::path& run_folder, bool offline);
+
+// Stores the files beside the recipe that the job names, and returns their tree.
+std::string save_recipe_files(const engine::Job& job, const jobs::Placement& placement);
 
 }  // namespace felloe::run

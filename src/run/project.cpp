@@ -167,6 +167,8 @@ std::vector<recipe::Build> Project::builds_for(recipe::Occasion occasion) {
       !options_.selection.pythons.empty() ||
       (!recipe_.translation && recipe_.root.find("matrix.python") != nullptr);
   if (is_locked && !names_pythons) drop_unlocked_pythons(lock_file_, builds);
+  if (is_locked && recipe_.translation && options_.selection.platforms.empty())
+    drop_unlocked_platforms(lock_file_, builds);
   return builds;
 }
 

@@ -73,6 +73,7 @@ void add_secrets_of(const recipe::Build& build, const fs::path& project,
   for (const std::string& text : texts) add_logins(text);
   for (const auto& [name, value] : tools::network_variables()) add_logins(value);
   add_private_text("FELLOE_AUTHENTICODE_COMMAND", build.authenticode.command);
+  add_private_text("FELLOE_CODESIGN_COMMAND", build.codesign.command);
 }
 
 void hide_secrets_of(engine::Job& job) {

@@ -57,7 +57,7 @@ void check_stage_names(const Graph& graph, const Strings& stages) {
 }
 
 Run test_shared_run(const store::ActiveRun& active, const SharedRunTest& request,
-                    const ProjectOptions& options, const Execution& execution) {
+                    const ProjectOptions& options, const Execution& execution, Bundles& bundles) {
   const SharedStore shared(request.store);
   Run run = shared.load(request.id,
                         [&](const std::string& build) { return options.selection.allows(build); });
@@ -76,6 +76,9 @@ Run test_shared_run(const store::ActiveRun& active, const SharedRunTest& request
 
     fetch_inputs(shared, run, index);
     place_here(job, run.folder, options.offline);
+    if (job.step == Step::test &&
+        !bundles.direct(job, run.output<jobs::FinishJob>(run.graph.owners[index]).value()))
+      continue;
     job.always = true;
     outcome = {};
     if (job.step != Step::environment) unrecorded.push_back(index);

@@ -2,7 +2,11 @@
 #include "runner/choose.hpp"
 
 #include "base/error.hpp"
+#include "base/interrupt.hpp"
+#include "base/log.hpp"
+#include "recipe/toolchain_table.hpp"
 #include "runner/doctor.hpp"
+#include "runner/foreign.hpp"
 #include "runner/hardware.hpp"
 #include "runner/native.hpp"
 #include "runner/old_glibc.hpp"
@@ -21,8 +25,9 @@ bool can_cross_compile(const Settings& settings) {
   return settings.environment.kind == EnvironmentKind::conda;
 }
 
-bool needs_wine(const Settings& settings) {
-  return choose_runner(settings, TestRuntime::native, false, host_arch()) == RunnerKind::wine;
+// Whether it is one that needs something of this machine, which no test's own settings change.
+bool needs(RunnerKind kind, const Settings& settings) {
+  return choose_runner(settings, TestRuntime::native, false, host_arch()) == kind;
 }
 
 // A conda environment has no C library of its own, so its tests run on the host's.
@@ -31,6 +36,11 @@ std::string native_name(EnvironmentKind kind) {
 }
 
 RunnerKind choose_for_linux(const Settings& settings, bool wants_oldest, Arch machine) {
+  const bool is_pypy = settings.python && settings.python->is_pypy();
+  const bool is_beyond_conda = settings.target.libc == Libc::musl ||
+                               recipe::find_zig_target(settings.target) != nullptr ||
+                               (is_pypy && settings.target.arch != machine);
+  if (can_cross_compile(settings) && is_beyond_conda) return RunnerKind::foreign;
   if (settings.target.arch != machine && (wants_oldest || can_cross_compile(settings)))
     return RunnerKind::qemu;
   return wants_oldest ? RunnerKind::old_glibc : RunnerKind::native;
@@ -46,6 +56,8 @@ RunnerKind choose_runner(const Settings& settings, TestRuntime runtime, bool use
       return choose_for_linux(settings, runtime == TestRuntime::oldest && !uses_gpu, machine);
     case Os::windows:
       return can_cross_compile(settings) ? RunnerKind::wine : RunnerKind::native;
+    case Os::macos:
+      return RunnerKind::none;
   }
   fail("there is no runner for {}", settings.target.tag());
 }
@@ -56,7 +68,12 @@ Machine examine_machine(const Settings& settings, bool needs_gpu) {
       (needs_gpu || settings.accelerator.is_gpu()) && has_gpu(settings.accelerator.kind);
   if (settings.code.cpu_level)
     machine.missing_cpu_features = missing_cpu_features(*settings.code.cpu_level);
-  if (needs_wine(settings)) machine.emulator = find_wine().value_or("").string();
+  if (needs(RunnerKind::wine, settings)) machine.emulator = find_wine().value_or("").string();
+  if (needs(RunnerKind::foreign, settings)) {
+    const Arch arch = settings.target.arch;
+    machine.loader = find_loader(settings.target).value_or("").string();
+    if (needs_qemu(arch)) machine.emulator = find_qemu(arch).value_or("").string();
+  }
   return machine;
 }
 
@@ -65,8 +82,26 @@ std::optional<std::string> obstacle(const Settings& settings, const Machine& mac
     return fmt::format("it needs a CPU with {}, and was not loaded",
                        join(machine.missing_cpu_features, ", "));
   }
-  if (needs_wine(settings) && machine.emulator.empty()) return "it needs wine, and was not loaded";
-  return std::nullopt;
+  if (needs(RunnerKind::none, settings)) return "it needs a Mac, and was not loaded";
+  if (needs(RunnerKind::wine, settings) && machine.emulator.empty())
+    return "it needs wine, and was not loaded";
+  if (!needs(RunnerKind::foreign, settings)) return std::nullopt;
+  const Strings lacking = debian_packages_for(settings.target, machine);
+  if (lacking.empty()) return std::nullopt;
+  return fmt::format("it needs {}, and was not loaded", join(lacking, " and "));
+}
+
+std::optional<std::string> download_obstacle(tools::Provisioner& provisioner,
+                                             const Settings& settings) {
+  if (!needs(RunnerKind::foreign, settings)) return std::nullopt;
+  try {
+    ForeignRunner::install(provisioner, settings);
+    return std::nullopt;
+  } catch (const Error& error) {
+    check_interrupt();
+    log_line("hint: " + error.hint());
+    return fmt::format("{}, so it was not loaded", error.what());
+  }
 }
 
 std::unique_ptr<Runner> open_runner(environment::Environment& environment, TestRuntime runtime,
@@ -82,6 +117,10 @@ std::unique_ptr<Runner> open_runner(environment::Environment& environment, TestR
       return std::make_unique<QemuRunner>(environment.request().provisioner, settings);
     case RunnerKind::wine:
       return std::make_unique<WineRunner>(environment);
+    case RunnerKind::foreign:
+      return std::make_unique<ForeignRunner>(environment);
+    case RunnerKind::none:
+      break;
   }
   fail("there is no runner for {}", settings.target.tag());
 }
@@ -96,7 +135,9 @@ void prepare_runner(tools::Provisioner& provisioner, const Settings& settings,
       QemuRunner::install(provisioner, settings);
       break;
     case RunnerKind::native:
-    case RunnerKind::wine:  // the build has installed its Python
+    case RunnerKind::none:
+    case RunnerKind::foreign:  // the pin of uv pins its Pythons
+    case RunnerKind::wine:     // the build has installed its Python
       break;
   }
 }
@@ -107,6 +148,8 @@ std::vector<Ability> machine_abilities() {
       return linux_abilities();
     case Os::windows:
       return windows_abilities();
+    case Os::macos:
+      break;
   }
   return {};
 }

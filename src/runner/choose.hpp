@@ -5,7 +5,7 @@
 
 namespace felloe::runner {
 
-enum class RunnerKind { native, old_glibc, qemu, wine };
+enum class RunnerKind { native, old_glibc, qemu, wine, foreign, none };
 
 // `machine` is the architecture that felloe runs on.
 RunnerKind choose_runner(const environment::Settings& settings, recipe::TestRuntime runtime,

@@ -4,7 +4,10 @@
 #include "base/file.hpp"
 #include "base/process.hpp"
 #include "environment/modules.hpp"
+#include "linkage/elf/system.hpp"
 #include "recipe/feasible.hpp"
+#include "recipe/toolchain_table.hpp"
+#include "runner/foreign.hpp"
 #include "runner/hardware.hpp"
 #include "store/cache.hpp"
 
@@ -83,6 +86,18 @@ void add_conda_abilities(std::vector<Ability>& all) {
           "GCC " + join(versions, ", ") + how);
     }
   }
+  Strings with_musl;
+  Strings with_glibc;
+  for (const recipe::ZigTarget& target : recipe::toolchain_table().zig) {
+    with_musl.push_back(name_of(target.arch));
+    if (target.glibc) with_glibc.push_back(name_of(target.arch));
+  }
+  add("musllinux_1_2", "Clang and zig, for " + join(with_musl, ", "));
+  add("manylinux on other processors", "Clang and zig, for " + join(with_glibc, ", "));
+  add("macOS", "Clang, for arm64, x86_64 and universal2; the tests wait for a Mac");
+  const Target musl = linkage::linux_target(host_arch(), Libc::musl);
+  all.push_back(ability("musl for tests", as_text(find_loader(musl)),
+                        "install the package musl, or set FELLOE_SYSROOT_PATH"));
   add("CUDA from conda-forge", join(recipe::offered_cuda_versions(), ", "));
 }
 

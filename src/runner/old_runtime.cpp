@@ -42,8 +42,8 @@ OldRuntime install_old_runtime(tools::Provisioner& provisioner,
   const Target& target = settings.target;
   const Interpreter& python = python_of(settings);
   OldRuntime runtime;
-  runtime.native_python = toolchain::conda_python(provisioner, python, target, host_arch());
-  runtime.target_python = toolchain::conda_python(provisioner, python, target, target.arch);
+  runtime.native_python = toolchain::linux_python(provisioner, python, target, host_arch());
+  runtime.target_python = toolchain::linux_python(provisioner, python, target, target.arch);
   const fs::path prefix = provisioner.prefix(old_runtime_request(target));
   runtime.sysroot = toolchain::sysroot_in(prefix, target.arch);
   runtime.loader =
@@ -52,6 +52,9 @@ OldRuntime install_old_runtime(tools::Provisioner& provisioner,
   runtime.library_folders = {runtime.sysroot / "lib64", runtime.sysroot / "usr/lib64",
                              prefix / "lib",
                              runtime.target_python.parent_path().parent_path() / "lib"};
+  runtime.first_libraries = split_words(
+      "libpthread.so.0 libdl.so.2 librt.so.1 libutil.so.1 libm.so.6 "
+      "libresolv.so.2 libgcc_s.so.1 libstdc++.so.6");
   runtime.install_arguments = {"--python-platform", fmt::format("{}-manylinux_{}", target.arch,
                                                                 glibc_for(target).text("_"))};
   return runtime;
@@ -59,12 +62,9 @@ OldRuntime install_old_runtime(tools::Provisioner& provisioner,
 
 void OldRuntime::write_interpreter(const fs::path& file) const {
   const MappedFile original(target_python);
-  // The added libraries are loaded first, so that no library's own search path brings newer ones.
-  const elf::Changes changes{
-      .interpreter = loader,
-      .search_path = elf::SearchPath{library_folders},
-      .add_needed = split_words("libpthread.so.0 libdl.so.2 librt.so.1 libutil.so.1 libm.so.6 "
-                                "libresolv.so.2 libgcc_s.so.1 libstdc++.so.6")};
+  const elf::Changes changes{.interpreter = loader,
+                             .search_path = elf::SearchPath{library_folders},
+                             .add_needed = first_libraries};
   const Edit edit = elf::plan_edit(original.view(), changes);
   AtomicFile copy(file, 0755);
   for (const ByteView piece : edited_pieces(original.view(), edit)) copy.write(piece);

@@ -16,6 +16,8 @@ struct OldRuntime {
   fs::path sysroot;
   fs::path loader;
   Strings library_folders;
+  // These are loaded first, so that no library's own search path brings newer ones.
+  Strings first_libraries;
   Strings install_arguments;  // these make uv choose wheels that run on it
 
   // Writes a copy of the target's interpreter that runs on this runtime.

@@ -14,19 +14,25 @@ struct Machine {
   bool has_gpu = false;  // false where the build neither has GPU code nor asks for a GPU
   Strings missing_cpu_features;
   std::string emulator;  // the program that the target needs here, such as wine, if it is installed
+  std::string loader;    // of the target's C library, where that is not this machine's own
 };
-FELLOE_FIELDS(Machine, has_gpu, missing_cpu_features, emulator)
+FELLOE_FIELDS(Machine, has_gpu, missing_cpu_features, emulator, loader)
 
 Machine examine_machine(const environment::Settings& settings, bool needs_gpu);
 
 // Why the wheel cannot even be loaded here, such as "it needs wine, and was not loaded".
 std::optional<std::string> obstacle(const environment::Settings& settings, const Machine& machine);
 
+// The same, where only trying to download the target's Python shows it.
+std::optional<std::string> download_obstacle(tools::Provisioner& provisioner,
+                                             const environment::Settings& settings);
+
 class Runner {
  public:
   virtual ~Runner() = default;
 
-  // As records spell it: "oldest", "qemu", "wine", "host", "modules" or "container".
+  // As records spell it: "oldest", "qemu", "sysroot", "wine", "host", "modules" or "container".
+  // A test that ran on another machine has "bundle".
   virtual std::string name() const = 0;
   // The interpreter to make the virtual environment with.
   virtual fs::path base_python() const = 0;

@@ -8,6 +8,7 @@ std::optional<fs::path> find_original(Os os, ByteView bundled, const std::string
     case Os::linux:
       return find_elf_original(bundled, name, options);
     case Os::windows:
+    case Os::macos:
       break;
   }
   return fs::path();

@@ -14,7 +14,8 @@ namespace {
 
 bool looks_bundled(const Library& library, const linkage::Format& format) {
   const bool has_hash = library.name != linkage::base_name(library.member);
-  return contains(library.member, ".libs/") || (has_hash && format.is_library_name(library.member));
+  return glob_match_any({"*.libs/*", "*.dylibs/*"}, library.member) ||
+         (has_hash && format.is_library_name(library.member));
 }
 
 Package declared_package(const DeclaredLibrary& declared, const Library& library) {

@@ -5,14 +5,17 @@
 namespace felloe::scan {
 
 const HardeningChecks* hardening_checks_for(ByteView start) {
-  for (const HardeningChecks* checks : {&elf_hardening, &pe_hardening}) {
+  for (const HardeningChecks* checks : {&elf_hardening, &pe_hardening, &macho_hardening}) {
     if (checks->recognises(start)) return checks;
   }
   return nullptr;
 }
 
 const BinaryRules* binary_rules_for(ByteView start) {
-  return elf_rules.recognises(start) ? &elf_rules : nullptr;
+  for (const BinaryRules* rules : {&elf_rules, &macho_rules}) {
+    if (rules->recognises(start)) return rules;
+  }
+  return nullptr;
 }
 
 }  // namespace felloe::scan

@@ -71,6 +71,27 @@ void check_removed_functions(const std::map<std::string, LibraryFacts>& librarie
   }
 }
 
+// A library that is not a module may be the plug-in of a program that another wheel has.
+void check_unbound_imports(const std::map<std::string, LibraryFacts>& libraries,
+                           Findings& findings) {
+  const auto is_supplied = [&](const std::string& name) {
+    return std::ranges::any_of(libraries, [&](const auto& other) {
+      return std::ranges::binary_search(other.second.sorted_exports, name);
+    });
+  };
+  for (const auto& [member, library] : libraries) {
+    Strings lacking = library.unbound_imports;
+    std::erase_if(lacking, is_supplied);
+    if (lacking.empty()) continue;
+    FindingCollector(findings, member)
+        .add(unbound_symbol_rule,
+             fmt::format("uses {}, which neither Python nor a linked library supplies",
+                         linkage::some_of(lacking)))
+        .level =
+        library.is_module && !library.loads_unseen_libraries ? Level::error : Level::warning;
+  }
+}
+
 bool has_tag(const wheel::WheelName& name, const std::string& pattern) {
   return std::ranges::any_of(name.platform_tags,
                              [&](const std::string& tag) { return glob_match(pattern, tag); });
@@ -123,6 +144,7 @@ Findings FileRules::findings(const wheel::WheelName& name) const {
   Findings all = findings_;
   check_static_tls(libraries_, has_tag(name, "musllinux_*"), all);
   check_removed_functions(libraries_, name, all);
+  check_unbound_imports(libraries_, all);
   // Only a portable tag promises any processor, and musl has no C++ runtime to clash with.
   const bool is_portable = has_tag(name, "m*linux*");
   std::erase_if(all, [&](const Finding& finding) {

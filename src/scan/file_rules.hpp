@@ -2,7 +2,7 @@
 // scan all run them, each on the bytes that it holds anyway, so nothing is unpacked twice.
 //
 // To add one, describe it in data/scan_rules.toml and add its check: to `examine` for any member,
-// to file_rules_elf.cpp for a Linux binary, or to `findings` where it needs the whole wheel.
+// to the file of its format for a binary, or to `findings` where it needs the whole wheel.
 #pragma once
 
 #include <mutex>
@@ -26,6 +26,9 @@ struct LibraryFacts {
   std::uint64_t static_tls = 0;
   Strings removed_imports;  // functions of Python that the wheel's Python no longer has
   Strings removed_exports;  // those of them that it supplies itself
+  // Only where the file says which imports the linker found in no library. Python's are left out.
+  Strings unbound_imports, sorted_exports;
+  bool loads_unseen_libraries = false;  // as a framework does, so they may have those
 };
 
 // What the rules for one binary know of its wheel.
@@ -38,12 +41,13 @@ struct WheelFacts {
 struct BinaryRules {
   // Whether a file that starts with these bytes may be of this format.
   bool (*recognises)(ByteView start);
-  // Gives nothing for a program. Throws Error for a malformed binary.
+  // May give nothing for a program. Throws Error for a malformed binary.
   std::optional<LibraryFacts> (*run)(ByteView bytes, const WheelFacts& wheel,
                                      FindingCollector& collector);
 };
 
 extern const BinaryRules elf_rules;
+extern const BinaryRules macho_rules;
 
 // Null for a file of no format that has rules.
 const BinaryRules* binary_rules_for(ByteView start);

@@ -28,6 +28,7 @@ struct HardeningChecks {
 
 extern const HardeningChecks elf_hardening;
 extern const HardeningChecks pe_hardening;
+extern const HardeningChecks macho_hardening;
 
 // The checks for a file that starts with these bytes, or null if it is of no known format.
 const HardeningChecks* hardening_checks_for(ByteView start);

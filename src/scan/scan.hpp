@@ -39,6 +39,7 @@ constexpr const char* secret_value_rule = "FE2009";
 constexpr const char* cpu_mark_rule = "FE7031";
 constexpr const char* cpu_flag_rule = "FE7032";
 constexpr const char* removed_function_rule = "FE7033";
+constexpr const char* unbound_symbol_rule = "FE7035";
 
 // What a build knows of how its wheel's binaries were made. The advice depends on it.
 struct BuildFacts {

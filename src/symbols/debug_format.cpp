@@ -3,7 +3,7 @@
 namespace felloe::symbols {
 
 Strings KeptDebugFiles::trees() const {
-  Strings digests{sources, pdbs};
+  Strings digests{sources, pdbs, dsyms};
   std::erase(digests, "");
   return digests;
 }

@@ -24,6 +24,7 @@ struct CompiledBuild {
   fs::path repository;  // the user's folder, of which `folders.source` may be a copy
   // Whether the compilers recorded `recorded_work_folder` in place of the real work folder.
   bool paths_are_mapped = false;
+  fs::path dsymutil;  // the toolchain's, if it has one
 };
 
 // Each tree is a digest, and is empty where there is nothing to keep.
@@ -31,10 +32,11 @@ struct KeptDebugFiles {
   std::string sources;               // the files that DWARF names, by their path in the work folder
   std::string pdbs;                  // as KEY/NAME.pdb
   std::optional<Checkout> checkout;  // the commit that the PDBs' sources are from
+  std::string dsyms;                 // the DWARF of Mach-O files, each by its UUID
 
   Strings trees() const;
 };
-FELLOE_FIELDS(KeptDebugFiles, sources, pdbs, checkout)
+FELLOE_FIELDS(KeptDebugFiles, sources, pdbs, checkout, dsyms)
 
 struct FilingOptions {
   fs::path store;  // may be empty where the filer can upload, and has a command for that

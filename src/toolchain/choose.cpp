@@ -1,5 +1,7 @@
 // The one place that picks toolchains.
 #include "base/error.hpp"
+#include "recipe/toolchain_table.hpp"
+#include "toolchain/apple_clang.hpp"
 #include "toolchain/conda_gcc.hpp"
 #include "toolchain/cuda.hpp"
 #include "toolchain/host_compilers.hpp"
@@ -8,6 +10,7 @@
 #include "toolchain/rocm.hpp"
 #include "toolchain/rust.hpp"
 #include "toolchain/stack.hpp"
+#include "toolchain/zig_linux.hpp"
 
 namespace felloe::toolchain {
 namespace {
@@ -22,9 +25,13 @@ struct Choice {
 Choice from_conda(const Target& target) {
   switch (target.os) {
     case Os::linux:
+      if (recipe::find_zig_target(target) != nullptr)
+        return {std::make_unique<ZigLinux>(), ToolkitSource::conda};
       return {std::make_unique<CondaGcc>(), ToolkitSource::conda};
     case Os::windows:
       return {std::make_unique<Mingw>(), ToolkitSource::conda};
+    case Os::macos:
+      return {std::make_unique<AppleClang>(), ToolkitSource::conda};
   }
   fail("the conda environment has no toolchain for {}", target.tag());
 }
@@ -35,6 +42,8 @@ Choice from_machine(const Target& target) {
       return {std::make_unique<HostCompilers>(), ToolkitSource::linux_machine};
     case Os::windows:
       return {std::make_unique<Msvc>(), ToolkitSource::windows_machine};
+    case Os::macos:
+      break;
   }
   fail("this machine's own tools do not build for {}", target.tag());
 }

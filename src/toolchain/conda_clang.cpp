@@ -2,6 +2,7 @@
 
 #include "base/process.hpp"
 #include "toolchain/conda_packages.hpp"
+#include "toolchain/llvm_cross.hpp"
 
 namespace felloe::toolchain {
 namespace {
@@ -12,7 +13,7 @@ void add_openmp(const Request& request, Installation& installation) {
   const fs::path prefix =
       request.provisioner.prefix({.purpose = "openmp",
                                   .specs = {"llvm-openmp"},
-                                  .glibc = conda_glibc(request.settings.target).text(),
+                                  .oldest_system = conda_glibc(request.settings.target).text(),
                                   .with_dependencies = false});
   const FolderContent content{.links = {{"include/omp.h", prefix / "include/omp.h"},
                                         {"lib/libomp.so", prefix / "lib/libomp.so"}}};
@@ -28,7 +29,7 @@ tools::CondaRequest clang_request(const recipe::Compiler& compiler) {
   const std::string version = compiler.major ? fmt::format("={}", *compiler.major) : "";
   return {.purpose = "clang",
           .specs = {"clang" + version, "lld" + version},
-          .glibc = "2.28",
+          .oldest_system = "2.28",
           .title = compiler.name()};
 }
 
@@ -45,19 +46,10 @@ void LinuxClang::add_target(Language language, Flags& flags) const {
   const std::string triple = linux_triple(arch_);
   const std::string path_start = gcc_ / "bin" / (triple + "-");
   const fs::path libgcc = trim(capture({{path_start + "gcc", "-print-libgcc-file-name"}}));
-  // Without --no-default-config, conda's Clang adds its own prefix as an RPATH.
-  Strings first{"--no-default-config",
-                "--start-no-unused-arguments",
-                "--target=" + triple,
-                "--sysroot=" + sysroot_in(gcc_, arch_).string(),
-                "--gcc-install-dir=" + libgcc.parent_path().lexically_normal().string(),
-                "-B" + path_start};
-  if (language == Language::cxx) first.emplace_back("--driver-mode=g++");
-  // A project's -Werror must not trip over our flags, where a call has no use for them.
-  flags.first.insert(flags.first.begin(), first.begin(), first.end());
-  flags.first.emplace_back("--end-no-unused-arguments");
-  flags.last.insert(flags.last.begin(), "--start-no-unused-arguments");
-  flags.last.emplace_back("--end-no-unused-arguments");
+  add_clang_target(
+      {"--target=" + triple, "--sysroot=" + sysroot_in(gcc_, arch_).string(),
+       "--gcc-install-dir=" + libgcc.parent_path().lexically_normal().string(), "-B" + path_start},
+      language, flags);
 }
 
 // conda-forge has no plugin with which GNU's linker could read LLVM's bitcode. lld reads it, but

@@ -76,9 +76,9 @@ std::string CondaCompilers::cmake_lines(const Request& request,
 
 std::vector<sbom::Package> CondaCompilers::packages(const Installation& installation,
                                                     const JobVariables&) const {
-  const Strings names{"gcc_impl_*",      "gxx_impl_*", "gfortran_impl_*",
-                      "binutils_impl_*", "sysroot_*",  "cuda-nvcc-tools",
-                      "clang",           "rust",       "rust-std-*"};
+  const Strings names{"gcc_impl_*", "gxx_impl_*",      "gfortran_impl_*", "binutils_impl_*",
+                      "sysroot_*",  "cuda-nvcc-tools", "clang",           "zig",
+                      "rust",       "rust-std-*"};
   std::vector<sbom::Package> all;
   for (const fs::path& prefix : installation.conda_prefixes) {
     const std::vector<sbom::Package> found = sbom::conda_packages(prefix, names);

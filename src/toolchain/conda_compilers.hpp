@@ -1,5 +1,5 @@
-// What all compilers from conda-forge share. They come with CMake, Ninja, make and pkg-config, are
-// called gcc and g++ whatever they are, and see none of the host's headers and libraries.
+// What all compilers from conda-forge share. They come with CMake, Ninja, make and pkg-config, also
+// answer to gcc and g++ whatever they are, and see none of the host's headers and libraries.
 #pragma once
 
 #include "toolchain/toolchain.hpp"
@@ -35,7 +35,7 @@ class CondaCompilers : public Compilers {
  private:
   // Installs the compilers and the recipe's packages.
   virtual Wrappers install_compilers(const Request& request, Installation& installation,
-                                     Variables& variables) const = 0;
+                                     Variables& variables) = 0;
   // The lines that name the target to CMake. They are asked for in a cross build alone.
   virtual std::string cross_cmake_lines(const Request& request,
                                         const Installation& installation) const = 0;

@@ -6,6 +6,7 @@
 #include "toolchain/build_systems.hpp"
 #include "toolchain/conda_clang.hpp"
 #include "toolchain/conda_packages.hpp"
+#include "toolchain/cross_python.hpp"
 #include "toolchain/cuda.hpp"
 #include "toolchain/cxx_runtime.hpp"
 #include "tools/venv.hpp"
@@ -119,7 +120,7 @@ Strings CondaGcc::conda_specifications(const Settings& settings) const {
 }
 
 CondaGcc::Wrappers CondaGcc::install_compilers(const Request& request, Installation& installation,
-                                               Variables& variables) const {
+                                               Variables& variables) {
   const Settings& settings = request.settings;
   const Arch arch = settings.target.arch;
   const GccChoice choice = choose_gcc(settings, locked_pins(request.provisioner));
@@ -190,6 +191,11 @@ void CondaGcc::describe_target_python(const Request& request, Variables& variabl
   const Target& target = request.settings.target;
   if (target.arch == host_arch()) return;
   const Interpreter& python = python_of(request.settings);
+  if (python.is_pypy()) {
+    describe_cross_python(request, linux_machine(target, python), portable_python_headers(request),
+                          variables);
+    return;
+  }
   const fs::path prefix = request.provisioner.prefix(python_request(python, target, target.arch));
   const std::string module = fmt::format("_sysconfigdata_{}_linux_{}-linux-gnu",
                                          python.free_threaded ? "t" : "", target.arch);

@@ -16,7 +16,7 @@ class CondaGcc : public CondaCompilers {
 
  private:
   Wrappers install_compilers(const Request& request, Installation& installation,
-                             Variables& variables) const override;
+                             Variables& variables) override;
   std::string cross_cmake_lines(const Request& request,
                                 const Installation& installation) const override;
 };

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "recipe/toolchain_table.hpp"
+#include "toolchain/uv_python.hpp"
 #include "tools/micromamba.hpp"
 
 namespace felloe::toolchain {
@@ -19,10 +21,13 @@ fs::path sysroot_in(const fs::path& prefix, Arch arch) {
 }
 
 Series conda_glibc(const Target& target) {
+  // Only the tools of this machine come from conda-forge for such a target.
+  if (recipe::find_zig_target(target) != nullptr) return {2, 28};
   return std::max(target.oldest_glibc().value_or(Series{2, 28}), Series{2, 17});
 }
 
 std::string python_specification(const Interpreter& python) {
+  if (python.is_pypy()) return python.name();
   // From 3.13 on, the end of the build string tells a free-threaded Python from the usual one.
   const std::string build = python.version >= Series{3, 13} ? python.abi_tag() : "cpython";
   return fmt::format("python={}.*=*_{}", python.version.text(), build);
@@ -31,15 +36,21 @@ std::string python_specification(const Interpreter& python) {
 tools::CondaRequest python_request(const Interpreter& python, const Target& target, Arch arch) {
   return {.purpose = "python" + python.name(),
           .specs = {python_specification(python)},
-          .glibc = conda_glibc(target).text(),
+          .oldest_system = conda_glibc(target).text(),
           .subdir = linux_subdir(arch),
           .title = "Python " + python.name()};
 }
 
-fs::path conda_python(tools::Provisioner& provisioner, const Interpreter& python,
+std::string python_file_name(const Interpreter& python) {
+  return python.is_pypy() ? python.name() : "python" + python.name();
+}
+
+fs::path linux_python(tools::Provisioner& provisioner, const Interpreter& python,
                       const Target& target, Arch arch) {
+  if (python.is_pypy() && python.version > recipe::toolchain_table().last_conda_pypy)
+    return uv_python(provisioner, python, arch, Libc::glibc);
   const fs::path prefix = provisioner.prefix(python_request(python, target, arch));
-  return prefix / "bin" / ("python" + python.version.text());
+  return prefix / "bin" / (python.is_pypy() ? python.name() : "python" + python.version.text());
 }
 
 fs::path conda_program(tools::Provisioner& provisioner, const std::string& name) {

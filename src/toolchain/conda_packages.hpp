@@ -21,8 +21,11 @@ Series conda_glibc(const Target& target);
 // "python=3.13.*=*_cp313t"
 std::string python_specification(const Interpreter& python);
 tools::CondaRequest python_request(const Interpreter& python, const Target& target, Arch arch);
-// Installs a Linux Python for `arch`, and returns its program.
-fs::path conda_python(tools::Provisioner& provisioner, const Interpreter& python,
+// "python3.13t", "pypy3.11": the name of its program, and of its folders in `lib` and `include`.
+std::string python_file_name(const Interpreter& python);
+// Installs a Python for glibc on `arch`, and returns its program. It is conda-forge's, but for a
+// PyPy that only uv has.
+fs::path linux_python(tools::Provisioner& provisioner, const Interpreter& python,
                       const Target& target, Arch arch);
 
 // Installs the package `name`, and returns its program of the same name.

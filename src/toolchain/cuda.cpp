@@ -51,7 +51,7 @@ void add_cuda_packages(const Settings& settings, tools::CondaRequest& request) {
   if (!request.specs.empty())
     request.specs.push_back("cuda-version=" + settings.accelerator.version.text());
   // CUDA's tools need a newer glibc than the code that they link does. The audit checks that code.
-  if (conda_glibc(settings.target) == Series{2, 17}) request.glibc = "2.28";
+  if (conda_glibc(settings.target) == Series{2, 17}) request.oldest_system = "2.28";
 }
 
 fs::path cuda_target_folder(const fs::path& prefix, Arch arch) {

@@ -62,7 +62,7 @@ fs::path install_newest_archive(tools::Provisioner& provisioner, const linkage::
   const std::string subdir = linux_subdir(policy.target().arch);
   return provisioner.prefix({.purpose = "libstdcxx",
                              .specs = {"libstdcxx-devel_" + subdir},
-                             .glibc = policy.libc_version().text(),
+                             .oldest_system = policy.libc_version().text(),
                              .with_dependencies = false});
 }
 

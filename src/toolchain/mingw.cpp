@@ -64,7 +64,7 @@ fs::path only_child(const fs::path& folder) {
 }
 
 // Points Clang at the files of the GCC in the prefix `gcc`.
-void add_clang_target(const fs::path& gcc, Language language, Flags& flags) {
+void point_clang_at_gcc(const fs::path& gcc, Language language, Flags& flags) {
   const fs::path own = only_child(gcc / "lib/gcc" / triple);
   const fs::path system = gcc / triple / "sysroot/usr";
   Strings first{fmt::format("--target={}", triple), "--sysroot=" + system.string(),
@@ -136,7 +136,7 @@ Strings Mingw::conda_specifications(const Settings& settings) const {
 }
 
 Mingw::Wrappers Mingw::install_compilers(const Request& request, Installation& installation,
-                                         Variables& variables) const {
+                                         Variables& variables) {
   const recipe::Compiler compiler = compiler_of(request.settings);
   const fs::path gcc = request.provisioner.prefix(gcc_request(compiler));
   const fs::path threads = request.provisioner.prefix(threads_request());
@@ -155,7 +155,7 @@ Mingw::Wrappers Mingw::install_compilers(const Request& request, Installation& i
   FolderContent content;
   const auto wrap = [&](const std::string& name, const std::string& alias, Language language) {
     Flags flags = mingw_flags(request.settings.code, compiler.family);
-    if (clang) add_clang_target(gcc, language, flags);
+    if (clang) point_clang_at_gcc(gcc, language, flags);
     add_folders(request, installation, flags);
     if (request.settings.python) add_python_libraries(*request.settings.python, flags);
     content.files["bin/" + name] = compiler_wrapper(clang.value_or(path_start + name), flags,

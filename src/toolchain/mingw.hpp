@@ -15,7 +15,7 @@ class Mingw : public CondaCompilers {
 
  private:
   Wrappers install_compilers(const Request& request, Installation& installation,
-                             Variables& variables) const override;
+                             Variables& variables) override;
   std::string cross_cmake_lines(const Request& request,
                                 const Installation& installation) const override;
 };

@@ -3,9 +3,11 @@
 #include "base/error.hpp"
 #include "base/file.hpp"
 #include "base/named_secrets.hpp"
+#include "recipe/toolchain_table.hpp"
 #include "sbom/sbom.hpp"
 #include "store/cache.hpp"
 #include "store/sharing.hpp"
+#include "toolchain/apple_clang.hpp"
 #include "toolchain/cargo_settings.hpp"
 #include "toolchain/conda_gcc.hpp"
 #include "toolchain/conda_packages.hpp"
@@ -18,38 +20,59 @@ namespace {
 using recipe::CpuLevel;
 using recipe::DebugInfo;
 
-std::string rust_triple(Arch arch) {
-  return name_of(arch) + "-unknown-linux-gnu";
+constexpr const char* apple_system = "apple-darwin";
+
+// One for each of the target's processors.
+Strings rust_triples(const Target& target) {
+  Strings triples;
+  for (const Arch arch : target.architectures())
+    triples.push_back(fmt::format(
+        "{}-{}", arch, target.libc == Libc::libsystem ? apple_system : "unknown-linux-gnu"));
+  return triples;
 }
 
-std::string standard_library(Arch arch) {
-  return "rust-std-" + rust_triple(arch);
+std::string host_triple() {
+  return rust_triples({.arch = host_arch()}).front();
+}
+
+bool is_cross(const Target& target) {
+  return rust_triples(target) != Strings{host_triple()};
 }
 
 std::string with_version(const std::string& package, const std::string& version) {
   return version.empty() ? package : package + "=" + version;
 }
 
+Strings standard_libraries(const Target& target, const std::string& version) {
+  Strings specs;
+  for (const std::string& triple : rust_triples(target))
+    specs.push_back(with_version("rust-std-" + triple, version));
+  return specs;
+}
+
 // The channel has another architecture's standard library for fewer releases than it has the
 // compiler, and the two must be of one release. So that library chooses it.
 std::string choose_version(const Request& request) {
-  const Arch arch = request.settings.target.arch;
+  const Target& target = request.settings.target;
   const std::string& wanted = request.settings.environment.rust_version;
-  if (arch == host_arch()) return wanted;
-  const Strings pins =
-      request.provisioner.pin({.purpose = "rust",
-                               .specs = {with_version(standard_library(arch), wanted)},
-                               .with_dependencies = false,
-                               .title = fmt::format("{} for {}", trim("Rust " + wanted), arch)});
-  return split(pins.at(0), "=").at(2);  // NAME==VERSION=BUILD
+  if (!is_cross(target)) return wanted;
+  const Strings pins = request.provisioner.pin(
+      {.purpose = "rust",
+       .specs = standard_libraries(target, wanted),
+       .with_dependencies = false,
+       .title = fmt::format("{} for {}", trim("Rust " + wanted), target.arch_name())});
+  std::vector<wheel::Version> versions;
+  for (const std::string& pin : pins)
+    versions.push_back(wheel::Version::parse(split(pin, "=").at(2)));  // NAME==VERSION=BUILD
+  return std::ranges::min(versions).text();
 }
 
 // The package `rust` depends on the newest GCC and its sysroot, which must not be used.
 fs::path install_rust(const Request& request) {
-  const Arch arch = request.settings.target.arch;
+  const Target& target = request.settings.target;
   const std::string version = choose_version(request);
-  Strings specs{with_version("rust", version), standard_library(host_arch()), "libgcc", "libzlib"};
-  if (arch != host_arch()) specs.push_back(with_version(standard_library(arch), version));
+  Strings specs{with_version("rust", version), "rust-std-" + host_triple(), "libgcc", "libzlib"};
+  if (is_cross(target)) extend(specs, standard_libraries(target, version));
   return request.provisioner.prefix({.purpose = "rust",
                                      .specs = specs,
                                      .with_dependencies = false,
@@ -72,10 +95,10 @@ Strings cpu_flags_of_rust(CpuLevel level) {
   fail("there are no flags for this CPU level");
 }
 
-Flags rustc_flags(const recipe::CodeOptions& code) {
+Flags rustc_flags(const recipe::CodeOptions& code, const Target& target) {
+  Flags flags{.first = cpu_flags_of_rust(code.cpu_level.value_or(CpuLevel::baseline))};
   // rustc would bring its own lld, which lacks some of the options that the wrapper adds.
-  Flags flags{.first = cpu_flags_of_rust(code.cpu_level.value_or(CpuLevel::baseline)),
-              .last = {"-Clink-arg=-fuse-ld=bfd"}};
+  if (target.libc == Libc::glibc) flags.last = {"-Clink-arg=-fuse-ld=bfd"};
   if (code.debug_info != DebugInfo::none) {
     extend(flags.last,
            {"-Cstrip=none",
@@ -84,8 +107,8 @@ Flags rustc_flags(const recipe::CodeOptions& code) {
   return flags;
 }
 
-std::string linker_variable(Arch arch) {
-  return fmt::format("CARGO_TARGET_{}_LINKER", to_upper(replace_all(rust_triple(arch), "-", "_")));
+std::string linker_variable(const std::string& triple) {
+  return fmt::format("CARGO_TARGET_{}_LINKER", to_upper(replace_all(triple, "-", "_")));
 }
 
 // Jobs share what cargo downloads, and its locks on that. Each unpacks the crates anew, since a
@@ -133,15 +156,25 @@ void choose_build_folder(const Request& request, const fs::path& prefix, Variabl
 void add_cross_variables(const Request& request, Variables& variables) {
   Settings native = request.settings;
   native.target.arch = host_arch();
+  if (native.target.libc != Libc::glibc) {
+    native.target = {.arch = host_arch()};
+    native.environment.compiler = {recipe::CompilerFamily::gcc,
+                                   recipe::toolchain_table().default_gcc};
+  }
   native.environment.fortran.reset();
   const fs::path gcc = request.provisioner.prefix(choose_gcc(native, {}).request);
   const std::string path_start = gcc / "bin" / (linux_triple(host_arch()) + "-");
-  variables[linker_variable(host_arch())] = path_start + "gcc";
+  variables[linker_variable(host_triple())] = path_start + "gcc";
   variables["HOST_CC"] = path_start + "gcc";
   variables["HOST_CXX"] = path_start + "g++";
   variables["HOST_AR"] = path_start + "ar";
   variables["PKG_CONFIG_ALLOW_CROSS"] = "1";
-  if (request.settings.python) variables["PYO3_CROSS_LIB_DIR"] = cross_python_folder(request);
+  const std::optional<Interpreter>& python = request.settings.python;
+  if (!python || python->is_pypy()) return;
+  // PyO3 reads the facts of the target's Python from its sysconfig data.
+  variables["PYO3_CROSS_LIB_DIR"] = request.settings.target.libc == Libc::libsystem
+                                        ? macos_python(request) / "lib" / python_file_name(*python)
+                                        : cross_python_folder(request);
 }
 
 }  // namespace
@@ -151,32 +184,35 @@ fs::path cargo_home_in(const fs::path& work) {
 }
 
 Strings Rust::conda_specifications(const Settings& settings) const {
-  return {with_version("rust", settings.environment.rust_version),
-          standard_library(settings.target.arch)};
+  Strings specs{with_version("rust", settings.environment.rust_version)};
+  extend(specs, standard_libraries(settings.target, ""));
+  return specs;
 }
 
 void Rust::install(const Request& request, Installation& installation, Variables& variables) {
   const recipe::CodeOptions& code = request.settings.code;
-  const Arch arch = request.settings.target.arch;
+  const Target& target = request.settings.target;
+  const Strings triples = rust_triples(target);
   const fs::path prefix = install_rust(request);
   installation.conda_prefixes.push_back(prefix);
 
   FolderContent content;
   content.files["wrap-rustc"] = compiler_wrapper(
-      {}, rustc_flags(code),
+      {}, rustc_flags(code, target),
       {.driver = wrapper::Driver::rustc, .portable = request.settings.target.is_portable()});
   for (const std::string name : {"cargo", "rustc", "rustdoc", "rustfmt"})
     content.links["bin/" + name] = prefix / "bin" / name;
   const fs::path tools = make_tool_folder(request.provisioner, "cargo", content);
   tools::prepend_path(variables, "PATH", tools / "bin");
   variables["RUSTC_WRAPPER"] = tools / "wrap-rustc";
-  variables[linker_variable(arch)] = installation.wrappers / "bin/gcc";
+  for (const std::string& triple : triples)
+    variables[linker_variable(triple)] = installation.wrappers / "bin/gcc";
 
   make_cargo_home(request, variables);
   choose_build_folder(request, prefix, variables);
   // With a named target, the CPU level's flags stay away from the code that runs during the build.
-  if (arch != host_arch() || code.cpu_level) variables["CARGO_BUILD_TARGET"] = rust_triple(arch);
-  if (arch != host_arch()) add_cross_variables(request, variables);
+  if (is_cross(target) || code.cpu_level) variables["CARGO_BUILD_TARGET"] = triples.back();
+  if (is_cross(target)) add_cross_variables(request, variables);
   if (code.type == recipe::BuildType::debug) {
     variables["MATURIN_PEP517_ARGS"] = "--profile dev";
     variables["SETUPTOOLS_RUST_CARGO_PROFILE"] = "dev";

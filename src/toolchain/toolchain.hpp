@@ -87,6 +87,8 @@ class Compilers : public Toolchain {
   virtual void describe_target_python(const Request&, Variables&) const {}
   // Replaces the files of installed build requirements that describe this machine.
   virtual void adapt_requirements(const Request&, const tools::Venv&) const {}
+  // What the target's Python exports, where the wheel may never be loaded to show what it lacks.
+  virtual std::optional<Strings> python_exports(const Request&) const { return std::nullopt; }
   // The installer's arguments for getting wheels of the target's system.
   virtual Strings target_install_arguments() const { return {}; }
 };

@@ -26,7 +26,8 @@ Variables network_variables() {
       "REQUESTS_CA_BUNDLE GIT_SSL_CAINFO NETRC PIP_*INDEX* PIP_FIND_LINKS PIP_*CERT PIP_PROXY "
       "PIP_TRUSTED_HOST PIP_*TIMEOUT PIP_RETRIES PIP_CONFIG_FILE UV_*INDEX* UV_FIND_LINKS "
       "UV_HTTP_* UV_INSECURE_HOST UV_NATIVE_TLS UV_SYSTEM_CERTS UV_CONFIG_FILE "
-      "UV_KEYRING_PROVIDER PIP_CONSTRAINT PIP_PRE");
+      "UV_KEYRING_PROVIDER UV_PYTHON_DOWNLOADS_JSON_URL UV_*_INSTALL_MIRROR PIP_CONSTRAINT "
+      "PIP_PRE");
   Variables variables = select_variables(names);
   // Commands have another home folder.
   if (const auto home = home_folder()) {

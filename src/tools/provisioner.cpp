@@ -18,6 +18,15 @@ std::string subdir_of(const CondaRequest& request) {
   return request.subdir.empty() ? conda_subdir(host_architecture()) : request.subdir;
 }
 
+bool is_for_macos(const CondaRequest& request) {
+  return request.subdir.starts_with("osx-");
+}
+
+// "glibc 2.28"
+std::string system_of(const CondaRequest& request) {
+  return (is_for_macos(request) ? "macOS " : "glibc ") + request.oldest_system;
+}
+
 // A pin is a conda match specification that only one file can meet.
 std::string pin_of(const Json& record) {
   return fmt::format("{}=={}={}[sha256={}]", record.value("name", ""), record.value("version", ""),
@@ -44,7 +53,8 @@ class Creation {
     variables["XDG_CACHE_HOME"] = root_ / "cache";
     variables["MAMBA_REGISTER_ENVS"] = "false";
     // Solve for the machines of the wheel's users, not for this one.
-    variables["CONDA_OVERRIDE_GLIBC"] = request.glibc;
+    variables[is_for_macos(request) ? "CONDA_OVERRIDE_OSX" : "CONDA_OVERRIDE_GLIBC"] =
+        request.oldest_system;
     variables["CONDA_OVERRIDE_CUDA"] = "";
     if (subdir_of(request) == "linux-64") variables["CONDA_OVERRIDE_ARCHSPEC"] = "x86_64";
     if (const auto bundle = variable("SSL_CERT_FILE")) variables.emplace("CURL_CA_BUNDLE", *bundle);
@@ -98,7 +108,7 @@ Strings installed_pins(const fs::path& prefix) {
 }  // namespace
 
 std::string request_text(const CondaRequest& request) {
-  return fmt::format("conda {} glibc {}{}: {}", subdir_of(request), request.glibc,
+  return fmt::format("conda {} {}{}: {}", subdir_of(request), system_of(request),
                      request.with_dependencies ? "" : " alone", join(request.specs, ", "));
 }
 
@@ -144,13 +154,13 @@ Strings Provisioner::solve(const CondaRequest& request) {
     run_logged(creation.with(options, request.specs));  // only the text form says why
     if (reached && !request.title.empty()) {
       throw Error(
-          fmt::format("the conda channel has no {} for {} with glibc {}", request.title,
-                      subdir_of(request), request.glibc),
+          fmt::format("the conda channel has no {} for {} with {}", request.title,
+                      subdir_of(request), system_of(request)),
           "choose another version, or set FELLOE_CONDA_CHANNEL to a mirror that has this one");
     }
     throw Error(
-        fmt::format("cannot choose conda packages for {} on glibc {}", join(request.specs, ", "),
-                    request.glibc),
+        fmt::format("cannot choose conda packages for {} on {}", join(request.specs, ", "),
+                    system_of(request)),
         reached ? "check the names and versions" : "check the network, proxy and mirror settings");
   }
   Strings pins;

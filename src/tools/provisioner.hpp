@@ -12,12 +12,12 @@ namespace felloe::tools {
 struct CondaRequest {
   std::string purpose;  // starts the prefix's name: "python"
   Strings specs;
-  std::string glibc = "2.17";  // the oldest that the packages must run on
-  std::string subdir;          // by default this machine's
+  std::string oldest_system = "2.17";  // the glibc or macOS that the packages must run on
+  std::string subdir;                  // by default this machine's
   bool with_dependencies = true;
   std::string title;  // such as "Python 3.15", where the user chose a version and not a package
 };
-FELLOE_FIELDS(CondaRequest, purpose, specs, glibc, subdir, with_dependencies, title)
+FELLOE_FIELDS(CondaRequest, purpose, specs, oldest_system, subdir, with_dependencies, title)
 
 // The request as lock files spell it.
 std::string request_text(const CondaRequest& request);

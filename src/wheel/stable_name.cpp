@@ -11,7 +11,7 @@ std::string stable_name(const std::string& path) {
   }
   if (parts.empty()) return {};
   std::string& file = parts.back();
-  if (glob_match_any({"*.so", "*.so.*", "*.pyd", "*.dll"}, file)) {
+  if (glob_match_any({"*.so", "*.so.*", "*.pyd", "*.dll", "*.dylib"}, file)) {
     // What follows the stem is an ABI tag or a version, and a bundled library's stem has a hash.
     file.erase(file.find('.'));
     const std::size_t dash = file.rfind('-');

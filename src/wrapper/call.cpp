@@ -12,7 +12,7 @@ namespace {
 enum class Link { program, library, other };
 
 bool is_library(const std::string& file_name) {
-  return file_name.ends_with(".so") || file_name.ends_with(".a") ||
+  return file_name.ends_with(".so") || file_name.ends_with(".a") || file_name.ends_with(".dylib") ||
          (contains(file_name, ".so.") && glob_match("*.so.[0-9]*", file_name));
 }
 
@@ -226,6 +226,9 @@ class Planner {
         names_optimisation_ = true;
         call_.code.is_unoptimised = value == "0";
         break;
+      case Meaning::architecture:
+        names_architecture_ = true;
+        break;
       case Meaning::host_compiler:
         names_host_compiler_ = true;
         break;
@@ -310,6 +313,18 @@ class Planner {
 
   bool links() const { return has_linker_input_ && !stops_before_link_; }
 
+  // A program that asks for libdl means to load other libraries.
+  bool is_self_contained() const {
+    const auto is_of_system = [](const std::string& name) {
+      return has({"c", "m", "pthread", "rt", "util", "stdc++", "c++", "atomic"}, name);
+    };
+    const auto is_shared = [](const std::string& file) {
+      return is_library(file) && !file.ends_with(".a");
+    };
+    return link_ == Link::program && std::ranges::all_of(call_.libraries, is_of_system) &&
+           std::ranges::none_of(call_.linked_files, is_shared);
+  }
+
   Product product() const {
     if (!has_linker_input_ || stops_before_object_ || is_incomplete_) return Product::nothing;
     if (stops_before_link_) return Product::object;
@@ -327,6 +342,14 @@ class Planner {
     if (is_link) extend(call_.before, flags.link_first);
     if (is_link && names_lto_) extend(call_.before, flags.lto_link_first);
     if (is_link && link_ == Link::library) extend(call_.before, flags.library_first);
+    if (is_link && is_self_contained()) extend(call_.before, flags.self_contained_first);
+    // The preprocessor cannot write its text for two architectures.
+    if (product() != Product::nothing && !names_architecture_)
+      extend(call_.before, flags.architectures);
+    if (is_link && !flags.before_work_folder.empty() && !surroundings_.work_folder.empty()) {
+      extend(call_.before, flags.before_work_folder);
+      call_.before.push_back(surroundings_.work_folder.string() + "/");
+    }
     if (!surroundings_.work_folder.empty()) {
       call_.before.push_back(fmt::format("-ffile-prefix-map={}={}",
                                          surroundings_.work_folder.string(), recorded_work_folder));
@@ -382,7 +405,7 @@ class Planner {
   bool has_source_ = false, has_linker_input_ = false, has_unseen_input_ = false;
   bool stops_before_link_ = false, stops_before_object_ = false;
   bool is_incomplete_ = false, asks_version_ = false;
-  bool names_lto_ = false;
+  bool names_lto_ = false, names_architecture_ = false;
   bool names_optimisation_ = false, names_gpu_target_ = false, names_host_compiler_ = false;
 };
 

@@ -32,7 +32,8 @@ constexpr Row compiler_rows[] = {
     {M::no_link, flag,
      "-S -E -M -MM -fsyntax-only --assemble --preprocess --dependencies "
      "--user-dependencies --precompile "},
-    {M::shared, flag, "-shared --shared "},
+    {M::shared, flag, "-shared --shared -bundle -dynamiclib "},
+    {M::architecture, named, "-arch -target --target "},
     {M::no_dynamic_link, flag, "-r -static --static -static-pie --static-pie "},
     {M::strip, flag, "-s "},
     {M::static_runtime, flag, "-static-libstdc++ -static-libgcc "},
@@ -75,12 +76,17 @@ constexpr Row compiler_rows[] = {
     {M::other, flag, "-I- -undef "},
     {M::other, attached, "-D -U -A -F -J -MF -MT -MQ -MJ -u -z -imultilib -iwithsysroot "},
     {M::other, named,
-     "-e -G -Tbss -Tdata -Ttext -arch -aux-info -dumpbase -dumpbase-ext -dumpdir -imultiarch "
-     "-mllvm -rpath -target -framework -resource-dir -dependency-file -serialize-diagnostics "
+     "-e -G -Tbss -Tdata -Ttext -aux-info -dumpbase -dumpbase-ext -dumpdir -imultiarch "
+     "-mllvm -rpath -framework -resource-dir -dependency-file -serialize-diagnostics "
      "-fintrinsic-modules-path -Xanalyzer -Xarch_device -Xarch_host -Xcuda-fatbinary -Xcuda-ptxas "
      "-Xflang -Xoffload-linker -Xopenmp-target --assert --define-macro --dump --dumpbase "
      "--dumpbase-ext --dumpdir --entry --force-link --param --print-file-name --print-prog-name "
      "--serialize-diagnostics --std --undefine-macro "},
+    // Those that Clang passes on to Apple's linker.
+    {M::linker_file, named, "-exported_symbols_list -unexported_symbols_list "},
+    {M::other, named,
+     "-undefined -install_name -compatibility_version -current_version -bundle_loader "
+     "-weak_framework -Xarch_arm64 -Xarch_x86_64 "},
 };
 
 // GNU ld, gold and lld. A long name may also have two dashes.
@@ -104,6 +110,10 @@ constexpr Row linker_rows[] = {
      "-export-dynamic-symbol -filter -fini -format -hash-style -heap -image-base -init -mllvm "
      "-oformat -out-implib -output -output-def -plugin -plugin-opt -require-defined -rpath "
      "-section-start -soname -stack -subsystem -trace-symbol -undefined -wrap "},
+    // Apple's linker.
+    {M::linker_file, named, "-exported_symbols_list -unexported_symbols_list "},
+    {M::other, named,
+     "-U -install_name -compatibility_version -current_version -framework -exported_symbol "},
 };
 
 constexpr Row assembler_rows[] = {

@@ -46,7 +46,8 @@ enum class Meaning {
   assembler_word,
   clang_word,
 
-  cpu,  // -mVALUE
+  cpu,           // -mVALUE
+  architecture,  // -arch, or a whole target
   optimisation,
   link_time_optimisation,
   host_options,  // those that nvcc passes on, with commas or spaces between them

@@ -30,9 +30,10 @@ std::vector<fs::path> paths_in(const fs::path& folder, const Strings& names) {
 
 // Only the caller's own folders are searched, since only what the build made is of interest.
 std::optional<fs::path> find_library(const std::string& name, const std::vector<UsedPath>& used) {
-  const Strings file_names = name.starts_with(':')
-                                 ? Strings{name.substr(1)}
-                                 : Strings{"lib" + name + ".so", "lib" + name + ".a"};
+  const Strings file_names =
+      name.starts_with(':')
+          ? Strings{name.substr(1)}
+          : Strings{"lib" + name + ".so", "lib" + name + ".dylib", "lib" + name + ".a"};
   for (const auto& [use, folder] : used) {
     if (use != Use::library_folder) continue;
     for (const std::string& file_name : file_names) {

@@ -33,6 +33,9 @@ std::map<std::string_view, Strings*> lists_of(Flags& flags) {
           {"program-last", &flags.program_last},
           {"gpu-target", &flags.gpu_targets},
           {"optimisation", &flags.optimisation},
+          {"architecture", &flags.architectures},
+          {"self-contained-first", &flags.self_contained_first},
+          {"before-work-folder", &flags.before_work_folder},
           {"exact-python", &flags.exact_python},
           {"any-python", &flags.any_python}};
 }

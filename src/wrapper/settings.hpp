@@ -24,6 +24,9 @@ struct Flags {
   Strings program_last;           // for linking a program
   Strings gpu_targets;            // for a call that names no GPU target itself
   Strings optimisation;           // for a compile that names no level itself
+  Strings architectures;          // for an object or a link, where the call names none itself
+  Strings self_contained_first;   // for linking a program that needs no library but the system's
+  Strings before_work_folder;     // for a link; the job's folder follows these as one more word
   // On Windows a module must link to Python. The first list is for a module whose name says that
   // it is for one version, and the second for any other shared library.
   Strings exact_python, any_python;

@@ -8,7 +8,6 @@
 #include "linkage/elf/binding.hpp"
 #include "linkage/elf/demands.hpp"
 #include "linkage/elf/names.hpp"
-#include "linkage/elf/python_abi.hpp"
 
 namespace felloe::linkage {
 namespace {
@@ -56,8 +55,7 @@ class Assessor {
     choose_tags();
     check_claimed_tags();
     append(result_.findings, check_bindings(graph_, loader.machine(), oldest_claimed()));
-    append(result_.findings, check_stable_abi(name_, contents_));
-    append(result_.findings, check_module_suffixes(name_, contents_));
+    append(result_.findings, contents_.check_python_abi(name_));
     check_string_abis();
     result_.openmp_runtimes = openmp_runtimes();
     append(result_.findings, check_openmp_runtimes(result_.openmp_runtimes));

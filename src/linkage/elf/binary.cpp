@@ -150,18 +150,6 @@ bool has_symbols(const ElfBinary& binary) {
   });
 }
 
-bool is_extension_module(const ElfBinary& binary) {
-  const std::string name = binary.file_name();
-  if (!name.ends_with(".so")) return false;
-  std::string stem = name.substr(0, name.find('.'));
-  if (stem == "__init__") stem = binary.installed.parent_path().filename();
-  const Strings entries{"PyInit_" + stem, "PyModExport_" + stem, "_cffi_pypyinit_" + stem,
-                        "HPyInit_" + stem};
-  return std::ranges::any_of(symbols_of(binary), [&](const elf::Symbol& symbol) {
-    return symbol.defined && (has(entries, symbol.name) || symbol.name.starts_with("PyInitU_"));
-  });
-}
-
 bool imports_any(const ElfBinary& binary, const Strings& names) {
   return std::ranges::any_of(symbols_of(binary), [&](const elf::Symbol& symbol) {
     return !symbol.defined && has(names, symbol.name);

@@ -63,9 +63,6 @@ bool loads_alike(const ElfBinary& before, const fs::path& file);
 // Whether there is anything for strip to take.
 bool has_symbols(const ElfBinary& binary);
 
-// Whether it defines the entry point of a Python extension module.
-bool is_extension_module(const ElfBinary& binary);
-
 // Whether it takes a function of one of these names from elsewhere.
 bool imports_any(const ElfBinary& binary, const Strings& names);
 

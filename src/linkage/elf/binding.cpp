@@ -4,7 +4,7 @@
 #include <unordered_map>
 #include <unordered_set>
 
-#include "linkage/elf/python_abi.hpp"
+#include "linkage/python_abi.hpp"
 
 namespace felloe::linkage {
 namespace {

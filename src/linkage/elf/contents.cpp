@@ -6,6 +6,7 @@
 #include "linkage/elf/names.hpp"
 #include "linkage/elf/system.hpp"
 #include "linkage/format.hpp"
+#include "linkage/python_abi.hpp"
 
 namespace felloe::linkage {
 namespace {
@@ -145,6 +146,18 @@ std::vector<const ElfBinary*> Contents::list() const {
   std::vector<const ElfBinary*> all;
   for (const auto& binary : binaries) all.push_back(binary.get());
   return all;
+}
+
+Findings Contents::check_python_abi(const wheel::WheelName& name) const {
+  std::vector<const Binary*> libraries;
+  for (const auto& binary : binaries) {
+    if (!binary->elf.is_program()) libraries.push_back(binary.get());
+  }
+  Findings findings = check_stable_abi(name, libraries);
+  // Before 3.11 a Python on musl names itself as one on glibc does.
+  append(findings, check_module_suffixes(
+                       name, libraries, {multiarch(target), multiarch(linux_target(target.arch))}));
+  return findings;
 }
 
 void Contents::add_distribution(const Distribution& distribution) {

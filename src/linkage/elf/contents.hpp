@@ -3,6 +3,7 @@
 
 #include "linkage/distribution.hpp"
 #include "linkage/elf/installation.hpp"
+#include "linkage/finding.hpp"
 
 namespace felloe::linkage {
 
@@ -16,6 +17,8 @@ struct Contents {
   Contents& operator=(const Contents&) = delete;
 
   std::vector<const ElfBinary*> list() const;
+  // See python_abi.hpp.
+  Findings check_python_abi(const wheel::WheelName& name) const;
   // Puts another distribution's libraries into the installation. It must outlive this object.
   void add_distribution(const Distribution& distribution);
 

@@ -26,6 +26,8 @@ class ElfFormat : public Format {
             {"platform_machine", name_of(target.arch)}};
   }
 
+  Strings read_exports(ByteView bytes) const override { return ElfBinary(bytes).export_names(); }
+
   bool has_magic(ByteView head) const override { return elf::has_magic(head); }
 
   bool is_binary(ByteView bytes) const override {

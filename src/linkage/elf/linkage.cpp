@@ -10,7 +10,6 @@
 #include "linkage/elf/inclusion.hpp"
 #include "linkage/elf/names.hpp"
 #include "linkage/elf/preload.hpp"
-#include "linkage/elf/python_abi.hpp"
 #include "linkage/elf/relink.hpp"
 
 namespace felloe::linkage {
@@ -155,8 +154,7 @@ class ElfLinkage : public WheelLinkage {
     if (graph_.loads.empty()) return;
     check_shared_members(graph_, report.warnings);
     for (const Findings& findings :
-         {check_module_suffixes(name_, contents_), check_stable_abi(name_, contents_),
-          check_bindings(graph_, loader().machine(), chosen_)}) {
+         {contents_.check_python_abi(name_), check_bindings(graph_, loader().machine(), chosen_)}) {
       for (const Finding& finding : findings) report.warnings.push_back(finding.line());
     }
     relink_elf(wheel, {contents_, graph_, options_, rules, included_.folders, portable_}, report);

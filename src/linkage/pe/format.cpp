@@ -23,6 +23,8 @@ class PeFormat : public Format {
     return {{"os_name", "nt"}, {"sys_platform", "win32"}, {"platform_system", "Windows"}};
   }
 
+  Strings read_exports(ByteView bytes) const override { return PeBinary(bytes).export_names(); }
+
   bool has_magic(ByteView head) const override { return pe::has_magic(head); }
   bool is_binary(ByteView bytes) const override { return pe::is_image(bytes); }
 

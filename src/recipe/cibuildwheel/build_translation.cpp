@@ -4,18 +4,26 @@
 
 #include "recipe/choose.hpp"
 #include "recipe/placeholders.hpp"
+#include "recipe/toolchain_table.hpp"
+#include "recipe/values.hpp"
 
 namespace felloe::recipe::cibuildwheel {
 namespace {
 
+// What the option `environment` last gives that variable; empty where it gives none.
+std::string assigned_value(const BuildTranslation& build, const std::string& name) {
+  std::string value;
+  for (const Word& word : build.get("environment").assignments()) {
+    if (assigned_name(word) == name) value = word.value.substr(name.size() + 1);
+  }
+  return value;
+}
+
 // The policy that auditwheel is told to use, which outranks the image's. Empty where there is none.
 std::string auditwheel_policy(const BuildTranslation& build) {
   const std::string family = name_of(build.identifier.family);
-  std::string policy;
-  for (const Word& word : build.get("environment").assignments()) {
-    if (assigned_name(word) == "AUDITWHEEL_PLAT" && policy_in(word.value).starts_with(family))
-      policy = policy_in(word.value);
-  }
+  std::string policy = policy_in(assigned_value(build, "AUDITWHEEL_PLAT"));
+  if (!policy.starts_with(family)) policy.clear();
   const std::string command = build.get("repair-wheel-command").joined(" ");
   if (const std::size_t at = command.find("--plat"); at != std::string::npos) {
     const Strings words = split_lists({command.substr(at)}, "=");
@@ -27,26 +35,27 @@ std::string auditwheel_policy(const BuildTranslation& build) {
 // That of cibuildwheel's default image.
 std::string default_policy(const Identifier& identifier) {
   if (identifier.family == Family::musllinux) return "musllinux_1_2";
-  if (identifier.arch == Arch::armv7l) return "manylinux_2_31";
-  if (identifier.arch == Arch::riscv64) return "manylinux_2_39";
+  if (identifier.architecture.arch == Arch::armv7l) return "manylinux_2_31";
+  if (identifier.architecture.arch == Arch::riscv64) return "manylinux_2_39";
   return "manylinux_2_28";
 }
 
 void choose_environment(BuildTranslation& build) {
   const Identifier& identifier = build.identifier;
   if (!identifier.system().uses_containers) {
-    build.platform = identifier.platform();
+    if (build.platform.empty()) {
+      build.platform =
+          plain_tag(identifier.family, identifier.architecture, parse_python(identifier.python),
+                    assigned_value(build, "MACOSX_DEPLOYMENT_TARGET"));
+    }
     build.in_container = false;
     return;
   }
-  const Setting setting = build.get(fmt::format("{}-{}-image", identifier.family, identifier.arch));
+  const Setting setting =
+      build.get(fmt::format("{}-{}-image", identifier.family, identifier.architecture.arch));
   const std::string image = setting.joined("");
   const bool is_alias = image == policy_in(image);
-  if (!is_alias || identifier.family == Family::musllinux) build.in_container = true;
-  if (build.in_container) {
-    build.add_text("environment.kind", "container", setting.origin());
-    if (!is_alias) build.add_text("environment.image", image, setting.origin());
-  }
+  if (!is_alias) build.in_container = true;
   std::string policy = auditwheel_policy(build);
   if (policy.empty()) policy = policy_in(image);
   if (!policy.starts_with(name_of(identifier.family))) {
@@ -55,7 +64,17 @@ void choose_environment(BuildTranslation& build) {
       build.note(setting, fmt::format("{} names no platform, so {} is assumed", image, policy),
                  "choose another with --platform");
   }
-  if (build.platform.empty()) build.platform = fmt::format("{}_{}", policy, identifier.arch);
+  if (build.platform.empty())
+    build.platform = fmt::format("{}_{}", policy, identifier.architecture.arch);
+
+  // Nothing but its image builds for musl 1.1.
+  if (identifier.family == Family::musllinux &&
+      find_zig_target(parse_platform(build.platform).target) == nullptr)
+    build.in_container = true;
+  if (build.in_container) {
+    build.add_text("environment.kind", "container", setting.origin());
+    if (!is_alias) build.add_text("environment.image", image, setting.origin());
+  }
 
   const Setting engine = build.get("container-engine");
   if (!build.in_container && !engine.empty()) build.ignored_options.push_back(engine.name);
@@ -109,11 +128,18 @@ void add_variable_tables(BuildTranslation& build, const Setting& setting) {
   }
 }
 
+// With placeholders, so that the platforms of a system can share one script.
+std::string identifier_ending(const Identifier& identifier) {
+  if (identifier.family == Family::macosx) return identifier.platform();
+  return identifier.system().uses_containers ? name_of(identifier.family) + "_{arch}"
+                                             : "{platform}";
+}
+
 void add_setup_script(BuildTranslation& build, const Setting& environment) {
   const bool uses_auditwheel = build.identifier.system().uses_containers;
   Strings lines{
       fmt::format("export CIBUILDWHEEL=1 CIBUILDWHEEL_BUILD_IDENTIFIER=${{FELLOE_BUILD_ID%%-*}}-{}",
-                  uses_auditwheel ? name_of(build.identifier.family) + "_{arch}" : "{platform}")};
+                  identifier_ending(build.identifier))};
   if (uses_auditwheel)
     lines.emplace_back("export AUDITWHEEL_ARCH={arch} AUDITWHEEL_PLAT={platform}");
   extend(lines, exports_of(build, environment.assignments()));

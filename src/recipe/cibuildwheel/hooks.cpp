@@ -40,7 +40,7 @@ std::optional<Change> change_by(Words command) {
   for (const Word& word : command) words.push_back(word.raw);
   const std::string text = join(words, " ");
   const std::string program = fs::path(command[0].value).filename();
-  if (has(split_words("yum dnf microdnf apk apt apt-get zypper"), program))
+  if (has(split_words("yum dnf microdnf apk apt apt-get zypper brew"), program))
     return Change{text, has(words, "install") || has(words, "add")
                             ? conda_names({command.begin() + 1, command.end()})
                             : Strings{}};
@@ -120,7 +120,7 @@ void refuse(BuildTranslation& build, const Setting& hook, const Change& change) 
 }
 
 bool may_run(BuildTranslation& build, const Setting& hook, const std::string& command) {
-  if (build.in_container || !build.identifier.system().uses_containers) return true;
+  if (build.in_container || !build.identifier.system().hooks_change_system) return true;
   if (available_confinement() != Confinement::none) {
     build.add({Node::Kind::boolean, "true", "environment.confine", {}, hook.origin()});
     return true;

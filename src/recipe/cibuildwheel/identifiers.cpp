@@ -35,8 +35,21 @@ const std::vector<KnownPython> known_pythons{
 
 bool exists(const Identifier& identifier) {
   if (identifier.python.starts_with("cp")) return true;
-  return has({"manylinux_x86_64", "manylinux_aarch64", "win_amd64"}, identifier.platform()) ||
+  return has({"manylinux_x86_64", "manylinux_aarch64", "win_amd64", "macosx_x86_64",
+              "macosx_arm64"},
+             identifier.platform()) ||
          (identifier.python.starts_with("pp") && identifier.platform() == "manylinux_i686");
+}
+
+// The CPythons that `build` spells out, as "cp316-*" does and "cp3*" does not.
+std::set<Interpreter> named_pythons(const Options& options, const System& system) {
+  std::set<Interpreter> named;
+  for (const std::string& pattern : selector_patterns(options.get("build", system.name))) {
+    const std::string tag = pattern.substr(0, pattern.find_first_of("-*"));
+    if (const auto python = find_python(tag); python && python->abi_tag() == tag)
+      named.insert(*python);
+  }
+  return named;
 }
 
 // A release that is newer than the list counts once the settings name it.
@@ -51,28 +64,20 @@ std::vector<KnownPython> pythons_of(const Options& options, const System& system
 
 }  // namespace
 
-std::set<Interpreter> named_pythons(const Options& options, const System& system) {
-  std::set<Interpreter> named;
-  for (const std::string& pattern : selector_patterns(options.get("build", system.name))) {
-    const std::string tag = pattern.substr(0, pattern.find_first_of("-*"));
-    if (const auto python = find_python(tag); python && python->abi_tag() == tag)
-      named.insert(*python);
-  }
-  return named;
-}
-
-std::vector<Arch> selected_architectures(const Options& options, const System& system) {
+std::vector<Architecture> selected_architectures(const Options& options, const System& system) {
   const Setting archs = options.get("archs", system.name);
-  std::vector<Arch> selected;
+  std::vector<Architecture> selected;
   for (const std::string& word : split_lists({archs.empty() ? "auto" : archs.joined(" ")})) {
     const auto meaning = system.architectures.find(to_lower(word));
     if (meaning == system.architectures.end()) {
       Strings choices;
-      for (const Arch arch : system.architectures.at("all")) choices.push_back(name_of(arch));
+      for (const auto& [name, meant] : system.architectures) {
+        if (!name.starts_with("auto") && !has({"all", "native"}, name)) choices.push_back(name);
+      }
       archs.layers.back().refuse(fmt::format("\"{}\" is no architecture of {}", word, system.name),
                                  "the choices are " + join(choices, ", ") + ", auto and all");
     }
-    for (const Arch arch : meaning->second) {
+    for (const Architecture arch : meaning->second) {
       if (std::ranges::count(selected, arch) == 0) selected.push_back(arch);
     }
   }
@@ -80,7 +85,7 @@ std::vector<Arch> selected_architectures(const Options& options, const System& s
 }
 
 std::vector<Identifier> offered_identifiers(const Options& options, const System& system,
-                                            const std::vector<Arch>& architectures,
+                                            const std::vector<Architecture>& architectures,
                                             const std::string& requires_python) {
   const Setting enable = options.get("enable", system.name);
   const Strings groups = split_words(enable.joined(" "));
@@ -97,7 +102,7 @@ std::vector<Identifier> offered_identifiers(const Options& options, const System
   const std::vector<KnownPython> pythons = pythons_of(options, system);
   std::vector<Identifier> offered;
   for (const Family family : system.families) {
-    for (const Arch arch : architectures) {
+    for (const Architecture arch : architectures) {
       for (const auto& [tag, version, group] : pythons) {
         const bool enabled =
             group.empty() || has(groups, group) || (has(groups, "all") && tag != "cp313t");

@@ -1,5 +1,5 @@
-// felloe repairs by itself, so where the repair command only calls auditwheel or delvewheel, their
-// flags become keys. Any other command is the project's own, and runs.
+// felloe repairs by itself, so where the repair command only calls auditwheel, delvewheel or
+// delocate, their flags become keys. Any other command is the project's own, and runs.
 #include <algorithm>
 
 #include "recipe/cibuildwheel/build_translation.hpp"
@@ -13,6 +13,12 @@ struct Flag {
 };
 
 const std::map<std::string, Flag> flags{{"--exclude", {"repair.exclude"}},
+                                        {"-e", {"repair.exclude"}},
+                                        {"--require-archs", {}},
+                                        {"--require-target-macos-version", {}},
+                                        {"--sanitize-rpaths", {"", false}},
+                                        {"-k", {"", false}},
+                                        {"--check-archs", {"", false}},
                                         {"--no-dll", {"repair.exclude"}},
                                         {"--include", {"repair.include"}},
                                         {"--add-dll", {"repair.include"}},
@@ -55,7 +61,7 @@ void add_values(BuildTranslation& build, const Setting& setting, const std::stri
   }
   for (const std::string& part : parts) {
     std::string value = with_variables(build.recipe_spelling(part, {"project", "package"}));
-    if (value.empty() || value == "{env:LD_LIBRARY_PATH}") continue;
+    if (value.empty() || glob_match("{env:*LD_*LIBRARY_PATH}", value)) continue;
     if (folders && value.find_first_of("/{") != 0 && !contains(value, ":"))
       value = build.recipe_spelling("{project}/", {"project"}) + value;
     if (contains(value, "$")) {
@@ -89,7 +95,9 @@ void translate_flags(BuildTranslation& build, const Setting& setting, const Stri
 bool can_be_dropped(const Strings& words) {
   const auto redirects = [](const std::string& word) { return contains(word, ">"); };
   if (std::ranges::any_of(words, redirects)) return false;
-  return has({"auditwheel", "delvewheel", "abi3audit", "twine", "echo", "ls", "set"}, words[0]) ||
+  return has({"auditwheel", "delvewheel", "delocate-wheel", "delocate-listdeps", "abi3audit",
+              "twine", "echo", "ls", "set"},
+             words[0]) ||
          (words.size() == 3 && has({"cp", "mv", "copy", "move"}, words[0]) &&
           words[1] == "{wheel}" && words[2].starts_with("{dest_dir}"));
 }
@@ -105,7 +113,7 @@ void translate_to_keys(BuildTranslation& build, const Setting& setting) {
     Strings words;
     for (const Word& word : command) {
       const std::string name = words.empty() ? assigned_name(word) : "";
-      if (name == "LD_LIBRARY_PATH")
+      if (has({"LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH", "DYLD_FALLBACK_LIBRARY_PATH"}, name))
         add_values(build, setting, "repair.library-path", word.value.substr(name.size() + 1));
       const bool launches =
           words.empty() && (has({"export", "pipx", "uv", "uvx", "run", "-m"}, word.raw) ||
@@ -113,8 +121,8 @@ void translate_to_keys(BuildTranslation& build, const Setting& setting) {
       if (name.empty() && !launches) words.push_back(word.value);
     }
     if (words.empty()) continue;
-    const bool repairs = has({"auditwheel", "delvewheel"}, words[0]);
-    if (repairs && has(words, "repair")) translate_flags(build, setting, words);
+    const bool repairs = has({"auditwheel", "delvewheel"}, words[0]) && has(words, "repair");
+    if (repairs || words[0] == "delocate-wheel") translate_flags(build, setting, words);
     if (can_be_dropped(words)) continue;
     Strings raw;
     for (const Word& word : command) raw.push_back(word.raw);
@@ -132,7 +140,7 @@ void translate_repair(BuildTranslation& build) {
   BuildTranslation trial = build;
   trial.notes.clear();
   translate_to_keys(trial, setting);
-  // There is a stand-in for auditwheel, and none for delvewheel.
+  // There is a stand-in for auditwheel, and none for the other two.
   if (!build.identifier.system().uses_containers ||
       std::ranges::none_of(trial.notes, &Note::blocks))
     return translate_to_keys(build, setting);

@@ -25,7 +25,7 @@ const System& selected_system(const Options& options) {
     names.push_back(system_of(os).name);
   }
   Node{.origin = "CIBW_PLATFORM"}.refuse(fmt::format("felloe does not build for {}", name),
-                                         "it builds for " + join(names, " and "));
+                                         "the choices are " + join(names, ", "));
 }
 
 template <typename Value>
@@ -86,7 +86,7 @@ class Translator {
 
  private:
   std::vector<Identifier> offered(const System& system,
-                                  const std::vector<Arch>& architectures) const {
+                                  const std::vector<Architecture>& architectures) const {
     const std::string required = options_.variable("PROJECT_REQUIRES_PYTHON");
     return offered_identifiers(options_, system, architectures,
                                required.empty() ? request_.requires_python : required);
@@ -100,7 +100,7 @@ class Translator {
     for (const Platform& platform :
          parsed_values(request_.platforms, "--platform", parse_platform)) {
       const Family family = family_of(platform.target);
-      auto all = offered(system_of(family), {platform.target.arch});
+      auto all = offered(system_of(family), {{platform.target.arch, platform.target.is_universal}});
       std::erase_if(all, [&](const Identifier& each) { return each.family != family; });
       auto selected = all;
       std::erase_if(selected, [&](const Identifier& each) { return !is_selected(options_, each); });
@@ -115,10 +115,10 @@ class Translator {
     const std::vector<Wanted> all = std::exchange(wanted_, {});
     for (const Interpreter& python : parsed_values(request_.pythons, "--python", parse_python)) {
       const bool selected = std::ranges::any_of(
-          all, [&](const Wanted& each) { return each.identifier.python == python.abi_tag(); });
+          all, [&](const Wanted& each) { return each.identifier.python == python.label(); });
       for (Wanted each : all) {
-        if (selected && each.identifier.python != python.abi_tag()) continue;
-        each.identifier.python = python.abi_tag();
+        if (selected && each.identifier.python != python.label()) continue;
+        each.identifier.python = python.label();
         if (std::ranges::none_of(wanted_, [&](const Wanted& known) {
               return known.identifier == each.identifier && known.platform == each.platform;
             }))
@@ -127,67 +127,72 @@ class Translator {
     }
   }
 
-  // cibuildwheel makes musllinux wheels unasked; felloe starts no container unasked.
+  // Why felloe cannot make the build; empty where it can.
+  std::string obstacle(const BuildTranslation& build, const Interpreter& python) const {
+    switch (build.identifier.family) {
+      case Family::manylinux:
+      case Family::musllinux:
+        return linux_obstacle(build);
+      case Family::win:
+        return windows_obstacle(build.identifier, python);
+      case Family::macosx:
+        return language_obstacle(build);
+    }
+    return "";
+  }
+
+  std::string linux_obstacle(const BuildTranslation& build) const {
+    const Target target = parse_platform(build.platform).target;
+    // cibuildwheel makes musllinux wheels unasked; felloe starts no container for them unasked.
+    if (build.in_container && target.libc == Libc::musl && !asks_for_musl())
+      return "this image for musl needs a container: give --platform, or --set "
+             "environment.kind=container";
+    if (build.in_container || !kind_.installs_tools) {
+      if (target.arch == host_arch() && (build.in_container || target.libc != Libc::musl))
+        return "";
+      return "only the conda environment cross-compiles: build these on a machine of their "
+             "architecture";
+    }
+    if (find_zig_target(target) != nullptr) return language_obstacle(build);
+    const auto glibc = target.oldest_glibc();
+    if (glibc && !conda_gcc_versions(target.arch, *glibc).empty()) return "";
+    return "the conda environment has no toolchain for these: give --set "
+           "environment.kind=container, on a machine of their architecture";
+  }
+
   bool asks_for_musl() const {
-    return kind_.runs_in_container || !request_.platforms.empty() ||
+    return kind_.runs_in_container ||
            contains(options_.get("build", "linux").joined(" "), "musl") ||
            std::ranges::all_of(wanted_, [](const Wanted& each) {
              return each.identifier.family == Family::musllinux;
            });
   }
 
-  // Why felloe cannot make the build; empty where it can.
-  std::string obstacle(const BuildTranslation& build) const {
-    switch (build.identifier.family) {
-      case Family::manylinux:
-        return linux_obstacle(build);
-      case Family::musllinux:
-        if (asks_for_musl()) return linux_obstacle(build);
-        return "musllinux needs a container: give --platform musllinux_1_2, or --set "
-               "environment.kind=container";
-      case Family::win:
-        return windows_obstacle(build.identifier);
-    }
-    return "";
+  std::string language_obstacle(const BuildTranslation& build) const {
+    const TargetRules& rules = rules_of_target(parse_platform(build.platform).target);
+    const char* lacking = request_.uses_rust && !rules.conda_has_rust ? "Rust" : "";
+    if (request_.enables_fortran && !rules.conda_has_fortran) lacking = "Fortran";
+    if (*lacking == '\0') return "";
+    return fmt::format(
+        "the conda environment has no {} for these: give --platform to try them without", lacking);
   }
 
-  std::string linux_obstacle(const BuildTranslation& build) const {
-    const Arch arch = build.identifier.arch;
-    if (build.in_container || !kind_.installs_tools) {
-      if (arch == host_arch()) return "";
-      return "only the conda environment cross-compiles: build these on a machine of their "
-             "architecture";
-    }
-    const auto glibc = parse_platform(build.platform).target.oldest_glibc();
-    if (glibc && !conda_gcc_versions(arch, *glibc).empty()) return "";
-    return "the conda environment has no toolchain for these: give --set "
-           "environment.kind=container, on a machine of their architecture";
-  }
-
-  static std::string windows_obstacle(const Identifier& identifier) {
+  static std::string windows_obstacle(const Identifier& identifier, const Interpreter& python) {
     const bool is_native = identifier.system().os == rules_of_this_host().os;
-    if (identifier.arch == (is_native ? host_arch() : Arch::x86_64)) return "";
+    if (python.is_pypy() && !is_native) return "build PyPy's wheels for Windows on Windows";
+    if (identifier.architecture.arch == (is_native ? host_arch() : Arch::x86_64)) return "";
     return "build these on Windows, with --platform and that architecture's compiler in "
            "environment.setup";
-  }
-
-  // The channel may lack a Python that only a wildcard has selected.
-  bool is_asked_for(const Interpreter& python, const BuildTranslation& build) const {
-    return !request_.pythons.empty() ||
-           is_default_for(python, parse_platform(build.platform).target) ||
-           named_pythons(options_, build.identifier.system()).contains(python);
   }
 
   void add(const Wanted& wanted) {
     BuildTranslation build{options_, request_, wanted.identifier, wanted.platform,
                            kind_.runs_in_container};
     const std::optional<Interpreter> python = find_python(build.identifier.python);
-    std::string reason = "felloe builds for CPython alone";
+    std::string reason = "felloe builds for CPython and PyPy alone";
     if (python) {
       translate_build(build);
-      reason = wanted.platform.empty() ? obstacle(build) : "";
-      if (reason.empty() && !is_asked_for(*python, build))
-        reason = "this Python is no default here: name it in `build`, or with --python";
+      reason = wanted.platform.empty() ? obstacle(build, *python) : "";
     }
     if (!reason.empty()) {
       result_.left_out[build.identifier.text()] = reason;

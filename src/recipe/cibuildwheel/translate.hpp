@@ -15,6 +15,7 @@ struct Request {
   // The way up to the folder that cibuildwheel would be run in, such as ".."; mostly empty.
   std::string top;
   std::string requires_python;
+  bool uses_rust = false, enables_fortran = false;
   Strings pythons, platforms;           // from the command line
   std::optional<EnvironmentKind> kind;  // from --set environment.kind
 };

@@ -6,6 +6,7 @@ namespace felloe::repair {
 BuiltSearch built_search(Os os) {
   switch (os) {
     case Os::linux:
+    case Os::macos:
       return BuiltSearch::linker_folders;
     case Os::windows:
       return BuiltSearch::whole_build;

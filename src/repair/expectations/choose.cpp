@@ -7,6 +7,7 @@ BuildTraces build_traces(Os os, const wheel::Wheel& wheel, const std::string& me
     case Os::linux:
       return elf_build_traces(wheel, member);
     case Os::windows:
+    case Os::macos:
       break;
   }
   return {};

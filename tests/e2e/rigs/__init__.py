@@ -36,19 +36,26 @@ def locked(name):
         yield
 
 
+def kept_folder(name, make):
+    """The folder that `make` filled, in this run or an earlier one. It gets a path to create."""
+    folder = KEPT / name
+    with locked(name):
+        if not (folder / ".complete").exists():
+            shutil.rmtree(folder, ignore_errors=True)
+            make(folder)
+            (folder / ".complete").touch()
+    return folder
+
+
 def conda_prefix(*specs):
     """A prefix with these conda-forge packages."""
     require("conda")
     name = specs[0].partition("=")[0] + "-" + hashlib.sha256(repr(specs).encode()).hexdigest()[:8]
-    prefix = KEPT / name
-    with locked(name):
-        if not (prefix / ".complete").exists():
-            shutil.rmtree(prefix, ignore_errors=True)
-            channel = os.environ.get("FELLOE_CONDA_CHANNEL", "conda-forge")
-            create = ["micromamba", "create", "--yes", "--quiet", "--override-channels"]
-            run(*create, "--channel", channel, "--prefix", prefix, *specs)
-            (prefix / ".complete").touch()
-    return prefix
+    channel = os.environ.get("FELLOE_CONDA_CHANNEL", "conda-forge")
+    create = ["micromamba", "create", "--yes", "--quiet", "--override-channels"]
+    return kept_folder(
+        name, lambda prefix: run(*create, "--channel", channel, "--prefix", prefix, *specs)
+    )
 
 
 def conda_package_files(*names):

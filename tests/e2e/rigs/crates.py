@@ -5,11 +5,11 @@ import hashlib
 import http.server
 import io
 import json
-import shutil
 import tarfile
 import threading
 
-from rigs import KEPT, locked, run
+from rigs import kept_folder
+from rigs.debian import Archive
 
 
 def manifest(name, more=""):
@@ -62,22 +62,10 @@ def registry(crates, token):
 
 def debian_crates(package):
     """A folder of the crates that a Debian package holds and depends on. Nothing is installed."""
-    folder = KEPT / package
-    with locked(package):
-        if not (folder / ".complete").exists():
-            shutil.rmtree(folder, ignore_errors=True)
-            state = folder / "apt"
-            (state / "lists/partial").mkdir(parents=True)
-            (state / "status").touch()
-            apt = ["apt-get", "-o", "Debug::NoLocking=1", "-o", f"Dir::Cache={state}"]
-            apt += ["-o", f"Dir::State::Lists={state}/lists"]
-            apt += ["-o", f"Dir::State::status={state}/status"]
-            run(*apt, "update")
-            plan = run(*apt, "--simulate", "--no-install-recommends", "install", package)
-            names = [line.split()[1] for line in plan.splitlines() if line.startswith("Inst ")]
-            run(*apt, "download", *[n for n in names if n.startswith("librust-")], cwd=state)
-            for file in state.glob("*.deb"):
-                run("dpkg-deb", "--extract", file, folder)
-            shutil.rmtree(state)
-            (folder / ".complete").touch()
-    return folder / "usr/share/cargo/registry"
+
+    def unpack(folder):
+        with Archive("bookworm") as archive:
+            names = archive.with_dependencies(package)
+            archive.unpack([name for name in names if name.startswith("librust-")], folder)
+
+    return kept_folder(package, unpack) / "usr/share/cargo/registry"

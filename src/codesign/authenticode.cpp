@@ -1,4 +1,4 @@
-#include "authenticode/authenticode.hpp"
+#include "codesign/authenticode.hpp"
 
 #include "base/error.hpp"
 #include "base/file.hpp"
@@ -7,10 +7,11 @@
 #include "base/user_command.hpp"
 #include "binary/pe/editor.hpp"
 #include "binary/pe/signature.hpp"
+#include "codesign/command.hpp"
 #include "linkage/pe/format.hpp"
 #include "wheel/wheel.hpp"
 
-namespace felloe::authenticode {
+namespace felloe::codesign {
 namespace {
 
 bool selected(const Strings& patterns, const std::string& member) {
@@ -79,18 +80,6 @@ void sign_with_key(const Strings& files, const AuthenticodeOptions& options) {
     run_user_command(command, "osslsigncode");
     fs::rename(output, files[i]);
   });
-}
-
-void sign_with_command(const Strings& files, const fs::path& folder, std::string line) {
-  const fs::path list = folder.parent_path() / "list.txt";
-  write_file(list, join(files, "\n") + "\n");
-  if (!contains(line, "{files}") && !contains(line, "{list}") && !contains(line, "{folder}")) {
-    line = std::string(trim(line)) + " {files}";
-  }
-  run_user_command(
-      user_command(line,
-                   {{"files", files}, {"list", {list.string()}}, {"folder", {folder.string()}}}),
-      "the signing command");
 }
 
 SignedFile take_signed(wheel::Wheel& wheel, const std::string& member, const fs::path& file,
@@ -208,4 +197,4 @@ std::string render(const std::vector<SignedFile>& files) {
   return text;
 }
 
-}  // namespace felloe::authenticode
+}  // namespace felloe::codesign

@@ -1,10 +1,10 @@
-#include "authenticode/code_signer.hpp"
+#include "codesign/code_signer.hpp"
 
 #include <gtest/gtest.h>
 
 #include "base/error.hpp"
 
-namespace felloe::authenticode {
+namespace felloe::codesign {
 namespace {
 
 TEST(CodeSigner, ASystemWithoutSigningIgnoresTheOptions) {
@@ -25,4 +25,4 @@ TEST(CodeSigner, WindowsSignsOnlyWithAKeyOrACommand) {
 }
 
 }  // namespace
-}  // namespace felloe::authenticode
+}  // namespace felloe::codesign

@@ -4,17 +4,22 @@
 
 #include <memory>
 
-#include "authenticode/authenticode.hpp"
+#include "codesign/authenticode.hpp"
 #include "model/target.hpp"
 
-namespace felloe::authenticode {
+namespace felloe::codesign {
+
+// Each system's signer reads its own part.
+struct SigningOptions {
+  AuthenticodeOptions windows;
+  std::string macos_command;  // it may hold a PIN, so it is never shown
+};
 
 class CodeSigner {
  public:
   virtual ~CodeSigner() = default;
 
-  // Throws a usage error for options that cannot work, so that a plan can refuse them. Options that
-  // name neither a key nor a command are among those.
+  // Throws a usage error for options that cannot work, so that a plan can refuse them.
   virtual void check_options() const = 0;
   // Whether sign() has anything to do.
   virtual bool is_enabled() const = 0;
@@ -24,6 +29,6 @@ class CodeSigner {
   virtual std::vector<SignedFile> sign(wheel::Wheel& wheel) const = 0;
 };
 
-std::unique_ptr<CodeSigner> code_signer(Os os, const AuthenticodeOptions& options);
+std::unique_ptr<CodeSigner> code_signer(Os os, const SigningOptions& options);
 
-}  // namespace felloe::authenticode
+}  // namespace felloe::codesign

@@ -1,8 +1,10 @@
-#include "linkage/elf/python_abi.hpp"
+#include "linkage/python_abi.hpp"
 
 #include <algorithm>
+#include <map>
+#include <set>
 
-#include "linkage/elf/system.hpp"
+#include "base/format.hpp"
 #include "linkage/stable_abi.hpp"
 
 namespace felloe::linkage {
@@ -14,15 +16,24 @@ std::optional<unsigned> minor_of(std::string_view tag) {
   return parse_number(tag.substr(3, tag.find_first_not_of("0123456789", 3) - 3));
 }
 
-bool suits_platform(const std::string& platform, const Target& target, unsigned minor) {
-  if (platform == multiarch(target)) return true;
-  // Before 3.11 a Python on musl names itself as one on glibc does.
-  return minor < 11 && platform == multiarch(linux_target(target.arch));
+bool suits_platform(std::string_view name, const SuffixPlatform& platform, unsigned minor) {
+  return name == platform.name || (minor < 11 && name == platform.older_name);
+}
+
+bool is_extension_module(const Binary& binary) {
+  const fs::path member = binary.member;
+  std::string stem = split(member.filename().string(), ".").at(0);
+  if (stem == "__init__") stem = member.parent_path().filename().string();
+  const Strings entries{"PyInit_" + stem, "PyModExport_" + stem, "_cffi_pypyinit_" + stem,
+                        "HPyInit_" + stem};
+  return std::ranges::any_of(binary.symbol_names().exports, [&](std::string_view symbol) {
+    return has(entries, symbol) || symbol.starts_with("PyInitU_");
+  });
 }
 
 // Whether every Python that allows the two tags imports a file with this suffix.
 bool imports(const std::string& suffix, const std::string& python, const std::string& abi,
-             const Target& target) {
+             const SuffixPlatform& platform) {
   if (suffix == "so") return true;
   const bool threaded = abi.ends_with('t') || abi.ends_with("td");
   if (suffix == "abi3t.so") return minor_of(python) >= 15U;
@@ -36,7 +47,7 @@ bool imports(const std::string& suffix, const std::string& python, const std::st
   if (!parts) return suffix == fmt::format("cpython-{}.so", exact.substr(2));
   const bool version =
       parts->first == exact.substr(2) || (abi == "none" && parts->first == exact.substr(2) + "m");
-  return version && suits_platform(std::string(parts->second), target, *minor);
+  return version && suits_platform(parts->second, platform, *minor);
 }
 
 }  // namespace
@@ -46,22 +57,22 @@ bool is_python_symbol(std::string_view name) {
   return name.starts_with("Py") || name.starts_with("PY_") || name.starts_with("GraalPy");
 }
 
-Findings check_stable_abi(const wheel::WheelName& name, const Contents& contents) {
+Findings check_stable_abi(const wheel::WheelName& name,
+                          const std::vector<const Binary*>& libraries) {
   if (!has(name.abi_tags, "abi3") && !has(name.abi_tags, "abi3t")) return {};
   unsigned oldest = -1;
   for (const std::string& tag : name.python_tags)
     oldest = std::min(oldest, minor_of(tag).value_or(2));
 
   std::set<std::string_view> own;
-  std::vector<std::pair<const ElfBinary*, std::string_view>> uses;
-  for (const auto& binary : contents.binaries) {
-    if (binary->elf.is_program()) continue;
-    for (const elf::Symbol& symbol : symbols_of(*binary)) {
-      if (!is_python_symbol(symbol.name)) continue;
-      if (symbol.defined) own.insert(symbol.name);
-      if (!symbol.defined && symbol.binding != elf::Binding::weak) {
-        uses.emplace_back(binary.get(), symbol.name);
-      }
+  std::vector<std::pair<const Binary*, std::string_view>> uses;
+  for (const Binary* binary : libraries) {
+    const SymbolNames symbols = binary->symbol_names();
+    for (const std::string_view symbol : symbols.exports) {
+      if (is_python_symbol(symbol)) own.insert(symbol);
+    }
+    for (const std::string_view symbol : symbols.imports) {
+      if (is_python_symbol(symbol)) uses.emplace_back(binary, symbol);
     }
   }
   // By file, then by the version that has the symbols; 0 for none.
@@ -93,10 +104,12 @@ Findings check_stable_abi(const wheel::WheelName& name, const Contents& contents
   return findings;
 }
 
-Findings check_module_suffixes(const wheel::WheelName& name, const Contents& contents) {
+Findings check_module_suffixes(const wheel::WheelName& name,
+                               const std::vector<const Binary*>& libraries,
+                               const SuffixPlatform& platform) {
   // A wheel may hold one module several times, each for another Python.
   std::map<std::string, Strings> suffixes;
-  for (const auto& binary : contents.binaries) {
+  for (const Binary* binary : libraries) {
     const std::string file = binary->file_name();
     const auto parts = split_once(file, ".");
     const Strings module_suffixes{"so",           "abi3.so",  "abi3t.so",
@@ -113,20 +126,20 @@ Findings check_module_suffixes(const wheel::WheelName& name, const Contents& con
         // With sets of tags, as in cp311.cp312-cp311.cp312, some pairs fit no Python.
         if (minor_of(abi) && minor_of(abi) != minor_of(python)) continue;
         const auto is_imported = [&](const std::string& suffix) {
-          return imports(suffix, python, abi, contents.target);
+          return imports(suffix, python, abi, platform);
         };
         if (std::ranges::none_of(present, is_imported)) failing_tags.push_back(python + "-" + abi);
       }
     }
     if (failing_tags.empty()) continue;
     const std::string member = stem + "." + present.front();
-    const auto binary = std::ranges::find(contents.binaries, member, &ElfBinary::member);
+    const auto binary = std::ranges::find(libraries, member, &Binary::member);
     // A library that is opened by its path, as with ctypes, may have any name.
     if (!is_extension_module(**binary)) continue;
     findings.push_back(
         {"module-suffix", Level::error, member,
          fmt::format("has a suffix that not every Python of the tag {} on {} imports",
-                     join(failing_tags, ", "), multiarch(contents.target))});
+                     join(failing_tags, ", "), platform.name)});
   }
   return findings;
 }

@@ -10,7 +10,7 @@ namespace felloe::wheel {
 class Wheel;
 }
 
-namespace felloe::authenticode {
+namespace felloe::codesign {
 
 // One of `key` and `command` must be set.
 struct AuthenticodeOptions {
@@ -57,4 +57,4 @@ std::vector<SignedFile> verify_binaries(const wheel::Wheel& wheel,
 // A line for each file. Empty or ends in a newline.
 std::string render(const std::vector<SignedFile>& files);
 
-}  // namespace felloe::authenticode
+}  // namespace felloe::codesign
