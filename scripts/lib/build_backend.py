@@ -62,15 +62,16 @@ def get_requires_for_build_wheel(config_settings: object = None) -> list[str]:
     return [name for name, version in oldest.items() if version_of(name) < version]
 
 
-def compile_program() -> bytes:
+def compile_program(arch: str) -> bytes:
+    script, folder = ("build", "release") if arch == platform.machine() else (f"build-{arch}", arch)
     # Beside build/, the sources have the same relative paths, so ccache serves both.
     parent = ROOT if os.access(ROOT, os.W_OK) else None
     with tempfile.TemporaryDirectory(prefix="build-", dir=parent) as scratch:
         variables = {**os.environ, "FELLOE_BUILD_DIR": scratch, "FELLOE_NO_ROOT": "1"}
-        command = ["bash", str(ROOT / "scripts/build"), "-DCMAKE_EXE_LINKER_FLAGS=-s"]
+        command = ["bash", str(ROOT / "scripts" / script), "-DCMAKE_EXE_LINKER_FLAGS=-s"]
         command += shlex.split(os.environ.get("CMAKE_ARGS", ""))
         subprocess.run(command, env=variables, check=True)
-        return Path(scratch, "release/felloe").read_bytes()
+        return Path(scratch, folder, "felloe").read_bytes()
 
 
 def record_row(name: str, content: bytes) -> str:
@@ -79,15 +80,19 @@ def record_row(name: str, content: bytes) -> str:
 
 
 def build_wheel(
-    wheel_directory: str, config_settings: object = None, metadata_directory: object = None
+    wheel_directory: str,
+    config_settings: dict[str, str] | None = None,
+    metadata_directory: object = None,
 ) -> str:
+    """The setting `arch=aarch64` cross-builds it."""
+    arch = (config_settings or {}).get("arch", platform.machine())
     # The program needs no library at all; these are the oldest tags of every architecture.
-    platforms = [f"{name}_{platform.machine()}" for name in ("manylinux2014", "manylinux_2_17")]
+    platforms = [f"{name}_{arch}" for name in ("manylinux2014", "manylinux_2_17")]
     info = f"{STEM}.dist-info"
     program = f"{STEM}.data/scripts/felloe"
     tags = "".join(f"Tag: py3-none-{name}\n" for name in platforms)
     members = {
-        program: compile_program(),
+        program: compile_program(arch),
         **{f"{info}/licenses/{name}": (ROOT / name).read_bytes() for name in LICENSES},
         f"{info}/METADATA": metadata(),
         f"{info}/WHEEL": (

@@ -7,6 +7,9 @@ work=${FELLOE_BUILD_DIR:-$root/build}
 venv=$work/venv
 unpacked=$work/unpacked
 export CMAKE_PREFIX_PATH=${CMAKE_PREFIX_PATH:+$CMAKE_PREFIX_PATH:}$unpacked/usr
+libraries=(libcli11-dev libdeflate-dev libfmt-dev liblz4-dev libssl-dev libtomlplusplus-dev
+           libzstd-dev nlohmann-json3-dev zlib1g-dev)
+test_libraries=(libgtest-dev librapidcheck-dev)
 
 say() { printf '%s\n' "$*" >&2; }
 die() { say "error: $1"; [ -z "${2:-}" ] || say "hint: $2"; exit 1; }
@@ -35,18 +38,20 @@ apt_install() {
   quietly "${apt[@]}" install --yes --no-install-recommends "$@" || die "apt could not install $*"
 }
 
+# apt_unpack_for ARCHITECTURE FOLDER PACKAGE...
 # apt checks signatures and hashes as usual, but keeps its lists and downloads in our folder.
-apt_unpack() {
-  local state=$work/apt package
+apt_unpack_for() {
+  local state=$work/apt/$1 folder=$2 package
   local apt=(apt-get -o Acquire::Retries=3 -o Debug::NoLocking=1 -o "Dir::Cache=$state"
-             -o "Dir::State::Lists=$state/lists")
-  say "unpacking $* into $unpacked"
-  mkdir -p "$state/lists/partial" "$state/archives/partial" "$unpacked/done"
+             -o "Dir::State::Lists=$state/lists" -o "APT::Architecture=$1" -o "APT::Architectures=$1")
+  shift 2
+  say "unpacking $* into $folder"
+  mkdir -p "$state/lists/partial" "$state/archives/partial" "$folder/done"
   quietly "${apt[@]}" update || true
   for package; do
     (cd "$state" && rm -f ./*.deb && quietly "${apt[@]}" download "$package" &&
-      dpkg-deb --extract ./*.deb "$unpacked") || die "apt could not download $package"
-    touch "$unpacked/done/$package"
+      dpkg-deb --extract ./*.deb "$folder") || die "apt could not download $package"
+    touch "$folder/done/$package"
   done
 }
 
@@ -71,7 +76,11 @@ need_packages() {
     installed "$package" || [ -e "$unpacked/done/$package" ] || missing+=("$package")
   done
   [ ${#missing[@]} != 0 ] || return 0
-  if can_install; then apt_install "${missing[@]}"; else apt_unpack "${missing[@]}"; fi
+  if can_install; then
+    apt_install "${missing[@]}"
+  else
+    apt_unpack_for "$(dpkg --print-architecture)" "$unpacked" "${missing[@]}"
+  fi
 }
 
 need_venv() {
@@ -129,10 +138,9 @@ configure() {
   shift
   [ -n "${CXX:-}" ] || need_programs g++
   need_cmake
-  need_packages libcli11-dev libdeflate-dev libfmt-dev liblz4-dev libssl-dev libtomlplusplus-dev \
-    libzstd-dev nlohmann-json3-dev zlib1g-dev
+  need_packages "${libraries[@]}"
   if [[ $preset != release || $* == *FELLOE_TESTS=ON* ]]; then
-    need_packages libgtest-dev librapidcheck-dev
+    need_packages "${test_libraries[@]}"
   fi
   # Only in a new folder: in any other, ccache would start by compiling everything again.
   if have ccache && [ "$preset" != sanitize ] && [ ! -e "$folder/build.ninja" ]; then

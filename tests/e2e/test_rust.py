@@ -7,6 +7,7 @@ import pytest
 
 from projects import expects
 from rigs.crates import debian_crates, manifest, registry
+from rigs.macos import assert_delocate_is_satisfied
 
 NUMBER = {
     "Cargo.toml": manifest("number"),
@@ -214,13 +215,7 @@ BACKEND_TABLES = {
 }
 
 
-@pytest.mark.full
-@pytest.mark.parametrize("backend", BACKEND_TABLES)
-@pytest.mark.parametrize(
-    "architecture", ["x86_64", pytest.param("aarch64", marks=pytest.mark.needs("qemu"))]
-)
-def test_pyo3_from_debians_crates(project, tmp_path, backend, architecture):
-    crates = debian_crates("librust-pyo3-dev")
+def use_pyo3(project, backend):
     project.write(
         "pyproject.toml",
         '[project]\nname = "demo"\nversion = "1.0"\n'
@@ -233,6 +228,31 @@ def test_pyo3_from_debians_crates(project, tmp_path, backend, architecture):
         + "[profile.release]\nopt-level = 0\nstrip = true\n",
     )
     project.write("src/lib.rs", PYO3_MODULE)
+
+
+@pytest.mark.full
+@pytest.mark.needs("delocate", "llvm")
+@pytest.mark.parametrize(
+    ("backend", "arch"), [("maturin", "universal2"), ("setuptools-rust", "arm64")]
+)
+def test_pyo3_for_macos(project, tmp_path, backend, arch):
+    use_pyo3(project, backend)
+    crates = debian_crates("librust-pyo3-dev")
+    env = cargo_home(tmp_path / "cargo", replacing_crates_io(crates))
+    project.build("--platform", f"macosx_11_0_{arch}", env=env)
+    assert project.wheel().name == f"demo-1.0-cp312-cp312-macosx_11_0_{arch}.whl"
+    assert_delocate_is_satisfied(project.wheel(), tmp_path / "judged")
+    assert_no_text(project, project.felloe.cache, crates, tmp_path)
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("backend", BACKEND_TABLES)
+@pytest.mark.parametrize(
+    "architecture", ["x86_64", pytest.param("aarch64", marks=pytest.mark.needs("qemu"))]
+)
+def test_pyo3_from_debians_crates(project, tmp_path, backend, architecture):
+    crates = debian_crates("librust-pyo3-dev")
+    use_pyo3(project, backend)
     project.write("check.py", PYO3_CHECK)
     project.build(
         *["--platform", f"manylinux_2_28_{architecture}"],

@@ -41,6 +41,7 @@ COMPONENTS = {
         "s390x-linux-gnu-ld=binutils-s390x-linux-gnu"
     ),
     "cyclonedx": Component(python="cyclonedx-python-lib[json-validation]"),
+    "delocate": Component(python="delocate"),
     "gdb": Component("gdb"),
     "hipcc": Component("hipcc"),
     "in-toto": Component(python="in-toto-attestation securesystemslib[crypto]"),
