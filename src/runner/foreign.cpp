@@ -24,6 +24,13 @@ DebianNames debian_names(Arch arch) {
   return names.contains(arch) ? names.at(arch) : DebianNames{name_of(arch), name_of(arch)};
 }
 
+// On 32-bit Arm, glibc's Pythons also need GCC's library, which Debian packs apart.
+bool is_whole_runtime(const fs::path& loader, const Target& target) {
+  if (!fs::is_regular_file(loader)) return false;
+  return target.arch != Arch::armv7l || target.libc == Libc::musl ||
+         fs::exists(fs::canonical(loader).parent_path() / "libgcc_s.so.1");
+}
+
 // The kernel's rule that hands programs like `sample` to qemu. It compares the word size, the byte
 // order and the processor.
 std::string binfmt_rule(const fs::path& sample, const fs::path& qemu) {
@@ -79,7 +86,7 @@ std::optional<fs::path> find_loader(const Target& target) {
          {"usr/" + cross + "/lib", std::string("lib"), std::string("lib64"), std::string("usr/lib"),
           std::string("usr/lib64")}) {
       const fs::path loader = root / folder / linkage::loader_name(target);
-      if (root.is_absolute() && fs::is_regular_file(loader)) return loader;
+      if (root.is_absolute() && is_whole_runtime(loader, target)) return loader;
     }
   }
   return std::nullopt;
@@ -101,7 +108,7 @@ Strings debian_packages_for(const Target& target, const Machine& machine) {
   if (machine.loader.empty() && target.libc == Libc::musl)
     packages.push_back(target.arch == host_arch() ? "musl" : "musl:" + architecture);
   if (machine.loader.empty() && target.libc != Libc::musl)
-    packages.push_back(fmt::format("libc6-{}-cross", architecture));
+    packages.push_back(fmt::format("libgcc-s1-{}-cross", architecture));
   if (machine.emulator.empty() && needs_qemu(target.arch)) packages.emplace_back("qemu-user");
   return packages;
 }

@@ -38,10 +38,10 @@ class SysrootBuilder {
     write_file(scratch_.path() / "empty.cpp", "");
     write_file(scratch_.path() / "main.c", "int main(void) { return 0; }\n");
     copy_headers();
-    run_zig("c++", {"-fPIC", "-shared", "empty.cpp", "-o", "empty.so"});
+    prepare_link("c++", {"-fPIC", "-shared", "empty.cpp", "-o", "empty.so"});
     for (const char* name : {"libc++.a", "libc++abi.a", "libunwind.a", "libcompiler_rt.a"})
       take(name);
-    run_zig("cc", {"-fPIE", "-pie", "-dynamic", "main.c", "-o", "main"});
+    prepare_link("cc", {"-fPIE", "-pie", "-dynamic", "main.c", "-o", "main"});
     take("Scrt1.o");
     if (target_.libc == Libc::musl) {
       add_musl();
@@ -56,7 +56,7 @@ class SysrootBuilder {
  private:
   fs::path libraries() const { return sysroot_.folder / "usr/lib"; }
 
-  CapturedOutput run_zig(const std::string& driver, const Strings& arguments) const {
+  CapturedOutput call_zig(const std::string& driver, const Strings& arguments) const {
     const recipe::ZigTarget& row = *recipe::find_zig_target(target_);
     std::string triple = row.zig + "-" + libc_ending(target_);
     if (const auto glibc = target_.oldest_glibc()) triple += "." + glibc->text();
@@ -66,10 +66,20 @@ class SysrootBuilder {
                     scratch_.path()};
     if (!row.cpu.empty()) command.arguments.push_back("-mcpu=" + row.cpu);
     extend(command.arguments, arguments);
-    CapturedOutput output = run_captured(command);
-    if (output.exit.ok() || has(arguments, "-###")) return output;
+    return run_captured(command);
+  }
+
+  void run_zig(const std::string& driver, const Strings& arguments) const {
+    const CapturedOutput output = call_zig(driver, arguments);
+    if (output.exit.ok()) return;
     log_line(output.err);
     fail("zig {} while it made the libraries for {}", output.exit.describe(), target_.tag());
+  }
+
+  // zig compiles its libraries before it links, and only they are wanted. The link itself fails
+  // for ppc64le, where conda-forge's zig hands it to a GCC that is not installed.
+  void prepare_link(const std::string& driver, const Strings& arguments) {
+    zig_messages_ += call_zig(driver, arguments).err;
   }
 
   void run_llvm(const std::string& program, const Strings& arguments) const {
@@ -81,7 +91,7 @@ class SysrootBuilder {
   // zig is asked which folders it would search, and how it configures glibc and libc++.
   void copy_headers() const {
     const Strings words =
-        wrapper::split_response_file(run_zig("c++", {"-###", "-c", "empty.cpp"}).err);
+        wrapper::split_response_file(call_zig("c++", {"-###", "-c", "empty.cpp"}).err);
     Strings definitions;
     for (std::size_t i = 0; i + 1 < words.size(); ++i) {
       if (words[i] == "-D" && words[i + 1] != "NDEBUG") definitions.push_back("-D" + words[i + 1]);
@@ -106,7 +116,10 @@ class SysrootBuilder {
 
   void take(const std::string& name, const std::string& new_name = {}) const {
     const auto file = made_by_zig(name);
-    if (!file) fail("zig made no {} for {}", name, target_.tag());
+    if (!file) {
+      log_line(zig_messages_);
+      fail("zig made no {} for {}", name, target_.tag());
+    }
     fs::copy_file(*file, libraries() / (new_name.empty() ? name : new_name));
   }
 
@@ -125,10 +138,12 @@ class SysrootBuilder {
     for (const std::string& name : split_words("m pthread dl rt util resolv crypt xnet"))
       write_script("lib" + name + ".a", "");
     if (!sysroot_.runs_programs) return;
-    run_zig("cc", {"-static", "main.c", "-o", "main"});
+    prepare_link("cc", {"-static", "main.c", "-o", "main"});
     take("libc.a", "libmusl.a");
     take("libzigc.a");
-    write_script("libc.a", "libmusl.a libzigc.a");
+    // zig's musl leaves memcpy and its like to the support library.
+    take("libcompiler_rt.a", "libzigrt.a");
+    write_script("libc.a", "libmusl.a libzigc.a libzigrt.a");
   }
 
   // zig names each stub by the library's short name. From glibc 2.34 on, libc has most of them.
@@ -185,6 +200,7 @@ class SysrootBuilder {
   fs::path llvm_, zig_;
   TempDir scratch_;
   Strings stubs_;
+  std::string zig_messages_;
 };
 
 }  // namespace

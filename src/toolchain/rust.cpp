@@ -171,10 +171,14 @@ void add_cross_variables(const Request& request, Variables& variables) {
   variables["PKG_CONFIG_ALLOW_CROSS"] = "1";
   const std::optional<Interpreter>& python = request.settings.python;
   if (!python || python->is_pypy()) return;
-  // PyO3 reads the facts of the target's Python from its sysconfig data.
-  variables["PYO3_CROSS_LIB_DIR"] = request.settings.target.libc == Libc::libsystem
-                                        ? macos_python(request) / "lib" / python_file_name(*python)
-                                        : cross_python_folder(request);
+  // PyO3 reads the facts of the target's Python from its sysconfig data. It refuses a folder with
+  // two such files, as conda-forge's Python has.
+  variables["PYO3_CROSS_LIB_DIR"] = cross_python_folder(request);
+  if (request.settings.target.libc != Libc::libsystem) return;
+  const std::string data =
+      fmt::format("_sysconfigdata_{}_darwin_darwin.py", python->free_threaded ? "t" : "");
+  write_file(cross_python_folder(request) / data,
+             read_file(macos_python(request) / "lib" / python_file_name(*python) / data));
 }
 
 }  // namespace

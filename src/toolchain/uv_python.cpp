@@ -12,8 +12,10 @@ namespace {
 
 // "cpython-3.13-linux-x86_64-musl"
 std::string uv_name(const Interpreter& python, Arch arch, Libc libc) {
-  static const std::map<Arch, std::string> own_spellings{
-      {Arch::i686, "x86"}, {Arch::armv7l, "armv7"}, {Arch::ppc64le, "powerpc64le"}};
+  static const std::map<Arch, std::string> own_spellings{{Arch::i686, "x86"},
+                                                         {Arch::armv7l, "armv7"},
+                                                         {Arch::ppc64le, "powerpc64le"},
+                                                         {Arch::riscv64, "riscv64gc"}};
   return fmt::format("{}-{}{}-linux-{}-{}{}", python.is_pypy() ? "pypy" : "cpython",
                      python.version.text(), python.free_threaded ? "+freethreaded" : "",
                      own_spellings.contains(arch) ? own_spellings.at(arch) : name_of(arch),

@@ -16,10 +16,10 @@ from rigs.arm import ARM_MACHINE
 class Trip:
     """A run whose test has not passed, in a shared store."""
 
-    def __init__(self, project, folder, *flags):
+    def __init__(self, project, folder, *flags, python="3.12"):
         self.project, self.bundles, self.results = project, folder / "bundles", folder / "results"
         self.store = ["--store", folder / "store"]
-        project.build(*self.store, "--run-id", "rc1", "--until", "scan", *flags)
+        project.build(*self.store, "--run-id", "rc1", "--until", "scan", *flags, python=python)
         self.test("--export", self.bundles)
         [self.bundle] = self.bundles.iterdir()
 
@@ -94,7 +94,7 @@ def test_a_result_holds_only_for_its_own_wheel_and_test(project, tmp_path, pytho
 
 def test_the_wrong_python_gives_no_result(project, tmp_path):
     assert sys.version_info[:2] != (3, 9)
-    trip = Trip(project, tmp_path, "--python", "3.9")
+    trip = Trip(project, tmp_path, python="3.9")
     done = trip.run_with(sys.executable)
     assert (done.returncode, trip.results.exists()) == (2, False)
     assert "it is for Python 3.9" in done.stderr

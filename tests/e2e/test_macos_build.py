@@ -1,7 +1,6 @@
 """macOS wheels that are built on Linux. None can run here, so LLVM and delocate judge them."""
 
 import json
-import shutil
 
 import pytest
 
@@ -50,7 +49,7 @@ def test_a_library_of_conda_forge_is_bundled_and_symbols_are_kept(project, arch)
 
     uuid = run("llvm-dwarfdump", "--uuid", module).split()[1].replace("-", "").lower()
     debug = project.out / f"symbols/buildid/{uuid}/debuginfo"
-    assert "answer.c" in run("llvm-dwarfdump", "--name=answer", debug)
+    assert "answer.c" in run("llvm-dwarfdump", "--debug-line", debug)
 
 
 def test_a_symbol_that_nothing_supplies_fails_the_build(project):
@@ -68,7 +67,7 @@ def test_a_symbol_that_nothing_supplies_fails_the_build(project):
 
 def test_the_users_sdk_supplies_frameworks(project, tmp_path):
     use_backend(project, "setuptools")
-    project.recipe('build.before = \'cp -rL "$SDKROOT" "$COPY"\'', 'build.pass = "COPY"')
+    project.recipe('build.before = \'cp -rL "$SDKROOT" "$COPY"\'', 'environment.pass = "COPY"')
     sdk = tmp_path / "MacOSX.sdk"
     built(project, "macosx_11_0_arm64", env={"COPY": sdk})
     framework = sdk / "System/Library/Frameworks/Answers.framework"
@@ -88,4 +87,3 @@ def test_the_users_sdk_supplies_frameworks(project, tmp_path):
     project.clear_output()
     project.recipe('build.env.LDFLAGS = "-framework Answers"', f'environment.sdk = "{sdk}"')
     assert ("LC_LOAD_DYLIB", name) in load_commands(built(project, "macosx_11_0_arm64"))
-    shutil.rmtree(sdk)

@@ -102,7 +102,7 @@ def test_an_excluded_library_stays_outside(felloe, tmp_path):
 def test_a_library_that_lacks_a_symbol_is_refused(felloe, tmp_path):
     mac = Mac(tmp_path, felloe, inner="int other(void) { return 1; }")
     assert mac.repair(code=1) is None
-    assert "_inner" in mac.done.stderr
+    assert "takes inner from" in mac.done.stderr
 
 
 def test_a_library_that_lacks_a_slice_is_refused(felloe, tmp_path):
@@ -144,9 +144,11 @@ def test_two_wheels_merge_into_universal2(felloe, tmp_path):
     [ours] = tmp_path.glob("ours/*.whl")
     assert_delocate_is_satisfied(ours, tmp_path / "judged")
     assert delocate("merge", "-w", tmp_path / "theirs", *halves).returncode == 0
-    theirs = members(tmp_path / "theirs" / ours.name)
-    for name, data in members(ours).items():
-        assert sorted(slices_of(data)) == sorted(slices_of(theirs[name]))
+    theirs = tmp_path / "theirs" / ours.name
+    assert members(ours).keys() == members(theirs).keys()
+    assert commands(ours, CORE) == commands(theirs, CORE)
+    thin = [members(half)[CORE] for half in halves]
+    assert sorted(slices_of(members(ours)[CORE])) == sorted(thin)
 
 
 def test_differing_files_stop_a_merge(felloe, tmp_path):

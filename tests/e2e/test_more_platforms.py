@@ -78,7 +78,8 @@ def test_openmp_runs_on_musl(project, musl):
     """)
     flags = 'build.env = { CFLAGS = "-fopenmp", LDFLAGS = "-fopenmp" }'
     project.recipe(flags, expects(42))
-    assert "llvm-openmp" in project.build("--platform", MUSL, python="3.13", code=1).stderr
+    failed = project.build("--platform", MUSL, python="3.13", code=1)
+    assert "environment.packages" in failed.stderr
     project.recipe(flags, 'environment.packages = ["llvm-openmp"]', expects(42))
     pass_on_musl(project, musl | {"FELLOE_OPENMP_SOURCE": pythons.openmp_source()})
 

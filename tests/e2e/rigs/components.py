@@ -34,7 +34,7 @@ COMPONENTS = {
     "conda": Component(marks=("network",)),
     "cross-libcs": Component(
         "/usr/aarch64-linux-gnu/lib/libc.so.6=libc6-arm64-cross "
-        "/usr/arm-linux-gnueabihf/lib/libc.so.6=libc6-armhf-cross "
+        "/usr/arm-linux-gnueabihf/lib/libgcc_s.so.1=libgcc-s1-armhf-cross "
         "/usr/i686-linux-gnu/lib/libc.so.6=libc6-i386-cross "
         "/usr/powerpc64le-linux-gnu/lib/libc.so.6=libc6-ppc64el-cross "
         "/usr/s390x-linux-gnu/lib/libc.so.6=libc6-s390x-cross "

@@ -37,7 +37,7 @@ TEST(Target, AnAliasIsTheSameTarget) {
 }
 
 TEST(Target, AnUnknownSystemIsNotTakenForLinux) {
-  for (const char* tag : {"macosx_11_0_x86_64", "any", "manylinux_2_28", "linux_vax"})
+  for (const char* tag : {"ios_13_0_arm64_iphoneos", "any", "manylinux_2_28", "linux_vax"})
     EXPECT_FALSE(Target::from_tag(tag)) << tag;
 }
 

@@ -18,17 +18,28 @@ std::string value_at(const Translation& translation, std::string_view key) {
   return node != nullptr ? value_text(*node) : "";
 }
 
-TEST(Cibuildwheel, MusllinuxIsLeftOutUnlessItIsAskedFor) {
+TEST(Cibuildwheel, MusllinuxIsBuiltByDefault) {
   const Translation translation = translated("archs = 'x86_64'");
-  EXPECT_EQ(value_at(translation, "matrix.platform"), R"(["manylinux_2_28_x86_64"])");
-  EXPECT_TRUE(translation.left_out.contains("cp312-musllinux_x86_64"));
+  EXPECT_EQ(value_at(translation, "matrix.platform"),
+            R"(["manylinux_2_28_x86_64", "musllinux_1_2_x86_64"])");
+  EXPECT_TRUE(translation.left_out.empty());
 }
 
 TEST(Cibuildwheel, AuditwheelsPlatformOutranksTheImages) {
   const Translation translation = translated(R"(archs = 'x86_64'
     manylinux-x86_64-image = 'manylinux2014'
     environment.AUDITWHEEL_PLAT = 'manylinux_2_34_x86_64')");
-  EXPECT_EQ(value_at(translation, "matrix.platform"), R"(["manylinux_2_34_x86_64"])");
+  EXPECT_EQ(value_at(translation, "matrix.platform"),
+            R"(["manylinux_2_34_x86_64", "musllinux_1_2_x86_64"])");
+}
+
+TEST(Cibuildwheel, TheMacosTableNamesItsProcessorsAndItsOldestSystem) {
+  const Translation translation = translated(R"([macos]
+    archs = ['x86_64', 'arm64']
+    environment.MACOSX_DEPLOYMENT_TARGET = '10.15')",
+                                             {{"CIBW_PLATFORM", "macos"}});
+  EXPECT_EQ(value_at(translation, "matrix.platform"),
+            R"(["macosx_10_15_x86_64", "macosx_11_0_arm64"])");
 }
 
 TEST(Cibuildwheel, DelvewheelsListsAreSplit) {
@@ -46,8 +57,8 @@ TEST(Cibuildwheel, ARepairCommandWithAProgramOfItsOwnRuns) {
 }
 
 TEST(Cibuildwheel, AnUnknownSystemIsRefused) {
-  const auto on_macos = [] { translated("", {{"CIBW_PLATFORM", "macos"}}); };
-  EXPECT_TRUE(contains(error_message(on_macos), "hint: it builds for linux and windows"));
+  const auto on_ios = [] { translated("", {{"CIBW_PLATFORM", "ios"}}); };
+  EXPECT_TRUE(contains(error_message(on_ios), "hint: it builds for linux"));
 }
 
 }  // namespace

@@ -237,8 +237,8 @@ TEST_F(Resolving, APlatformWithNoPolicyIsRefused) {
   expect_refusal("matrix.platform = 'manylinux_9_9'", "is not a platform that felloe builds for");
 }
 
-TEST_F(Resolving, CondaHasNoToolchainForMusl) {
-  expect_refusal("matrix.platform = 'musllinux_1_2'", "has no toolchain for musllinux_1_2");
+TEST_F(Resolving, CondaHasNoToolchainForAnOldMusl) {
+  expect_refusal("matrix.platform = 'musllinux_1_1'", "has no toolchain for musllinux_1_1");
 }
 
 TEST_F(Resolving, AGccThatIsTooNewForCudaIsRefused) {
