@@ -6,6 +6,8 @@ import os
 import sys
 from typing import Any
 
+import parallel_setuptools
+
 
 def load_backend(name: str, folders: list[str]) -> Any:
     sys.path[:1] = [os.path.abspath(folder) for folder in folders]
@@ -23,6 +25,9 @@ def main(answer_file: str) -> None:
     if request["output"]:
         if not hasattr(backend, request["hook"]):
             sys.exit(f"error: the backend {request['backend']} has no {request['hook']}")
+        jobs = int(os.environ.get("FELLOE_JOBS", "1"))
+        if "setuptools" in sys.modules and jobs > 1:
+            parallel_setuptools.install(jobs)
         answer = [getattr(backend, request["hook"])(request["output"], settings)]
     else:
         answer = list(getattr(backend, request["hook"], lambda _: [])(settings))

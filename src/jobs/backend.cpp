@@ -81,7 +81,8 @@ Strings Backend::call(const std::string& hook, const fs::path& output) {
                                                       {"hook", hook},
                                                       {"settings", settings},
                                                       {"output", output.string()}});
-  write_file(folder / "tmp/call_backend.py", embedded_file("python/call_backend.py"));
+  for (const std::string name : {"call_backend.py", "parallel_setuptools.py"})
+    write_file(folder / "tmp" / name, embedded_file("python/" + name));
   Command command{{venv_.python(), folder / "tmp/call_backend.py", folder / "tmp/answer.json"},
                   variables,
                   resources_.workspace.project()};

@@ -13,6 +13,7 @@
 #include "jobs/built_against.hpp"
 #include "jobs/built_files.hpp"
 #include "jobs/cleanup.hpp"
+#include "jobs/compile_notes.hpp"
 #include "jobs/compiler_findings.hpp"
 #include "jobs/crates.hpp"
 #include "jobs/missing_watch.hpp"
@@ -130,7 +131,7 @@ CompileJob::Output keep_results(const CompileJob::Spec& spec, const std::vector<
   if (spec.setup.settings.environment.runs_commands())
     output.source_secrets = blobs_with_secrets(spec.setup, resources.placement.prepared_tree);
   output.built_with = spec.setup.settings.python;
-  resources.journal.facts.ccache = read_ccache_log(workspace);
+  note_compiles(spec.setup.settings.build_id, resources);
   return output;
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/file_status.hpp"
 #include "base/log.hpp"
+#include "jobs/compile_notes.hpp"
 #include "jobs/compiler_findings.hpp"
 #include "jobs/missing_watch.hpp"
 #include "jobs/observation.hpp"
@@ -47,6 +48,14 @@ void restore(const fs::path& entry, const std::string& tree) {
   write_mark(entry, tree);
 }
 
+// The prefix's path is in ccache's key for each file that includes one of its headers. So it stays
+// the same with a new felloe, and after a change of the source that may not concern it.
+std::string entry_name(DependenciesJob::Spec spec, const Placement& placement) {
+  if (!spec.dependencies.inputs.empty()) return store::short_key(compact_json(spec));
+  spec.setup.source = {};
+  return store::short_key(compact_json(Json::array({spec, placement.source->project_name})));
+}
+
 struct FreeEntry {
   fs::path path;
   FileLock alone;
@@ -84,7 +93,7 @@ DependenciesJob::Output build_prefix(const DependenciesJob::Spec& spec, const fs
     resources.journal.warnings.emplace_back("dependencies.command installed nothing into {prefix}");
   const std::string digest = store::save_tree(tree);
   write_mark(entry, digest);
-  resources.journal.facts.ccache = read_ccache_log(resources.workspace);
+  note_compiles("dependencies " + spec.setup.settings.target.tag(), resources);
   const auto linked = Observer(spec.setup, resources).watch_compilers(*environment);
   return {entry.filename().string(), digest, outside_folders(linked, resources.workspace),
           judge_compiled_prefix(*environment), spec.setup.settings.environment.installed};
@@ -100,8 +109,9 @@ DependenciesJob::Spec DependenciesJob::spec_of(const recipe::Build& build) {
 
 DependenciesJob::Output DependenciesJob::run(const Spec& spec, const Needs& /*needs*/,
                                              const Resources& resources) {
-  const std::string name = store::short_key(resources.attempt.key);
+  const std::string name = entry_name(spec, resources.placement);
   const fs::path usual_entry = cache_entry("dependencies", name);
+  const std::string& key = resources.attempt.key;
   Journal& journal = resources.journal;
 
   // Runs that need the same dependencies at the same time build them once. The first one leaves
@@ -109,9 +119,11 @@ DependenciesJob::Output DependenciesJob::run(const Spec& spec, const Needs& /*ne
   const fs::path handover = usual_entry / "answer.json";
   const std::int64_t began = time_now();
   resources.provisioner.leases().hold(usual_entry);
-  const FileLock making = FileLock::acquire(entry_lock_path(usual_entry) += ".make");
+  const FileLock making =
+      FileLock::acquire(entry_lock_path(usual_entry) += "." + store::short_key(key));
   const auto other = engine::read_outcome(handover);
-  if (other && file_status(handover).value_or(FileStatus{}).modified >= began) {
+  if (other && other->key == key &&
+      file_status(handover).value_or(FileStatus{}).modified >= began) {
     log_line("another run has just built them");
     journal.observed.insert(other->result.observed.begin(), other->result.observed.end());
     journal.warnings = other->result.warnings;
@@ -123,7 +135,8 @@ DependenciesJob::Output DependenciesJob::run(const Spec& spec, const Needs& /*ne
   const FreeEntry entry = find_free_entry(name, resources.provisioner.leases());
   Output output = build_prefix(spec, entry.path, resources);
   engine::write_outcome(handover,
-                        {.result = {.output = output,
+                        {.key = key,
+                         .result = {.output = output,
                                     .observed = {journal.observed.begin(), journal.observed.end()},
                                     .facts = Facts{.pins = resources.provisioner.pins().used()},
                                     .warnings = journal.warnings,
@@ -138,8 +151,8 @@ PrefixInUse::PrefixInUse(const std::optional<DependenciesJob::Output>& dependenc
   leases_.hold(entry);
 
   in_use_ = FileLock::acquire(use_lock(entry), FileLock::Mode::shared);
-  // A rebuild may have left other content here, which others may be reading. Replace it only once
-  // they are done.
+  // A rebuild, or another source, may have left other content here, which others may be reading.
+  // Replace it only once they are done.
   for (Mark mark = read_mark(entry); !mark.tree.empty() && mark.tree != dependencies->prefix;
        mark = read_mark(entry)) {
     in_use_.reset();

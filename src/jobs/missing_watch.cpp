@@ -70,7 +70,8 @@ missing::Situation situation_of(const environment::Environment& environment,
       .cpath = cpath,
       .has_cuda = settings.accelerator.kind == AcceleratorKind::cuda,
       .is_cross = !environment.toolchains().compilers().meson_cross_file().empty(),
-      .conda_has_libraries = recipe::rules_of_target(settings.target).conda_has_libraries};
+      .conda_has_libraries = recipe::rules_of_target(settings.target).conda_has_libraries,
+      .has_open_sdk = settings.target.libc == Libc::libsystem && settings.environment.sdk.empty()};
   const fs::path& prefix = environment.toolchains().installation().packages;
   if (!prefix.empty()) {
     for (const sbom::Package& package : sbom::conda_packages(prefix, {"*"}))

@@ -58,6 +58,8 @@ FELLOE_FIELDS(Placement, recipe_folder, recipe_file, pins, source, scratch, secr
 struct Facts {
   tools::PinTable pins;  // that it used
   std::optional<CacheUse> ccache;
+  Strings ccache_misses;  // which files, and why
+  std::vector<CompileTime> slowest_compiles;
   fs::path kept_folder;
   int shell_exit_code = 0;
   bool layer_holds_secret = false;
@@ -65,7 +67,7 @@ struct Facts {
   std::optional<tools::CondaRequest> missing_packages;
   missing::Remedy remedy;  // for what its commands lacked
 };
-FELLOE_FIELDS(Facts, pins, ccache, kept_folder, shell_exit_code, layer_holds_secret,
-              missing_packages, remedy)
+FELLOE_FIELDS(Facts, pins, ccache, ccache_misses, slowest_compiles, kept_folder, shell_exit_code,
+              layer_holds_secret, missing_packages, remedy)
 
 }  // namespace felloe::jobs

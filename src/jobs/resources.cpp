@@ -55,13 +55,22 @@ environment::Request environment_request(const Setup& setup, const Resources& re
 }
 
 void check_out_source(const SourceInput& source, const Resources& resources) {
-  const Workspace& workspace = resources.workspace;
+  Workspace& workspace = resources.workspace;
   const std::string& prepared = resources.placement.prepared_tree;
   if (prepared.empty() || workspace.is_in_place()) return;
   const store::Tree tree = source.patterns.empty()
                                ? store::load_tree(prepared)
                                : selected_files(prepared, resources.placement.source->tree, source);
 
+  // Below this size, a fresh copy takes no time worth the disk space of a spare one.
+  constexpr std::size_t fewest_reused_files = 2000;
+  if (tree.size() >= fewest_reused_files && source.patterns.empty() && !workspace.is_lasting() &&
+      !resources.placement.in_container()) {
+    workspace.reuse_source(tree, resources.placement.source->project_name);
+    source::revive_repositories(tree, workspace.source());
+    fs::create_directories(workspace.project());
+    return;
+  }
   // A lasting folder notes which tree it holds, so that unchanged files keep their times.
   const std::optional<store::Tree> previous = source_in(workspace);
   if (!previous) remove_tree(workspace.source());
@@ -77,17 +86,6 @@ fs::path find_named_file(const std::string& expanded_name, const Resources& reso
     if (fs::exists(start / expanded_name)) return start / expanded_name;
   }
   fail("there is no file {}, in the project or beside the recipe", expanded_name);
-}
-
-std::optional<CacheUse> read_ccache_log(const Workspace& workspace) {
-  const fs::path log = workspace.folder() / "ccache.log";
-  if (!fs::exists(log)) return std::nullopt;
-  CacheUse use;
-  for (const std::string& line : split_lines(read_file(log))) {
-    if (line == "direct_cache_hit" || line == "preprocessed_cache_hit") ++use.hits;
-    if (line == "cache_miss" || line == "recache") ++use.misses;
-  }
-  return use;
 }
 
 }  // namespace felloe::jobs

@@ -47,7 +47,4 @@ std::optional<store::Tree> source_in(const Workspace& workspace);
 // A file that the recipe names: the project's, else the one beside the recipe.
 fs::path find_named_file(const std::string& expanded_name, const Resources& resources);
 
-// Counts the hits and misses in ccache's log. Nothing where nothing went through it.
-std::optional<CacheUse> read_ccache_log(const Workspace& workspace);
-
 }  // namespace felloe::jobs

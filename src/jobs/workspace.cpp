@@ -1,5 +1,7 @@
 #include "jobs/workspace.hpp"
 
+#include "base/file_status.hpp"
+#include "base/interrupt.hpp"
 #include "store/cache.hpp"
 #include "store/sharing.hpp"
 #include "store/tree.hpp"
@@ -7,7 +9,7 @@
 
 namespace felloe::jobs {
 
-Workspace::Workspace(WorkspaceOptions options) : options_(std::move(options)) {
+Workspace::Workspace(WorkspaceOptions options) : options_(std::move(options)), opened_(time_now()) {
   if (is_lasting()) {
     open_lasting_folder();
   } else {
@@ -16,6 +18,11 @@ Workspace::Workspace(WorkspaceOptions options) : options_(std::move(options)) {
 }
 
 Workspace::~Workspace() {
+  try {
+    if (spare_ && !options_.keep && !interrupted()) spare_->hand_on();
+  } catch (const std::exception&) {
+    // The next job then writes its own copy.
+  }
   try {
     // The compilers' diagnostics have passed no mask, so they must not outlast the job.
     remove_tree(options_.keep || is_lasting() ? wrapper::failed_calls_file(folder_) : folder_);
@@ -45,6 +52,11 @@ void Workspace::make_own_folder() {
   }
   fs::create_directories(folder_);
   fs::permissions(folder_, fs::perms::owner_all);
+}
+
+void Workspace::reuse_source(const store::Tree& tree, const std::string& project) {
+  spare_.emplace(project, folder_, source());
+  spare_->check_out(tree);
 }
 
 void Workspace::clear() const {

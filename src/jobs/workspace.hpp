@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/file.hpp"
+#include "jobs/spare_checkout.hpp"
 #include "store/leases.hpp"
 
 namespace felloe::jobs {
@@ -31,6 +32,9 @@ class Workspace {
   // Whether `path` lies in the folder or in the source.
   bool holds(const fs::path& path) const;
 
+  std::int64_t opened() const { return opened_; }
+  // Makes the source hold `tree`, from the copy that an earlier job of that project has handed on.
+  void reuse_source(const store::Tree& tree, const std::string& project);
   // Removes all that is in the folder.
   void clear() const;
 
@@ -47,6 +51,8 @@ class Workspace {
   fs::path folder_;
   store::Leases leases_;
   std::optional<FileLock> lasting_lock_;
+  std::optional<SpareCheckout> spare_;
+  std::int64_t opened_;
 };
 
 }  // namespace felloe::jobs

@@ -83,6 +83,10 @@ Advice advise_for_conda(const std::vector<Need>& needs, const Situation& situati
       continue;
     }
     if (provider == nullptr) {
+      if (situation.has_open_sdk && need.kind != Kind::program) {
+        sentences.push_back(fmt::format(
+            "if {} is Apple's, name a copy of the macOS SDK in environment.sdk", short_name(need)));
+      }
       sentences.push_back(fmt::format(
           "felloe knows no package with {}; if it belongs to a library, add that library's "
           "conda-forge package to environment.packages, or build it in [dependencies]",

@@ -16,6 +16,7 @@ struct Situation {
   bool has_cuda = false;
   bool is_cross = false;
   bool conda_has_libraries = true;  // for the target
+  bool has_open_sdk = false;        // for macOS, with none of Apple's frameworks
 };
 
 struct Advice {

@@ -159,7 +159,9 @@ std::vector<Need> needs_in_diagnostics(std::string_view diagnostics) {
       {Kind::library, "cannot find -l", ": No such file"},   // GNU ld
       {Kind::library, "cannot find -l", ""},                 // gold, and an older ld
       {Kind::library, "unable to find library -l", ""},      // lld
-      {Kind::library, "library not found: ", ""}};           // mold
+      {Kind::library, "library not found for -l", ""},       // lld, for macOS
+      {Kind::library, "framework not found for -framework ", ""},
+      {Kind::library, "library not found: ", ""}};  // mold
   std::vector<Need> needs;
   for (const std::string& line : plain_lines(diagnostics)) {
     // GCC has the same words for a source file that does not exist, but names no line then.

@@ -168,6 +168,9 @@ Json to_json(const JobEntry& entry) {
             {"cores", entry.cores}};
   if (!entry.log.empty()) json["log"] = entry.log;
   if (entry.ccache) json["ccache"] = *entry.ccache;
+  if (!entry.ccache_misses.empty()) json["ccache_misses"] = entry.ccache_misses;
+  if (!entry.slowest_compiles.empty()) json["slowest_compiles"] = entry.slowest_compiles;
+  if (!entry.waited_for.empty()) json["waited_for"] = entry.waited_for;
   return json;
 }
 
@@ -181,6 +184,9 @@ void from_json(const Json& json, JobEntry& entry) {
   read_optional(json, "cores", entry.cores);
   read_optional(json, "log", entry.log);
   read_optional(json, "ccache", entry.ccache);
+  read_optional(json, "ccache_misses", entry.ccache_misses);
+  read_optional(json, "slowest_compiles", entry.slowest_compiles);
+  read_optional(json, "waited_for", entry.waited_for);
 }
 
 Json to_json(const RunRecord& record) {

@@ -43,6 +43,12 @@ struct CacheUse {
 };
 FELLOE_FIELDS(CacheUse, hits, misses)
 
+struct CompileTime {
+  std::string source;
+  double seconds = 0;
+};
+FELLOE_FIELDS(CompileTime, source, seconds)
+
 struct PackageRecord {
   std::string name, version;
   std::string build, sha256;  // only a conda package has these two
@@ -156,6 +162,9 @@ struct JobEntry {
   unsigned cores = 0;
   std::string log;  // empty where it never started
   std::optional<CacheUse> ccache;
+  Strings ccache_misses;  // which files, and why
+  std::vector<CompileTime> slowest_compiles;
+  std::string waited_for;  // of the jobs that had to end before it, the last one
 };
 Json to_json(const JobEntry& entry);
 void from_json(const Json& json, JobEntry& entry);

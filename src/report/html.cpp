@@ -148,6 +148,21 @@ std::string timeline(const RunSummary& run) {
   return html + "</table>\n";
 }
 
+std::string where_time_went(const RunSummary& run) {
+  const auto table = [](const char* id, const char* title, const std::string& rows) {
+    if (rows.empty()) return rows;
+    return fmt::format("{}<table id=\"{}\">{}</table>\n", element("h3", title), id, rows);
+  };
+  const auto row = [](const std::string& name, double seconds) {
+    return fmt::format("\n<tr>{}{}</tr>", element("td", name), figure(format_duration(seconds)));
+  };
+  std::string path, compiles;
+  for (const JobEntry& job : run.critical_path()) path += row(job.name, job.seconds);
+  for (const CompileTime& one : run.slowest_compiles()) compiles += row(one.source, one.seconds);
+  return table("critical-path", "Critical path", path) +
+         table("slowest", "Slowest compiles", compiles);
+}
+
 std::string sizes(const std::string& title, const std::vector<Share>& shares,
                   const std::string& kind) {
   if (shares.empty()) return "";
@@ -207,7 +222,7 @@ std::string to_html(const RunSummary& run) {
   if (std::ranges::all_of(run.builds, [](const auto& build) { return build.changes.empty(); }))
     html += element("p", "Set scan.last-release to see here what has changed since then.");
   for (const BuildSummary& build : run.builds) html += build_section(build);
-  return html + timeline(run) + "</body></html>\n";
+  return html + timeline(run) + where_time_went(run) + "</body></html>\n";
 }
 
 }  // namespace felloe::report

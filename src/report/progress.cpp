@@ -76,6 +76,11 @@ void Progress::changed(std::size_t index) {
   last_shown_ = terminal_width() == 0 ? engine::seconds_now() : 0;
 }
 
+void Progress::remark(const std::string& text) {
+  clear();
+  say(fmt::format("        {}\n", text));
+}
+
 std::string Progress::activity(std::size_t index) const {
   return fmt::format("{} ({}) {}", jobs_[index].name,
                      format_duration(engine::seconds_now() - outcomes_[index].started),

@@ -21,6 +21,8 @@ class Progress {
   ~Progress();
 
   void changed(std::size_t index);
+  // A line below that of the job that changed last.
+  void remark(const std::string& text);
   void tick();
 
  private:

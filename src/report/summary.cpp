@@ -178,6 +178,31 @@ std::string RunSummary::reused_jobs() const {
                      count_of(jobs.size(), "job"));
 }
 
+std::vector<JobEntry> RunSummary::critical_path() const {
+  std::vector<JobEntry> path;
+  auto job = std::ranges::max_element(
+      jobs, {}, [](const JobEntry& each) { return each.start + each.seconds; });
+  while (job != jobs.end()) {
+    if (job->seconds > 0) path.insert(path.begin(), *job);
+    // A job waits only for earlier ones.
+    const auto earlier = std::ranges::find(jobs.begin(), job, job->waited_for, &JobEntry::name);
+    job = earlier == job ? jobs.end() : earlier;
+  }
+  return path;
+}
+
+std::vector<CompileTime> RunSummary::slowest_compiles() const {
+  constexpr std::size_t most_shown = 10;
+  std::vector<CompileTime> all;
+  for (const JobEntry& job : jobs) {
+    for (const CompileTime& compile : job.slowest_compiles)
+      all.push_back({fmt::format("{}, in {}", compile.source, job.name), compile.seconds});
+  }
+  std::ranges::sort(all, std::greater{}, &CompileTime::seconds);
+  all.resize(std::min(all.size(), most_shown));
+  return all;
+}
+
 std::string RunSummary::compiler_cache() const {
   std::uint64_t hits = 0;
   std::uint64_t all = 0;

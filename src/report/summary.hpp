@@ -70,6 +70,10 @@ struct RunSummary {
   // "5 of 8 jobs", and "93% of 120 compiles" or "not used".
   std::string reused_jobs() const;
   std::string compiler_cache() const;
+  // The job that ended last and those that it had to wait for, as far as they ran, in their order.
+  std::vector<JobEntry> critical_path() const;
+  // Of all jobs, the slowest first. Each source is followed by the name of its job.
+  std::vector<CompileTime> slowest_compiles() const;
 };
 
 // "glibc 2.28, GLIBCXX_3.4.24", from what a test recorded.

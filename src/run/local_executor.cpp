@@ -66,6 +66,11 @@ void run_here(Run& run, const Execution& execution) {
                             {run.folder, execution.explain, execution.show_logs});
   const auto changed = [&](std::size_t job) {
     progress.changed(job);
+    if (execution.explain && run.outcomes[job].state == engine::State::done) {
+      for (const std::string& miss :
+           run.outcomes[job].result.facts.get<jobs::Facts>().ccache_misses)
+        progress.remark("ccache missed " + miss);
+    }
     if (execution.changed) execution.changed();
   };
   schedule(run, {.cores = execution.cores, .fail_fast = execution.fail_fast},

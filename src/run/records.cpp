@@ -127,8 +127,17 @@ JobResult result_of(engine::State state) {
   return JobResult::cancelled;
 }
 
+std::string waited_for(const Run& run, const engine::Job& job) {
+  std::vector<std::size_t> earlier = job.prerequisites();
+  earlier.insert(earlier.end(), job.after.begin(), job.after.end());
+  if (earlier.empty()) return "";
+  const auto end_of = [&](std::size_t other) { return run.outcomes[other].ended; };
+  return run.graph.jobs[std::ranges::max(earlier, {}, end_of)].name;
+}
+
 JobEntry job_entry(const Run& run, std::size_t index) {
   const engine::Outcome& outcome = run.outcomes[index];
+  const auto facts = outcome.state == engine::State::done ? facts_of(outcome) : jobs::Facts{};
   const engine::Job& job = run.graph.jobs[index];
   return {.name = job.name,
           .step = job.step,
@@ -138,7 +147,10 @@ JobEntry job_entry(const Run& run, std::size_t index) {
           .seconds = std::max(0.0, outcome.seconds()),
           .cores = outcome.cores,
           .log = outcome.attempts > 0 ? engine::log_of(run.folder, job).string() : "",
-          .ccache = ccache_use(outcome)};
+          .ccache = facts.ccache,
+          .ccache_misses = facts.ccache_misses,
+          .slowest_compiles = facts.slowest_compiles,
+          .waited_for = waited_for(run, job)};
 }
 
 BuildEntry build_entry(const Run& run, const Reports& reports, std::size_t build) {

@@ -186,6 +186,10 @@ void note_changes(const store::Tree& original, store::Tree& changed) {
 
 void restore(const store::Tree& tree, const fs::path& folder, const store::Tree& previous) {
   store::check_out(tree, folder, previous);
+  revive_repositories(tree, folder);
+}
+
+void revive_repositories(const store::Tree& tree, const fs::path& folder) {
   // Innermost first, since a repository looks into its submodules.
   for (auto item = tree.rbegin(); item != tree.rend(); ++item) {
     const std::string& name = item->first;

@@ -66,5 +66,7 @@ void note_changes(const store::Tree& original, store::Tree& changed);
 
 // Checks a saved snapshot out, as store::check_out does, with working git repositories.
 void restore(const store::Tree& tree, const fs::path& folder, const store::Tree& previous = {});
+// The second half of that, for a folder that holds the tree already.
+void revive_repositories(const store::Tree& tree, const fs::path& folder);
 
 }  // namespace felloe::source

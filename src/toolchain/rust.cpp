@@ -215,12 +215,17 @@ void Rust::install(const Request& request, Installation& installation, Variables
   make_cargo_home(request, variables);
   choose_build_folder(request, prefix, variables);
   // With a named target, the CPU level's flags stay away from the code that runs during the build.
-  if (is_cross(target) || code.cpu_level) variables["CARGO_BUILD_TARGET"] = triples.back();
+  // A universal wheel has two targets, which the backend names in turn.
+  if ((is_cross(target) || code.cpu_level) && !target.is_universal)
+    variables["CARGO_BUILD_TARGET"] = triples.back();
   if (is_cross(target)) add_cross_variables(request, variables);
+  Strings for_maturin;
+  if (target.is_universal) for_maturin.emplace_back("--target universal2-apple-darwin");
   if (code.type == recipe::BuildType::debug) {
-    variables["MATURIN_PEP517_ARGS"] = "--profile dev";
+    for_maturin.emplace_back("--profile dev");
     variables["SETUPTOOLS_RUST_CARGO_PROFILE"] = "dev";
   }
+  if (!for_maturin.empty()) variables["MATURIN_PEP517_ARGS"] = join(for_maturin, " ");
 }
 
 }  // namespace felloe::toolchain

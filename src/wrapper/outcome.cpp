@@ -4,6 +4,7 @@
 
 #include "base/file.hpp"
 #include "base/file_status.hpp"
+#include "base/hash.hpp"
 
 namespace felloe::wrapper {
 namespace {
@@ -90,6 +91,20 @@ std::string python_of_headers(const Call& call, const fs::path& folder) {
   return "";
 }
 
+std::string source_digest(const fs::path& source) {
+  return is_file(source) ? sha256_of_file(source).hex() : "";
+}
+
+// The job's folder has another name each time, and is in no key of ccache's.
+std::string flags_digest(const Call& call, const Settings& settings, const fs::path& work_folder) {
+  Sha256 hash;
+  hash.field(settings.compiler.string());
+  for (const Strings* words : {&call.before, &call.arguments, &call.after}) {
+    for (const std::string& word : *words) hash.field(replace_all(word, work_folder.string(), ""));
+  }
+  return hash.finish().hex();
+}
+
 // Whole lines are kept, so that a secret is not cut in two and then missed by the mask.
 std::string shorten(std::string_view text) {
   constexpr std::size_t end_size = 16'000;
@@ -102,7 +117,8 @@ std::string shorten(std::string_view text) {
 }  // namespace
 
 std::vector<MadeFile> files_made_by(const Call& call, const Settings& settings,
-                                    const fs::path& folder) {
+                                    const Surroundings& surroundings, std::int64_t began) {
+  const fs::path& folder = surroundings.current_folder;
   std::vector<MadeFile> made;
   if (call.product == Product::nothing || call.is_check) return made;
   const auto add = [&](const std::string& output, const Strings& sources) {
@@ -117,7 +133,10 @@ std::vector<MadeFile> files_made_by(const Call& call, const Settings& settings,
          .code = call.code,
          .linked = linked_marks(call, folder),
          .ended = time_now(),
-         .python = sources.empty() ? "" : python_of_headers(call, folder)});
+         .python = sources.empty() ? "" : python_of_headers(call, folder),
+         .seconds = static_cast<double>(time_now() - began) / one_second,
+         .source_digest = sources.empty() ? "" : source_digest(folder / sources[0]),
+         .flags_digest = flags_digest(call, settings, surroundings.work_folder)});
   };
   if (!call.output.empty()) {
     add(call.output, call.sources);

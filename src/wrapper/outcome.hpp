@@ -5,9 +5,10 @@
 
 namespace felloe::wrapper {
 
-// `folder` is the one that the call ran in. A check of the configuration gives no record.
+// A check of the configuration gives no record.
 std::vector<MadeFile> files_made_by(const Call& call, const Settings& settings,
-                                    const fs::path& folder);
+                                    const Surroundings& surroundings, std::int64_t began);
+// `folder` is the one that the call ran in.
 
 FailedCall failure_of(const Call& call, const fs::path& folder, std::string_view diagnostics);
 

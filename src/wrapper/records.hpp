@@ -48,8 +48,11 @@ struct MadeFile {
   std::vector<FileMark> linked;  // objects, members of archives, and shared libraries
   std::int64_t ended = 0;        // as time_now() gives it
   std::string python;            // such as "3.12", where its sources were given Python's headers
+  double seconds = 0;
+  std::string source_digest, flags_digest;  // to tell later why ccache missed
 };
-FELLOE_FIELDS(MadeFile, path, fingerprint, product, compiler, sources, code, linked, ended, python)
+FELLOE_FIELDS(MadeFile, path, fingerprint, product, compiler, sources, code, linked, ended, python,
+              seconds, source_digest, flags_digest)
 
 struct FailedCall {
   Product product = Product::nothing;

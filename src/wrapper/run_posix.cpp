@@ -12,6 +12,7 @@
 
 #include "base/error.hpp"
 #include "base/file.hpp"
+#include "base/file_status.hpp"
 #include "base/os/spawn_posix.hpp"
 #include "wrapper/ccache.hpp"
 #include "wrapper/outcome.hpp"
@@ -168,10 +169,11 @@ Call plan_or_note_refusal(Settings settings, const Strings& words,
                                  const Surroundings& surroundings) {
   const fs::path& work_folder = surroundings.work_folder;
   const int file = isatty(STDERR_FILENO) != 0 ? -1 : open_nameless_file(work_folder / "tmp");
+  const std::int64_t began = time_now();
   const int status = run_to_end(program, file);
   std::string said = file < 0 ? "" : read_from_start(file);
   if (status == 0) {
-    for (const MadeFile& made : files_made_by(call, settings, surroundings.current_folder))
+    for (const MadeFile& made : files_made_by(call, settings, surroundings, began))
       append_to(made_files_file(work_folder), compact_json(made) + "\n");
   } else {
     if (!call.code.native_flags.empty()) {

@@ -232,9 +232,8 @@ def use_pyo3(project, backend):
 
 @pytest.mark.full
 @pytest.mark.needs("delocate", "llvm")
-@pytest.mark.parametrize(
-    ("backend", "arch"), [("maturin", "universal2"), ("setuptools-rust", "arm64")]
-)
+@pytest.mark.parametrize("backend", BACKEND_TABLES)
+@pytest.mark.parametrize("arch", ["arm64", "universal2"])
 def test_pyo3_for_macos(project, tmp_path, backend, arch):
     use_pyo3(project, backend)
     crates = debian_crates("librust-pyo3-dev")

@@ -1,0 +1,112 @@
+"""Times the builds of small real projects, where felloe's own work is most of the wait. It prints
+the second table of builds in docs/performance.md."""
+
+import argparse
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from build import PYTHONS, ROOT, Command, Timing, sdists, timed
+
+Row = tuple[str, str, bool]
+
+
+class Bench:
+    def __init__(self, program: Path, work: Path, cache: Path) -> None:
+        self.program, self.work, self.cache = program, work, cache
+        self.ccache = work / "ccache"
+
+    def fetch(self, requirement: str, name: str) -> Path:
+        sdists.download(requirement, self.work, unpack_to=self.work / name)
+        return self.work / name
+
+    def build(self, what: str, project: Path, pythons: list[str], *more: str) -> Timing:
+        command: Command = [self.program, "build", project, "-o", self.work / "out", *more]
+        command = [*command, "--python", ",".join(pythons)]
+        return timed(what, [command], FELLOE_CACHE_DIR=str(self.cache), CCACHE_DIR=str(self.ccache))
+
+    def build_cold(self, what: str, project: Path, pythons: list[str]) -> Timing:
+        """The tools and the requirements are installed, and ccache is empty."""
+        command: Command = [self.program, "lock", project, "--python", ",".join(pythons)]
+        timed("installing the tools", [command], FELLOE_CACHE_DIR=str(self.cache))
+        shutil.rmtree(self.ccache, ignore_errors=True)
+        (project / "cold.txt").write_text(str(self.work))
+        return self.build(what, project, pythons)
+
+    def edit(self, what: str, project: Path, file: str, pythons: list[str]) -> Timing:
+        with (project / file).open("a") as source:
+            source.write(f"int added_{source.tell()}(void) {{ return 1; }}\n")
+        return self.build(what, project, pythons)
+
+
+def setuptools(bench: Bench) -> Row:
+    cold = bench.build_cold("fastavro", bench.fetch("fastavro==1.12.1", "fastavro"), ["3.12"])
+    busy = cold.cpu / cold.wall
+    result = f"{cold.wall:.0f} s, {busy:.1f} cores busy (at least 1.6)"
+    return "fastavro, cold, one Python", result, busy >= 1.6
+
+
+def cmake(bench: Bench) -> Row:
+    project = bench.fetch("soxr==1.0.0", "soxr")
+    cold = bench.build_cold("soxr", project, PYTHONS)
+    changed = bench.edit("one line changed", project, "libsoxr/src/data-io.c", PYTHONS)
+    lead = cold.wall / changed.wall
+    result = f"{changed.wall:.1f} s against {cold.wall:.1f} s: {lead:.1f}× faster (at least 5×)"
+    return "soxr, one line changed, against its cold matrix of four", result, lead >= 5
+
+
+def tree(bench: Bench) -> Row:
+    costs = []
+    for files in (0, 100_000):
+        top = bench.work / f"repository-{files}"
+        project = bench.fetch("markupsafe==3.0.4", f"{top.name}/package")
+        for number in range(files):
+            file = top / f"other/{number // 100}/{number}.txt"
+            file.parent.mkdir(parents=True, exist_ok=True)
+            file.write_text(f"{number}\n" * 200)
+        git = ["git", "-c", "user.name=Bench", "-c", "user.email=bench@example.org"]
+        for step in ("init -q", "config gc.auto 0", "add -A", "commit -qm All"):
+            subprocess.run([*git, *step.split()], cwd=top, check=True)
+        bench.build("the first build", project, ["3.12"])
+        edit = "src/markupsafe/_speedups.c"
+        costs.append(bench.edit(f"one edit beside {files} files", project, edit, ["3.12"]).cpu)
+    growth = costs[1] / costs[0]
+    result = f"{costs[1]:.1f} s of CPU against {costs[0]:.1f} s: {growth:.1f}× (at most 3×)"
+    return "markupsafe, one edit beside 100,000 files, against none", result, growth <= 3
+
+
+def small(bench: Bench) -> Row:
+    project = bench.fetch("markupsafe==3.0.4", "small")
+    ours = bench.build_cold("markupsafe", project, ["3.12"])
+    build: Command = ["uv", "build", "--wheel", "--python", sys.executable, project]
+    repair: Command = ["sh", "-c", 'auditwheel repair -w "$1/out" "$1"/dist/*.whl', "sh", project]
+    timed("filling uv's cache", [build])
+    shutil.rmtree(project / "build")
+    theirs = timed("uv build and auditwheel", [build, repair])
+    result = f"{ours.wall:.1f} s against {theirs.wall:.1f} s (no slower)"
+    return "markupsafe, against `uv build` and auditwheel", result, ours.wall <= theirs.wall
+
+
+def main() -> int:
+    workloads = {each.__name__: each for each in (setuptools, cmake, tree, small)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    program = os.environ.get("FELLOE", ROOT / "build/release/felloe")
+    parser.add_argument("--felloe", type=Path, default=program)
+    parser.add_argument("--cache", type=Path, help="a cache that has the tools already")
+    parser.add_argument("--only", choices=workloads, action="append")
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder:
+        cache = options.cache or Path(folder, "cache")
+        bench = Bench(options.felloe.resolve(), Path(folder), cache)
+        rows = [workloads[name](bench) for name in options.only or workloads]
+    print("| Build | Result (target) |\n|---|---|")
+    for name, result, _ in rows:
+        print(f"| {name} | {result} |")
+    return 0 if all(is_met for _, _, is_met in rows) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,142 @@
+#include "jobs/spare_checkout.hpp"
+
+#include <thread>
+
+#include "base/file.hpp"
+#include "base/file_status.hpp"
+#include "base/hash.hpp"
+#include "store/leases.hpp"
+#include "store/sharing.hpp"
+
+namespace felloe::jobs {
+namespace {
+
+using Kind = store::TreeEntry::Kind;
+
+// As many as the jobs of one project that are likely to run at once.
+constexpr unsigned most_copies = 4;
+constexpr std::string_view nul("\0", 1);
+
+std::string status_of(const fs::path& file) {
+  return file_status(file).value_or(FileStatus{}).signature();
+}
+
+// A rename succeeds for one process alone, so the copies need no lock. It fails between file
+// systems, as with a scratch folder or a container, and the job then writes all of its files.
+bool try_rename(const fs::path& from, const fs::path& to) {
+  std::error_code error;
+  fs::rename(from, to, error);
+  return !error;
+}
+
+}  // namespace
+
+SpareCheckout::SpareCheckout(const std::string& project, fs::path work, fs::path folder)
+    : name_("source-" + store::short_key(project)),
+      work_(std::move(work)),
+      folder_(std::move(folder)),
+      time_(time_now()) {}
+
+fs::path SpareCheckout::entry(unsigned number) const {
+  return store::personal_entry("kept", fmt::format("{}-{}", name_, number));
+}
+
+// The list has NUL-separated fields: a hash of the rest, the time, and four for each file.
+void SpareCheckout::take() {
+  const fs::path taken = work_ / "spare";
+  for (unsigned number = 0; number < most_copies && !fs::exists(taken); ++number)
+    try_rename(entry(number), taken);
+  const std::string list = fs::exists(taken / "list") ? read_file(taken / "list") : "";
+  const auto sealed = split_once(list, nul);
+  if (sealed && sealed->first == sha256(sealed->second).hex() &&
+      try_rename(taken / "files", folder_)) {
+    const Strings fields = split(sealed->second, nul);
+    time_ = std::stoll(fields[0]);
+    for (std::size_t i = 1; i + 3 < fields.size(); i += 4) {
+      const File file{{static_cast<Kind>(fields[i + 1][0]), fields[i + 2]}, fields[i + 3]};
+      files_.emplace_hint(files_.end(), fields[i], file);
+    }
+  }
+  remove_tree(taken);
+}
+
+bool SpareCheckout::remove_changed(const std::string& folder,
+                                   std::map<std::string, File>& unchanged) {
+  bool is_used = false;
+  const std::vector<fs::directory_entry> children{fs::directory_iterator(folder_ / folder), {}};
+  for (const fs::directory_entry& child : children) {
+    const std::string name = folder + child.path().filename().string();
+    bool stays = false;
+    if (!child.is_symlink() && child.is_directory()) {
+      const bool is_as_made = child.status().permissions() == fs::status(folder_).permissions();
+      stays = is_as_made && remove_changed(name + "/", unchanged);
+    } else if (auto known = files_.extract(name)) {
+      const File& file = known.mapped();
+      stays = child.is_symlink()
+                  ? file.entry.kind == Kind::link && fs::read_symlink(child) == file.entry.content
+                  : status_of(child) == file.status;
+      if (stays) unchanged.insert(std::move(known));
+    }
+    if (!stays) remove_tree(child);
+    is_used = is_used || stays;
+  }
+  return is_used;
+}
+
+void SpareCheckout::keep_only_unchanged() {
+  // A new folder shows the permissions that all of them must have.
+  const fs::path sample = work_ / "spare";
+  fs::create_directory(sample);
+  const fs::file_status as_made = fs::status(sample);
+  fs::remove(sample);
+  const fs::file_status now = fs::symlink_status(folder_);
+  std::map<std::string, File> unchanged;
+  if (fs::is_directory(now) && now.permissions() == as_made.permissions()) {
+    remove_changed("", unchanged);
+  } else {
+    remove_tree(folder_);
+  }
+  files_ = std::move(unchanged);
+}
+
+void SpareCheckout::check_out(const store::Tree& tree) {
+  remove_tree(folder_);
+  take();
+  std::erase_if(files_, [&](const auto& item) {
+    const auto wanted = tree.find(item.first);
+    return wanted == tree.end() || wanted->second != item.second.entry;
+  });
+  keep_only_unchanged();
+  store::Tree lacking;
+  for (const auto& item : tree) {
+    if (!files_.contains(item.first)) lacking.insert(lacking.end(), item);
+  }
+  store::check_out(lacking, folder_);
+  for (const auto& [name, entry] : lacking) {
+    if (entry.is_blob()) set_modified(folder_ / name, time_);
+    if (entry.kind != Kind::folder)
+      files_[name] = {entry, entry.is_blob() ? status_of(folder_ / name) : ""};
+  }
+  // A file system's clock moves in ticks, and a change must fall into a later one to be seen.
+  std::this_thread::sleep_for(std::chrono::milliseconds(20));
+}
+
+void SpareCheckout::hand_on() {
+  // What the job wrote may hold a secret, so it does not wait in the cache.
+  keep_only_unchanged();
+  Strings fields{std::to_string(time_)};
+  for (const auto& [name, file] : files_) {
+    extend(fields, {name, std::string(1, static_cast<char>(file.entry.kind)), file.entry.content,
+                    file.status});
+  }
+  const std::string list = join(fields, nul);
+  const fs::path given = work_ / "spare";
+  write_file(given / "list", sha256(list).hex() + '\0' + list);
+  if (!try_rename(folder_, given / "files")) return;
+  for (unsigned number = 0; number < most_copies && fs::exists(given); ++number) {
+    store::make_shared_folder(entry(number).parent_path());
+    try_rename(given, entry(number));
+  }
+}
+
+}  // namespace felloe::jobs
