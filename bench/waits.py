@@ -11,6 +11,8 @@ from pathlib import Path
 
 from build import PYTHONS, ROOT, Command, Timing, sdists, timed
 
+# A project's own settings for cibuildwheel may name many.
+ONE_PLATFORM = ["--platform", "manylinux_2_28_x86_64"]
 Row = tuple[str, str, bool]
 
 
@@ -23,14 +25,21 @@ class Bench:
         sdists.download(requirement, self.work, unpack_to=self.work / name)
         return self.work / name
 
-    def build(self, what: str, project: Path, pythons: list[str], *more: str) -> Timing:
-        command: Command = [self.program, "build", project, "-o", self.work / "out", *more]
-        command = [*command, "--python", ",".join(pythons)]
+    def build(self, what: str, project: Path, pythons: list[str]) -> Timing:
+        command: Command = [self.program, "build", project, "-o", self.work / "out"]
+        command = [*command, "--python", ",".join(pythons), *ONE_PLATFORM]
         return timed(what, [command], FELLOE_CACHE_DIR=str(self.cache), CCACHE_DIR=str(self.ccache))
 
     def build_cold(self, what: str, project: Path, pythons: list[str]) -> Timing:
         """The tools and the requirements are installed, and ccache is empty."""
-        command: Command = [self.program, "lock", project, "--python", ",".join(pythons)]
+        command: Command = [
+            self.program,
+            "lock",
+            project,
+            "--python",
+            ",".join(pythons),
+            *ONE_PLATFORM,
+        ]
         timed("installing the tools", [command], FELLOE_CACHE_DIR=str(self.cache))
         shutil.rmtree(self.ccache, ignore_errors=True)
         (project / "cold.txt").write_text(str(self.work))

@@ -193,7 +193,9 @@ jobs:
     env:
       BUILDS: ${{ matrix.builds }}
       GROUP: ${{ matrix.group }}
+%unless imports
       STAGES: ${{ matrix.stages }}
+%end
     steps:
       %include github_setup.yml
 %unless store

@@ -109,7 +109,9 @@ class Test:
         if not self.plan["setup"]:
             return
         if os.name == "nt":
-            self.result["warnings"].append("environment.setup did not run, as it is for a POSIX shell")
+            self.result["warnings"].append(
+                "environment.setup did not run, as it is for a POSIX shell"
+            )
             return
         listing = self.folder / "variables.json"
         write = "import json, os, sys; json.dump(dict(os.environ), open(sys.argv[1], 'w'))"
@@ -122,11 +124,17 @@ class Test:
         """A failure of the requirements is this machine's, and not the wheel's."""
         pip = [self.python, "-m", "pip", "install", "--quiet", "--disable-pip-version-check"]
         requirements = self.project / "felloe-requirements.txt"
-        requirements.write_text("\n".join(map(self.expand, self.plan["requires"])), encoding="utf-8")
+        requirements.write_text(
+            "\n".join(map(self.expand, self.plan["requires"])), encoding="utf-8"
+        )
         extras = f"[{','.join(self.plan['extras'])}]" if self.plan["extras"] else ""
         wanted = [self.wheels[0] + extras, *self.wheels[1:], "-r", str(requirements)]
         try:
-            self.run("making a virtual environment", [sys.executable, "-m", "venv", str(self.venv)], self.folder)
+            self.run(
+                "making a virtual environment",
+                [sys.executable, "-m", "venv", str(self.venv)],
+                self.folder,
+            )
             self.run("installing the requirements", [*pip, *wanted], self.project)
         except TestError as error:
             sys.exit(f"error: {error}, so there is no result")
@@ -160,7 +168,11 @@ class Test:
         self.check_installed(what)
 
     def installed_path(self, path: str) -> str:
-        for mark, folder in (("{site}/", self.site), ("{venv}/bin/", self.programs), ("{venv}/", self.venv)):
+        for mark, folder in (
+            ("{site}/", self.site),
+            ("{venv}/bin/", self.programs),
+            ("{venv}/", self.venv),
+        ):
             if path.startswith(mark):
                 return str(folder / path[len(mark) :])
         return path
@@ -182,7 +194,9 @@ class Test:
         self.source_setup()
         self.install()
         self.run_script("describe_runtime.py", self.folder / "runtime.json")
-        self.result["runtime"] = json.loads((self.folder / "runtime.json").read_text(encoding="utf-8"))
+        self.result["runtime"] = json.loads(
+            (self.folder / "runtime.json").read_text(encoding="utf-8")
+        )
         self.run_commands("before")
         for plan in self.plan["loading"]:
             self.check_loading(plan)
@@ -192,7 +206,9 @@ class Test:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("-o", "--output", type=Path, default=Path(), metavar="DIR", help="for the result")
+    parser.add_argument(
+        "-o", "--output", type=Path, default=Path(), metavar="DIR", help="for the result"
+    )
     parser.add_argument("--python", action="store_true", help="only print which Python it needs")
     options = parser.parse_args()
     path = Path(sys.argv[0])

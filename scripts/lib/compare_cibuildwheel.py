@@ -36,7 +36,7 @@ def compare(folder: Path, system: str) -> tuple[str, bool]:
     ours = plan(folder, system)
     if not ours:
         return "none", True
-    names = [re.sub(r"linux[\d_]*\d_", "linux_", build["id"]) for build in ours["builds"]]
+    names = [re.sub(r"(linux|macosx)[\d_]*\d_", r"\1_", build["id"]) for build in ours["builds"]]
     with tempfile.TemporaryDirectory() as scratch:
         recipe = Path(scratch, "felloe.toml")
         run(folder, system, os.environ["FELLOE"], "init", "-o", recipe)
@@ -54,12 +54,12 @@ def main() -> int:
     parser.add_argument("--work", type=Path, metavar="DIR", help="keep the sdists here")
     options = parser.parse_args()
     good = True
-    print("| Project | Linux | Windows | Stops a build |\n" + "|---" * 4 + "|")
+    print("| Project | Linux | macOS | Windows | Stops a build |\n" + "|---" * 5 + "|")
     with tempfile.TemporaryDirectory(prefix="felloe-compare-") as scratch:
         for requirement in re.findall(r"^[^#\n]+", PROJECTS.read_text(), re.M):
             folder = Path(scratch, requirement)
             sdists.download(requirement, options.work or Path(scratch), folder)
-            compared = [compare(folder, system) for system in ("linux", "windows")]
+            compared = [compare(folder, system) for system in ("linux", "macos", "windows")]
             cells = [cell for cell, _ in compared]
             good = good and all(same for _, same in compared)
             recipe = run(folder, "linux", os.environ["FELLOE"], "init", "-o", "-").stdout

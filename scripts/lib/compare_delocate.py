@@ -19,6 +19,7 @@ from compare_audit import download
 sys.path.append(str(Path(__file__).resolve().parents[2] / "tests/e2e"))
 
 WHEELS = Path(__file__).with_name("macos_wheels.txt")
+LINK = re.compile(rb"@loader_path/(?:[\w.]+/)*([\w.+-]+)\0")
 
 
 @dataclass
@@ -30,18 +31,24 @@ class Result:
 
 
 def take_apart(wheel: Path, libraries: Path, folder: Path) -> Path:
-    """The modules keep their links, which the tools then resolve through DYLD_LIBRARY_PATH."""
+    """The links then name a folder that is gone, and the tools look in DYLD_LIBRARY_PATH."""
     from archives import record_hash, write_zip
+
+    def to_outside(link: re.Match[bytes]) -> bytes:
+        if not any(name.endswith(".dylibs/" + link[1].decode()) for name in archive.namelist()):
+            return link[0]
+        return (b"/gone/" + link[1]).ljust(len(link[0]), b"\0")
 
     members = {}
     with zipfile.ZipFile(wheel) as archive:
         for name in archive.namelist():
             if name.endswith(("/", "-info/RECORD")):
                 continue
+            data = LINK.sub(to_outside, archive.read(name))
             if Path(name).parent.name.endswith(".dylibs"):
-                (libraries / Path(name).name).write_bytes(archive.read(name))
+                (libraries / Path(name).name).write_bytes(data)
             else:
-                members[name] = archive.read(name)
+                members[name] = data
     record = next(name for name in members if name.endswith(".dist-info/WHEEL"))[:-5] + "RECORD"
     rows = [f'"{name}",{record_hash(data)},{len(data)}\n' for name, data in members.items()]
     members[record] = "".join([*rows, f"{record},,\n"]).encode()
@@ -72,7 +79,9 @@ def timed(command: list[str | Path], variables: dict[str, str]) -> float:
 
 
 def differences(ours: Result, theirs: Result) -> list[str]:
-    found = [f"tags {ours.tags} and {theirs.tags}"] if ours.tags != theirs.tags else []
+    # Beside a universal2 tag, felloe keeps those for single processors, and delocate drops them.
+    tags = {tag for tag in ours.tags if tag.endswith("universal2")} or ours.tags
+    found = [f"tags {ours.tags} and {theirs.tags}"] if tags != theirs.tags else []
     for name in sorted(ours.links.keys() | theirs.links.keys()):
         if differing := ours.links.get(name, {"absent"}) ^ theirs.links.get(name, {"absent"}):
             found.append(f"{name}: {sorted(differing)}")
@@ -87,6 +96,7 @@ def compare(line: str, downloads: Path, scratch: Path) -> tuple[bool, float, flo
     wheel = take_apart(download(line, downloads), libraries, scratch)
     path = f"{apple_tools()}:{os.environ['PATH']}"
     variables = {**os.environ, "PATH": path, "DYLD_LIBRARY_PATH": str(libraries)}
+    variables["FELLOE_CACHE_DIR"] = str(scratch / "cache")
     our_time = timed([os.environ["FELLOE"], "repair", "-w", ours, wheel], variables)
     their_time = timed(["delocate-wheel", "-w", theirs, wheel], variables)
     result = read_result(ours)
@@ -104,8 +114,8 @@ def main(downloads: Path) -> int:
         with tempfile.TemporaryDirectory() as scratch:
             rows.append(compare(line, downloads, Path(scratch)))
     agreed, ours, theirs = map(sum, zip(*rows, strict=True))
-    print(f"{agreed} of {len(rows)} agree; {ours:.1f} s against {theirs:.1f} s")
-    return int(agreed != len(rows))
+    print(f"{agreed} of {len(rows)} agree; {ours:.1f} s against {theirs:.1f} s (at least 10×)")
+    return int(agreed != len(rows) or theirs < 10 * ours)
 
 
 if __name__ == "__main__":

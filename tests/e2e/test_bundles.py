@@ -12,7 +12,6 @@ from rigs import conda_prefix
 from rigs.arm import ARM_MACHINE
 
 
-
 class Trip:
     """A run whose test has not passed, in a shared store."""
 

@@ -50,6 +50,11 @@ match.tools = "msvc"
 environment.kind = "host"
 """
 
+MACOS = """
+matrix.platform = ["macosx_11_0_arm64", "macosx_10_13_x86_64", "musllinux_1_2", "manylinux_2_28_s390x"]
+publish.repository = "pypi"
+"""
+
 
 def generate(project, service, *more, **options):
     return project.felloe("ci", service, *more, cwd=project.folder, **options)
@@ -64,6 +69,8 @@ def test_the_files_pass_the_services_checks(project, tmp_path, service):
         (AWKWARD + MATRIX + POOLS, ["--set", "build.env.A=$(b) ${{ c }}\n'd'"]),
         ('publish.index = "s3://wheels"\n' + MATRIX, ["--store", "s3://runs/demo"]),
         (WINDOWS, ["--store", "s3://runs/demo", "--set", "ci.aws-role=arn:aws:iam::1:role/a"]),
+        (MACOS, []),
+        (MACOS, ["--store", "s3://runs/demo"]),
         (f"ci.felloe = 'https://example.org/a.whl#sha256={'0' * 64}'", []),
     ]
     files = [tmp_path / f"{number}.yml" for number in range(len(cases))]

@@ -11,7 +11,7 @@ import pytest
 
 from conftest import ROOT
 from manual import blocks
-from projects import use_backend
+from projects import expects, use_backend
 from rigs import conda_prefix, run
 from rigs.ci import SERVICES, GitHub
 from rigs.indexes import file_server, pypiserver
@@ -106,6 +106,32 @@ def test_the_steps_lead_from_a_checkout_to_an_index(project, tmp_path, service):
     assert {"github": "::group::test ", "azure": "##[group]test "}[service] in pipeline.log
     assert passed(pipeline("release/1", 2, earlier=1)) == ["felloe", "test"], pipeline.log
     assert "  | the tool ran\n" in pipeline.log
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("service", SERVICES)
+def test_a_runner_without_felloe_decides_through_a_bundle(project, tmp_path, service):
+    pack_felloe(project, project.folder / "tools/felloe.whl")
+    python = "{}.{}".format(*sys.version_info)
+
+    def recipe(answer):
+        project.recipe(
+            f'matrix = {{ platform = "manylinux_2_34", python = "{python}" }}',
+            'environment.kind = "host"',
+            'ci = { felloe = "tools/felloe.whl", test-runner = "others" }',
+            f'publish = {{ index = "{tmp_path}/index", branches = "release/*" }}',
+            expects(answer),
+        )
+
+    recipe(41)
+    pipeline = pipeline_of(project, tmp_path, service)
+    assert "publish" not in passed(pipeline("release/1", 1))
+    assert "test.command exited with code 1" in pipeline.log
+    recipe(42)
+    project.commit()
+    assert "publish" in passed(pipeline("release/1", 2)), pipeline.log
+    assert "its commands passed" in pipeline.log
+    assert published(tmp_path) == ["cpu"]
 
 
 @pytest.mark.full

@@ -139,7 +139,7 @@ def test_explain_says_why_ccache_missed_and_the_report_where_the_time_went(proje
     assert why("--set", "build.env.CFLAGS=-O1") == "the compiler or its flags changed"
 
     project.felloe("report", project.out)
-    page = (project.out / "report.html").read_text()
+    page = (project.out / "records/report.html").read_text()
     path, slowest = page.split('id="critical-path"')[1].split('id="slowest"')
     places = [path.index(f"<td>{step} cp312") for step in ("compile", "finish", "scan", "test")]
     assert places == sorted(places)

@@ -139,7 +139,9 @@ def test_a_damaged_binary_is_named(felloe, tmp_path):
 
 @pytest.mark.needs("delocate", "conda")
 def test_two_wheels_merge_into_universal2(felloe, tmp_path):
-    halves = [Mac(tmp_path / arch, felloe, arch).repair("--no-sbom") for arch in ("arm64", "x86_64")]
+    halves = [
+        Mac(tmp_path / arch, felloe, arch).repair("--no-sbom") for arch in ("arm64", "x86_64")
+    ]
     felloe("merge", "-w", tmp_path / "ours", *halves)
     [ours] = tmp_path.glob("ours/*.whl")
     assert_delocate_is_satisfied(ours, tmp_path / "judged")
@@ -164,7 +166,9 @@ def test_differing_files_stop_a_merge(felloe, tmp_path):
 
 def test_scan_finds_a_symbol_that_nothing_supplies(felloe, tmp_path):
     mac = Mac(tmp_path, felloe)
-    source = "int PyLong_FromLong(); int lost(); int PyInit__core() { return PyLong_FromLong(lost()); }"
+    source = (
+        "int PyLong_FromLong(); int lost(); int PyInit__core() { return PyLong_FromLong(lost()); }"
+    )
     mac.files[CORE] = link(tmp_path / "loose.so", source).read_bytes()
     output = felloe("scan", mac.pack(), code=None).stdout
     assert "FE7035" in output

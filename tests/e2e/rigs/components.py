@@ -24,6 +24,7 @@ BASICS = Component(
 
 COMPONENTS = {
     "abi3info": Component(python="abi3info"),
+    "arm-compiler": Component("aarch64-linux-gnu-g++=g++-aarch64-linux-gnu"),
     "auditwheel": Component(python="auditwheel patchelf"),
     "build": Component(python="build"),
     "ccache": Component("ccache"),
@@ -77,6 +78,7 @@ COMPONENTS = {
     ),
     "strace": Component("strace"),
     "twine": Component(python="passlib pypiserver twine"),
+    "unearth": Component(python="unearth", marks=("network",)),
     # These tests share wine's prefix and server, and Windows' Python in felloe's cache.
     "wine": Component("wine /usr/lib/wine/wine64=wine64", group="wine"),
     "yaml": Component(python="pyyaml"),

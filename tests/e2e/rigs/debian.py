@@ -65,7 +65,9 @@ def unpack_sources(release, names, folder, members=()):
     with Archive(release, kind="deb-src") as archive:
         archive("source", "--download-only", *names)
         for name in names:
-            [tarball] = [f for f in archive.state.glob(f"{name}_*.orig.tar.*") if f.suffix != ".asc"]
+            [tarball] = [
+                f for f in archive.state.glob(f"{name}_*.orig.tar.*") if f.suffix != ".asc"
+            ]
             (folder / name).mkdir(parents=True)
             wanted = ["--wildcards", "--no-wildcards-match-slash", *members] if members else []
             run("tar", "xf", tarball, "--strip-components=1", "-C", folder / name, *wanted)

@@ -53,7 +53,11 @@ def build_musl_python(folder):
     python = ["--disable-test-modules", "--without-static-libpython", "--without-mimalloc"]
     for name, prefix, options in (
         ("zlib", libraries, ["--static"]),
-        ("libffi", libraries, ["--disable-shared", "--disable-docs", "--disable-multi-os-directory"]),
+        (
+            "libffi",
+            libraries,
+            ["--disable-shared", "--disable-docs", "--disable-multi-os-directory"],
+        ),
         ("python3.13", folder / "python", [*python, "--without-ensurepip", "OPT=-O0 -DNDEBUG"]),
     ):
         run("./configure", f"--prefix={prefix}", *options, cwd=sources / name, env=env)
@@ -84,7 +88,10 @@ def foreign_python(arch):
     architecture, release, version, family, libc = FOREIGN[arch]
 
     def make(folder):
-        parts = [f"python{version}-minimal", *(f"libpython{version}-{p}" for p in ("minimal", "stdlib", "dev"))]
+        parts = [
+            f"python{version}-minimal",
+            *(f"libpython{version}-{p}" for p in ("minimal", "stdlib", "dev")),
+        ]
         unpacked = folder / "unpacked"
         unpack_packages(release, architecture, [*parts, "libexpat1", "zlib1g", "libffi8"], unpacked)
         prefix = folder / "python"
@@ -130,7 +137,9 @@ def openmp_source():
     """LLVM's folders `openmp` and `cmake`, of the release that felloe would download."""
     name = "llvm-toolchain-19"
     members = ["*/openmp", "*/cmake"]
-    return kept_folder(name, lambda folder: unpack_sources("trixie", [name], folder, members)) / name
+    return (
+        kept_folder(name, lambda folder: unpack_sources("trixie", [name], folder, members)) / name
+    )
 
 
 class QuietHandler(http.server.SimpleHTTPRequestHandler):
