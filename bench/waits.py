@@ -9,7 +9,10 @@ import sys
 import tempfile
 from pathlib import Path
 
-from build import PYTHONS, ROOT, Command, Timing, sdists, timed
+from build import PYTHONS, ROOT, Command, Timing, timed
+
+sys.path.insert(0, str(ROOT / "scripts/lib"))
+import sdists
 
 # A project's own settings for cibuildwheel may name many.
 ONE_PLATFORM = ["--platform", "manylinux_2_28_x86_64"]

@@ -55,7 +55,7 @@ def describe_machine() -> None:
     platform.uname = lambda: platform.uname_result(*uname)
     platform.processor = lambda: target["machine"]
     if target["macos"]:
-        sys.platform = "darwin"  # type: ignore[assignment]
+        sys.platform = "darwin"
         platform.mac_ver = lambda *_: (target["macos"], ("", "", ""), target["machine"])
 
 

@@ -8,6 +8,7 @@ runs as it would without this module.
 from __future__ import annotations
 
 import functools
+import importlib
 import os
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from typing import Any, Callable
@@ -107,13 +108,11 @@ class Extensions:
 
 def install(jobs: int) -> None:
     # Since setuptools has been imported, these are its own copies.
-    from distutils.ccompiler import CCompiler
-    from distutils.command.build_ext import build_ext
-
-    from setuptools.extension import Library
-
+    compiler_class = importlib.import_module("distutils.ccompiler").CCompiler
+    build_ext = importlib.import_module("distutils.command.build_ext").build_ext
+    library_class = importlib.import_module("setuptools.extension").Library
     pool = ThreadPoolExecutor(jobs)
-    compile_in_turn, build_in_turn = CCompiler.compile, build_ext._build_extensions_serial
+    compile_in_turn, build_in_turn = compiler_class.compile, build_ext._build_extensions_serial
 
     @functools.wraps(compile_in_turn)
     def compile_sources(compiler: Any, *arguments: Any, **options: Any) -> Any:
@@ -131,11 +130,11 @@ def install(jobs: int) -> None:
             and getattr(compiler.compile, "__func__", None) is compile_sources
             and is_unchanged(compiler, "link_shared_object")
             and is_unchanged(command, "build_extension", "swig_sources")
-            and not any(isinstance(extension, Library) for extension in command.extensions)
+            and not any(isinstance(extension, library_class) for extension in command.extensions)
         ):
             Extensions(command, pool).build()
         else:
             build_in_turn(command)
 
-    CCompiler.compile = compile_sources
+    compiler_class.compile = compile_sources
     build_ext._build_extensions_serial = build_extensions

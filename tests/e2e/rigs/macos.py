@@ -38,7 +38,7 @@ def link(path, source, *flags, archs=("arm64",), oldest="11.0", name=None):
         ".dylib": ["-dylib", "-install_name", name or path],
     }.get(path.suffix, [])
     slices = [path.with_name(f"{path.name}.{arch}") for arch in archs]
-    for arch, file in zip(archs, slices):
+    for arch, file in zip(archs, slices, strict=True):
         run("clang", f"--target={arch}-apple-macos{oldest}", "-w", "-c", code, "-o", f"{file}.o")
         target = ["-arch", arch, "-platform_version", "macos", oldest, oldest]
         run(llvm_program("ld64.lld"), *target, *kind, f"{file}.o", system, *flags, "-o", file)
