@@ -327,9 +327,12 @@ def survey_other_commands(release):
     for system, platform in PLATFORMS.items():
         found[f"plan {system}"] = ask("plan", "--json", "--platform", platform)
     (release.project / "felloe.toml").unlink()
-    with (release.project / "pyproject.toml").open("a") as file:
-        file.write("[tool.cibuildwheel]\nbuild = 'cp312-*'\n")
+    pyproject = release.project / "pyproject.toml"
+    settings = pyproject.read_text() + "[tool.cibuildwheel]\nbuild = 'cp312-*'\n"
+    # With Rust the build for musl is left out, so that the field which says why has an entry.
+    pyproject.write_text(settings.replace("requires = [", 'requires = ["maturin", ', 1))
     found["plan cibuildwheel"] = ask("plan", "--json")
+    pyproject.write_text(settings)
     # An empty cache has no area to show.
     use_host(release)
     release("build", "--until", "environment")

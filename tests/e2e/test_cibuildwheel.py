@@ -1,6 +1,7 @@
 """cibuildwheel's settings in place of a recipe, and `felloe init`. cibuildwheel is the judge."""
 
 import json
+import re
 import subprocess
 import sys
 import textwrap
@@ -51,7 +52,7 @@ def test_the_same_builds_are_selected(project, text, env):
     wanted = theirs(project, env, "-m", "cibuildwheel", "--print-build-identifiers").split()
     plan = project.plan(env=env)
     assert sorted(plan["cibuildwheel"]["identifiers"]) == sorted(wanted)
-    made = [name.replace("_2_28", "").replace("_1_2", "") for name in settings(plan)]
+    made = [re.sub(r"linux_\d_\d+", "linux", name) for name in settings(plan)]
     assert sorted([*made, *plan["cibuildwheel"]["left_out"]]) == sorted(wanted)
 
 
@@ -100,7 +101,7 @@ print(json.dumps([[o.test_command, o.test_requires, o.config_settings] for o in 
 def test_the_same_values_win(project, env):
     configure(project, LAYERS)
     plan = settings(project.plan(*CONTAINERS, env=env))
-    names = [name.replace("_2_28", "").replace("_1_2", "") for name in plan]
+    names = [re.sub(r"linux_\d_\d+", "linux", name) for name in plan]
     wanted = json.loads(theirs(project, env, "-c", THEIR_OPTIONS, *names))
     assert len(wanted) == 4
     for ours, (command, requires, table) in zip(plan.values(), wanted, strict=True):
@@ -149,6 +150,7 @@ def test_a_package_below_the_current_folder(project):
     configure(
         project,
         """
+        skip = "*-musllinux*"
         before-build = "cp shared.txt {package}/demo"
         test-sources = "shared.txt"
         test-command = "cmp shared.txt {project}/shared.txt && test -e {package}/backend.py"
@@ -193,7 +195,10 @@ def test_what_cannot_be_confined_stops_the_build(project, text, words):
 
 def test_the_way_out_that_is_named_works(project):
     project.code("#include <yaml.h>\nint answer(void) { return *yaml_get_version_string(); }")
-    configure(project, "before-all = 'dnf -y install yaml-devel'\nenvironment = 'LDFLAGS=-lyaml'")
+    configure(
+        project,
+        "before-all = 'dnf -y install yaml-devel'\nenvironment = 'LDFLAGS=-lyaml'\nskip = '*-musllinux*'",
+    )
     error = project.build(code=2, **no_confinement()).stderr
     hint = error.partition("names: ")[2].partition("; or")[0]
     subprocess.run(
@@ -240,7 +245,7 @@ def test_nothing_is_left_out_in_silence(project):
         project,
         """
         archs = ["x86_64", "ppc64le"]
-        enable = ["pypy"]
+        enable = ["graalpy"]
         build-verbosity = 1
         build-frontend = "pip; args: --require-hashes -Ckey=value"
         dependency-versions = "latest"
@@ -248,7 +253,7 @@ def test_nothing_is_left_out_in_silence(project):
         """,
     )
     done = project.felloe("plan", project.folder, "--json", env={"CIBW_BILD": "x"})
-    for word in ["musllinux_1_2", "ppc64le", "CPython", "build-verbosity", "--require-hashes"]:
+    for word in ["CPython and PyPy", "build-verbosity", "--require-hashes"]:
         assert word in done.stderr
     for word in ["felloe lock", "--lib-sdir", "CIBW_BILD"]:
         assert word in done.stderr
@@ -260,7 +265,7 @@ def test_images_and_the_repair_command(project):
     configure(
         project,
         """
-        build = "cp3{11,12,13}-*"
+        build = "cp3{11,12,13}-manylinux*"
         container-engine = "podman; create_args: --gpus all"
         test-command = "pytest"
         test-skip = "cp311-*"
@@ -287,7 +292,7 @@ def test_images_and_the_repair_command(project):
         ["--gpus", "all"],
     )
     musl = settings(project.plan("--platform", "musllinux_1_2", "--python", "3.12"))
-    assert musl[MUSL]["environment.kind"] == "container"
+    assert "environment.kind" not in musl[MUSL]
     assert list(settings(project.plan("--python", "3.9")))[0].startswith("cp39-")
 
 
@@ -303,7 +308,7 @@ def test_images_and_the_repair_command(project):
         ("archs = 'amd64'", ["no architecture of linux"]),
         ("test-command = 'x'\ntest-groups = 'none'", [":13", 'no group "none"']),
         ("build = 'nothing'", ["select no build"]),
-        ("build = 'pp*'\nenable = 'pypy'", ["none of the builds", "CPython"]),
+        ("build = 'gp*'\nenable = 'graalpy'", ["none of the builds", "CPython"]),
         ("skip = '" + "{a,b}" * 40 + "'", ["passes the limit"]),
     ],
 )
@@ -317,7 +322,7 @@ def test_wrong_settings_are_refused(project, text, words):
 def test_variables_alone_count_and_a_recipe_wins(project):
     env = {"CIBW_BUILD": "cp312-manylinux*"}
     assert list(settings(project.plan(env=env))) == [CP312]
-    other = project.write("other.toml", "[tool.cibuildwheel]\nbuild = 'cp310-*'")
+    other = project.write("other.toml", "[tool.cibuildwheel]\nbuild = 'cp310-many*'")
     assert [build["python"] for build in project.plan("--config", other)["builds"]] == ["3.10"]
     project.recipe("matrix.python = '3.13'")
     assert [build["python"] for build in project.plan(env=env)["builds"]] == ["3.13"]

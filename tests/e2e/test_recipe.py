@@ -153,7 +153,7 @@ def test_a_letter_after_a_joined_line_is_kept(project):
         ("matrix.accelerator = 'cuda11.8'", ["environment.toolkit"]),
         ("matrix.accelerator = 'rocm6.1'", ["environment.toolkit"]),
         ("matrix.platform = 'manylinux2014'\nbuild.cxx11-abi = true", ["C++11 ABI"]),
-        ("matrix.platform = 'musllinux_1_2'", ["container"]),
+        ("matrix.platform = 'musllinux_1_1'", ["container"]),
         ("matrix.platform = 'manylinux_2_28_aarch64'\nbuild.cpu-level = 'avx2'", ["aarch64"]),
         ("environment.modules = ['GCC']", ['kind = "modules"']),
         ("wheel.local-version = 'cu 12'", ["not a local version"]),

@@ -58,7 +58,7 @@ TEST(Cibuildwheel, ARepairCommandWithAProgramOfItsOwnRuns) {
 
 TEST(Cibuildwheel, AnUnknownSystemIsRefused) {
   const auto on_ios = [] { translated("", {{"CIBW_PLATFORM", "ios"}}); };
-  EXPECT_TRUE(contains(error_message(on_ios), "hint: it builds for linux"));
+  EXPECT_TRUE(contains(error_message(on_ios), "felloe does not build for ios"));
 }
 
 }  // namespace
