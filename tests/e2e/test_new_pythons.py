@@ -27,18 +27,19 @@ def test_a_python_that_the_channel_lacks(project):
 @pytest.mark.parametrize(
     ("selector", "arguments", "expected"),
     [
-        ("cp31[4-9]*", [], ["cp314", "cp314t", "cp315"]),
+        ("cp31[4-9]*", [], ["cp314", "cp314t", "cp315", "cp315t"]),
         ("cp3{14,15t,19}-*", [], ["cp314", "cp315t", "cp319"]),
         ("cp314-*", ["--python", "3.19"], ["cp319"]),
-        ("cp31[45]-*", ["--platform", "win_amd64"], ["cp314"]),
+        ("cp31[45]-*", ["--platform", "win_amd64"], ["cp314", "cp315"]),
     ],
 )
 def test_cibuildwheels_selectors(project, selector, arguments, expected):
-    project.write("pyproject.toml", f'{PYPROJECT}[tool.cibuildwheel]\nbuild = "{selector}"')
+    table = f'[tool.cibuildwheel]\nbuild = "{selector}"\nskip = "*-musllinux*"'
+    project.write("pyproject.toml", PYPROJECT + table)
     assert pythons(project, *arguments) == expected
 
 
-@pytest.mark.parametrize("settings", ["", "[tool.cibuildwheel]\nskip = '*t-*'"])
+@pytest.mark.parametrize("settings", ["", "[tool.cibuildwheel]\nskip = '*t-* *-musllinux*'"])
 def test_an_older_lock_file_keeps_its_matrix(project, settings):
     head = 'requires-python = ">=3.12,!=3.13.*,!=3.14.*"\n'
     project.write("pyproject.toml", PYPROJECT + head + settings)
