@@ -14,7 +14,8 @@ fs::path host_commands(tools::Provisioner& provisioner) {
   static const Strings left_out = split_words(
       "*gcc* *g++* *gfortran* cc c++ c89* c99* cpp cpp-* f77 f95 clang* flang* ld ld.* lld* gold "
       "mold as *-linux-gnu-* *-config *_config *pkgconf* cmake ccmake ctest cpack meson ninja "
-      "python?* pip* cython* nvcc hipcc* mpi* ccache pacman");
+      "python?* pip* cython* nvcc hipcc* mpi* ccache pacman "
+      "apk apt apt-get aptitude brew dnf microdnf yum zypper");
   toolchain::FolderContent content;
   for (const char* folder : {"/usr/bin", "/bin", "/usr/sbin", "/sbin"}) {
     std::error_code missing;

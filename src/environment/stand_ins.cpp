@@ -19,6 +19,16 @@ const Strings& package_managers() {
   return names;
 }
 
+// A hook often tells the system by which of these it finds.
+Strings package_managers_for(const Target& target) {
+  if (target.libc == Libc::musl) return {"apk"};
+  if (target.libc == Libc::libsystem) return {"brew"};
+  Strings names = package_managers();
+  std::erase(names, "apk");
+  std::erase(names, "brew");
+  return names;
+}
+
 // They choose where packages come from, which is always conda-forge.
 const Strings& repository_managers() {
   static const Strings names = split_words("yum-config-manager add-apt-repository crb");
@@ -158,7 +168,7 @@ fs::path write_system_stand_ins(const Request& request) {
                      settings.system_packages};
   write_file(file_in(request.work, "job.json"), compact_json(job));
   Strings programs{"sudo"};
-  extend(programs, package_managers());
+  extend(programs, package_managers_for(request.settings.target));
   extend(programs, repository_managers());
   if (settings.confine) programs.emplace_back("ldconfig");
   fs::path folder = file_in(request.work, "system");

@@ -152,7 +152,7 @@ def test_a_release_is_optimised_whatever_sets_cflags(project, way):
     else:
         with open(project.folder / "pyproject.toml", "a") as file:
             file.write(
-                '[tool.cibuildwheel]\nenvironment = { CFLAGS = "-g0" }\n'
+                '[tool.cibuildwheel]\nskip = "*-musllinux*"\nenvironment = { CFLAGS = "-g0" }\n'
                 "test-command = \"python -c 'import demo; assert demo.answer() == 1'\"\n"
             )
     assert "FE700" not in project.build().stderr

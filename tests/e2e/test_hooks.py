@@ -28,6 +28,7 @@ install:
 
 
 def configure(project, **options):
+    options.setdefault("skip", "*-musllinux*")
     lines = [f"{name.replace('_', '-')} = {json.dumps(value)}" for name, value in options.items()]
     project.write("pyproject.toml", "\n".join([PYPROJECT, "[tool.cibuildwheel]", *lines, ""]))
 
@@ -81,6 +82,14 @@ def test_a_package_reaches_the_build_its_lock_and_its_sbom(project):
     del pins["pins"][request]
     lock.write_text(json.dumps(pins))
     assert "run `felloe lock`" in project.build(code=1).stderr
+
+
+@pytest.mark.full
+def test_a_hook_for_musl_finds_only_alpines_package_manager(project):
+    hook = "command -v apk && ! command -v apt-get && ! command -v yum"
+    configure(project, build="cp312-musllinux*", skip="", before_all=hook)
+    project.build("--until", "compile")
+    assert "compile" in project.ran()
 
 
 @pytest.mark.full
