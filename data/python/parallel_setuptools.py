@@ -10,6 +10,7 @@ from __future__ import annotations
 import functools
 import importlib
 import os
+import threading
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from typing import Any, Callable
 
@@ -26,9 +27,14 @@ def is_unchanged(owner: Any, *methods: str) -> bool:
     return True
 
 
+def is_main_thread() -> bool:
+    """Other threads are the project's own, as under `build_ext --parallel`, and are left alone."""
+    return threading.current_thread() is threading.main_thread()
+
+
 def can_run_ahead(compiler: Any) -> bool:
     runs = [name for name in ("spawn", "call") if hasattr(compiler, name)]
-    return is_unchanged(compiler, "_compile", *runs)
+    return is_main_thread() and is_unchanged(compiler, "_compile", *runs)
 
 
 class Compiles:
@@ -40,7 +46,9 @@ class Compiles:
         self.started: list[Future[None]] = []
 
     def __call__(self, target: str, source: str, *more: Any) -> None:
-        if os.path.splitext(source)[1] not in INDEPENDENT_SOURCES:
+        if not is_main_thread():
+            self.compile_one(target, source, *more)
+        elif os.path.splitext(source)[1] not in INDEPENDENT_SOURCES:
             self.finish()
             self.compile_one(target, source, *more)
         else:

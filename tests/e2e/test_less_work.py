@@ -59,6 +59,19 @@ def test_extensions_that_share_a_source_get_the_same_bytes_at_any_j(project):
     assert project.wheel().read_bytes() == parallel
 
 
+def test_a_project_that_builds_in_parallel_itself_links_only_finished_objects(project):
+    use_setuptools(
+        project,
+        "module('demo._core', '42', 'src/module.c', 'first.c'),"
+        "module('demo._other', '1', 'other.c', 'second.c', 'src/answer.cpp')",
+    )
+    project.write("setup.cfg", "[build_ext]\nparallel = 2\n")
+    project.write("cc.sh", RENDEZVOUS).chmod(0o755)
+    project.recipe('build.env.CC = "./cc.sh"', 'build.timeout = "90s"', expects(42))
+    project.build("-j", "4")
+    assert list(project.results().values()) == ["passed"]
+
+
 def test_a_failed_compile_fails_only_its_own_extension(project):
     broken = "module('demo._other', '1', 'other.c', 'second.c', optional={})"
     good = ", module('demo._core', '42', 'src/module.c', 'first.c')"
