@@ -1,6 +1,5 @@
 #include "cli/macos_flags.hpp"
 
-#include "base/error.hpp"
 #include "base/os.hpp"
 
 namespace felloe::cli {
@@ -28,15 +27,6 @@ Strings architectures_in(const Strings& lists) {
   return names;
 }
 
-// "11", "10.15" or "10.15.4"
-Series parse_macos(const std::string& text) {
-  const Strings numbers = split(text + ".0", ".");
-  if (const auto series = Series::parse(numbers[0] + "." + numbers[1])) return *series;
-  throw Error(fmt::format("\"{}\" is not a version of macOS", text),
-              "give --require-target-macos-version, or MACOSX_DEPLOYMENT_TARGET, as 11.0",
-              ExitCode::usage);
-}
-
 }  // namespace
 
 void MacosFlags::add_options(std::vector<Option>& options, bool repair) {
@@ -51,7 +41,7 @@ void MacosFlags::add_options(std::vector<Option>& options, bool repair) {
        "macOS: only warn of a library that is not found"},
   };
   const std::vector<Option> repairing{
-      {"--require-target-macos-version", &oldest_, "VERSION",
+      {"--require-target-macos-version", &options_.oldest, "VERSION",
        "macOS: tag it for this version, and fail if it needs a later one", false,
        "MACOSX_DEPLOYMENT_TARGET"},
       {"--no-sanitize-rpaths", &options_.keep_rpaths, "",
@@ -69,7 +59,6 @@ linkage::MacosOptions MacosFlags::options() const {
   options.fallback_path = folders_of("DYLD_FALLBACK_LIBRARY_PATH");
   if (!executable_path_.empty()) options.executable_path = fs::absolute(executable_path_);
   options.architectures = architectures_in(architectures_);
-  if (!oldest_.empty()) options.oldest = parse_macos(oldest_);
   return options;
 }
 

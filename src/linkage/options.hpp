@@ -50,7 +50,7 @@ struct MacosOptions {
   fs::path executable_path;             // what @executable_path means to a library
   std::string folder = ".dylibs";       // inside the package, for bundled libraries
   Strings architectures;                // that every binary must have, as Apple spells them
-  std::optional<Series> oldest;         // the macOS that the wheel must run on, and is tagged for
+  std::string oldest;                   // the macOS that the wheel must run on, and is tagged for
   bool keep_rpaths = false;             // also those that name a folder of this machine
   bool allow_missing = false;           // a library that is not found is only a warning
   bool only_named_libraries = false;    // files count only if they end in .so or .dylib

@@ -14,6 +14,11 @@ std::optional<Series> Series::parse(std::string_view text, std::string_view sepa
   return Series{static_cast<unsigned>(*first), static_cast<unsigned>(*second)};
 }
 
+std::optional<Series> Series::of_version(const std::string& version) {
+  const Strings numbers = split(version + ".0", ".");
+  return parse(numbers[0] + "." + numbers[1]);
+}
+
 std::string Series::text(std::string_view separator) const {
   return fmt::format("{}{}{}", major, separator, minor);
 }

@@ -12,6 +12,8 @@ struct Series {
   unsigned minor = 0;
 
   static std::optional<Series> parse(std::string_view text, std::string_view separator = ".");
+  // From a version of any length, such as "11" or "10.15.4".
+  static std::optional<Series> of_version(const std::string& version);
   std::string text(std::string_view separator = ".") const;
   auto operator<=>(const Series&) const = default;
 };

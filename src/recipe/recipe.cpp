@@ -97,6 +97,8 @@ void translate(Recipe& recipe, const fs::path& project, const fs::path& file, co
     // A kind that does not exist is reported when the setting is applied.
     if (const Node* kind = setting.find("environment.kind"))
       request.kind = find_named<EnvironmentKind>(to_lower(kind->text));
+    if (const Node* fortran = setting.find("environment.fortran"))
+      request.enables_fortran = fortran->text == "true";
   }
   recipe.root = recipe.translation.emplace(cibuildwheel::translate(request)).recipe;
 }

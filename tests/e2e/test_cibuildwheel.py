@@ -261,6 +261,14 @@ def test_nothing_is_left_out_in_silence(project):
 
 
 @pytest.mark.own_cache
+def test_asking_for_fortran_leaves_out_the_platforms_that_have_none(project):
+    configure(project, 'build = "cp312-*x86_64"')
+    plan = project.plan("--set", "environment.fortran=true")
+    assert list(settings(plan)) == [CP312]
+    assert list(plan["cibuildwheel"]["left_out"]) == ["cp312-musllinux_x86_64"]
+
+
+@pytest.mark.own_cache
 def test_images_and_the_repair_command(project):
     configure(
         project,

@@ -82,6 +82,7 @@ def test_the_tag_follows_the_newest_library(felloe, tmp_path):
     mac = Mac(tmp_path, felloe, oldest="13.0")
     assert mac.repair("--require-target-macos-version", "12.0", code=1) is None
     assert "libinner.dylib" in mac.done.stderr
+    assert mac.repair("--require-target-macos-version", "latest", code=2) is None
     assert mac.repair().name.endswith("-macosx_13_0_arm64.whl")
 
 

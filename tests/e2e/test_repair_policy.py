@@ -38,6 +38,12 @@ def test_the_same_command_gives_the_same_names_as_auditwheel(draft, flags, env):
     assert set(draft.members) == {name for name in members(theirs) if not name.endswith("/")}
 
 
+def test_a_variable_for_macos_cannot_stop_a_linux_repair(draft):
+    with_dep(draft, COPIES)
+    done = draft.repair(env={"MACOSX_DEPLOYMENT_TARGET": "latest", "LD_LIBRARY_PATH": draft.lib})
+    assert "manylinux" in done.wheel.name
+
+
 def test_a_refusal_names_the_file_the_chain_and_the_symbol(draft):
     assert with_dep(draft, NEW).refusal("--plat", "manylinux_2_28") == (
         "error: demo-1.0-py3-none-linux_x86_64.whl: it cannot be manylinux_2_28_x86_64\n"

@@ -167,7 +167,7 @@ Signature check(const File& file, ByteView der, X509_STORE* anchors, bool outerm
   X509_NAME_get_text_by_NID(X509_get_subject_name(certificate), NID_commonName, name.data(),
                             name.size());
   for (const char c : std::string_view(name.data()))
-    signature.signer += c >= 0 && c < ' ' ? '?' : c;
+    signature.signer += static_cast<unsigned char>(c) < ' ' ? '?' : c;
   signature.timestamped = unsigned_attribute(info, rfc3161_timestamp) != nullptr ||
                           unsigned_attribute(info, countersignature) != nullptr;
   check_content(file, *parsed, info, certificate, signature.weaknesses);

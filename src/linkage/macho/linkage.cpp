@@ -210,10 +210,20 @@ class MachoLinkage : public WheelLinkage {
     return findings;
   }
 
+  // It is read only here, so that a stray variable cannot stop the repair of another system's
+  // wheel.
+  std::optional<Series> asked_macos() const {
+    const std::string& version = options_.macos.oldest;
+    if (version.empty()) return std::nullopt;
+    if (const auto series = Series::of_version(version)) return series;
+    throw Error(fmt::format("\"{}\" is not a version of macOS", version),
+                "give --require-target-macos-version, or MACOSX_DEPLOYMENT_TARGET, as 11.0",
+                ExitCode::usage);
+  }
+
   Target choose_tag(const Target& claimed, Report& report) const {
     const MacosNeed need = need_of(claimed);
-    const std::optional<Series> asked =
-        options_.platform.empty() ? options_.macos.oldest : claimed.oldest;
+    const std::optional<Series> asked = options_.platform.empty() ? asked_macos() : claimed.oldest;
     if (asked && need.version > *asked && !need.binary.empty()) {
       refuse(fmt::format("it cannot run on macOS {}", asked->text()),
              {fmt::format("{} needs macOS {}", need.binary, need.version.text())},

@@ -136,9 +136,8 @@ std::string platform_name(Family family, Architecture architecture) {
 std::string plain_tag(Family family, Architecture architecture, const Interpreter& python,
                       const std::string& deployment_target) {
   if (family != Family::macosx) return platform_name(family, architecture);
-  const Strings numbers = split(deployment_target + ".0", ".");
   Series oldest = std::max(oldest_macos(architecture, python),
-                           Series::parse(numbers[0] + "." + numbers[1]).value_or(Series{}));
+                           Series::of_version(deployment_target).value_or(Series{}));
   // No tag can say 12.3, and one that said 12.0 would promise too much.
   if (oldest > Series{10, 15} && oldest.minor != 0) oldest = {oldest.major + 1, 0};
   Target target = macos_target(architecture);
