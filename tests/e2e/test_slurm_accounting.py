@@ -83,10 +83,16 @@ def test_tests_run_on_another_cluster(project, site):
     project.recipe("slurm = { cluster = 'home', test-cluster = 'away' }", expects(42))
     project.build(*SLURM, env=home.env)
     assert list(project.results().values()) == ["passed"]
-    ran = away("sacct", "--noheader", "--allocations", "--parsable2", "--format=JobName")
-    assert [name.split("-")[1] for name in ran.split()] == ["test"]
+
+    def steps_away():
+        ran = away("sacct", "--noheader", "--allocations", "--parsable2", "--format=JobName")
+        return [name.split("-")[1] for name in ran.split() if name.startswith("felloe-")]
+
+    # A job reaches the accounts some seconds after it has ended.
+    wait_for(steps_away)
+    assert steps_away() == ["test"]
 
     project.write("demo/unique.txt", "another")
     project.recipe(expects(42))
     project.build(*SLURM, env={**home.env, "SLURM_CLUSTERS": "away"})
-    assert "felloe-compile" in away("sacct", "--allocations", "--parsable2", "--format=JobName")
+    wait_for(lambda: "compile" in steps_away())
