@@ -67,7 +67,7 @@ class PrefixJoiner {
       const fs::path name = entry.path().lexically_relative(arm64_);
       if (name.string().starts_with('.')) continue;  // the cache's own marks
       if (entry.is_symlink()) {
-        fs::copy_symlink(entry.path(), joined_ / name);
+        fs::create_symlink(fs::read_symlink(entry.path()), joined_ / name);
       } else if (entry.is_directory()) {
         fs::create_directories(joined_ / name);
       } else {
