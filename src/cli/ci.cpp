@@ -20,7 +20,7 @@ class Ci : public Subcommand {
         project_,
         {{"-o,--output", &output_, "FILE", "Where it goes; by default it is printed"},
          {"--check", &check_, "", "Write nothing, and fail unless that file is up to date"},
-         {"--store", &options_.store, "PLACE",
+         {"--store", &options_.store, "LOCATION",
           "A store that all machines reach, in place of artifacts"}});
     all.insert(all.begin(), {"SERVICE", &service_, "", "github, azure or gitlab", true});
     return all;

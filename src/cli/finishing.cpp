@@ -10,7 +10,7 @@ namespace felloe::cli {
 void SymbolFlags::add_options(std::vector<Option>& options) {
   options.push_back({"--source-map", &source_maps_, "RECORDED=DIR",
                      "Sources that the binaries record under RECORDED are in DIR"});
-  options.push_back({"--no-sources", &no_sources_, "", "Put no source file into the store"});
+  options.push_back({"--no-sources", &no_sources_, "", "Put no source file into the symbol tree"});
   options.push_back({"--objcopy", &objcopy_, "PATH", "The objcopy to run", false, "OBJCOPY"});
   options.push_back(
       {"--pdb", &pdbs_, "GLOB", "Windows: PDBs, or folders of them, outside the wheel"});

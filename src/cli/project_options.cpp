@@ -27,7 +27,7 @@ Option jobs_option(std::optional<unsigned>& target) {
 }
 
 Option store_option(std::string& target) {
-  return {"--store", &target,       "PLACE", "The shared store: a folder or s3://BUCKET/PREFIX",
+  return {"--store", &target,       "LOCATION", "The shared store: a folder or s3://BUCKET/PREFIX",
           false,     "FELLOE_STORE"};
 }
 

@@ -18,29 +18,29 @@ class Publish : public Subcommand {
   }
 
   std::vector<Option> options() override {
-    return {
-        {"DIR", &folder_, "", "The output folder of `felloe build`; by default wheelhouse"},
-        {"--run", &id_, "ID", "Publish this run of the store"},
-        store_option(store_),
-        {"--only", &selection_.only, "GLOB", "Only the builds whose id matches"},
-        {"--skip", &selection_.skip, "GLOB", "Not the builds whose id matches"},
-        {"--index", &to_.index, "PLACE", "A folder or s3:// URL, with an index for each channel"},
-        {"--channel", &to_.channel, "NAME", "The index there, in place of each build's own"},
-        {"--repository", &to_.repository, "WHERE",
-         "Upload with twine: a URL, or a name such as pypi"},
-        {"--check-url", &options_.repository.check_url, "URL",
-         "The repository's simple index, where it is in no usual place; or none"},
-        {"--attest", &options_.repository.attest, "",
-         "Upload attestations, as a trusted publisher"},
-        {"--exclude", &exclusions_, "RULE:PATH:REASON", "Accept what an index rule finds"},
-        {"--size-limit", &size_limit_, "MIB", "The largest file that the repository takes"},
-        {"--artifacts", &to_.artifacts, "PLACE", "A folder or s3:// URL for the artifacts"},
-        {"--symbols", &to_.symbols, "PLACE", "A folder or s3:// URL for the symbols"},
-        {"--retention", &to_.retention, "TIME", "How long they are kept, such as 90d"},
-        {"--override", &options_.override_reason, "REASON",
-         "Publish what there is though the run is refused, and record why"},
-        {"--dry-run", &options_.dry_run, "", "Make every check, and send nothing"},
-        {"--json", &json_, "", "Print the record of the publication"}};
+    return {{"DIR", &folder_, "", "The output folder of `felloe build`; by default wheelhouse"},
+            {"--run", &id_, "ID", "Publish this run of the store"},
+            store_option(store_),
+            {"--only", &selection_.only, "GLOB", "Only the builds whose id matches"},
+            {"--skip", &selection_.skip, "GLOB", "Not the builds whose id matches"},
+            {"--index", &to_.index, "LOCATION",
+             "A folder or s3:// URL, with an index for each channel"},
+            {"--channel", &to_.channel, "NAME", "The index there, in place of each build's own"},
+            {"--repository", &to_.repository, "WHERE",
+             "Upload with twine: a URL, or a name such as pypi"},
+            {"--check-url", &options_.repository.check_url, "URL",
+             "The repository's simple index, where it is in no usual place; or none"},
+            {"--attest", &options_.repository.attest, "",
+             "Upload attestations, as a trusted publisher"},
+            {"--exclude", &exclusions_, "RULE:PATH:REASON", "Accept what an index rule finds"},
+            {"--size-limit", &size_limit_, "MIB", "The largest file that the repository takes"},
+            {"--artifacts", &to_.artifacts, "LOCATION", "A folder or s3:// URL for the artifacts"},
+            {"--symbols", &to_.symbols, "LOCATION", "A folder or s3:// URL for the symbols"},
+            {"--retention", &to_.retention, "TIME", "How long they are kept, such as 90d"},
+            {"--override", &options_.override_reason, "REASON",
+             "Publish what there is though the run is refused, and record why"},
+            {"--dry-run", &options_.dry_run, "", "Make every check, and send nothing"},
+            {"--json", &json_, "", "Print the record of the publication"}};
   }
 
   ExitCode run() override {

@@ -60,7 +60,7 @@ class Repair : public Subcommand {
         {"--patcher", &patcher_, "NAME",
          "`none` refuses a wheel whose binaries would have to change", false, "AUDITWHEEL_PATCHER"},
         {"-j,--jobs", &jobs_, "N", "Threads to use (default: all cores)"},
-        {"--symbols", &store_, "DIR", "First move debug information into this debuginfod tree"},
+        {"--symbols", &store_, "DIR", "First move debug information into this symbol tree"},
         {"--sbom", &sbom_, "", "Add an SBOM even if no bundled library's package is known"},
         {"--no-sbom", &no_sbom_, "", "Add no SBOM and no licence texts"},
     };

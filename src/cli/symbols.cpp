@@ -9,7 +9,7 @@ class Symbols : public Subcommand {
  public:
   About about() const override {
     return {.name = "symbols",
-            .summary = "Move a wheel's debug information into a static symbol server's tree",
+            .summary = "Move a wheel's debug information into a symbol tree for debuginfod",
             .task = Task::change,
             .example = "felloe symbols --store symbols dist/*.whl"};
   }

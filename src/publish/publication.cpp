@@ -208,7 +208,7 @@ Publication publish_release(const Release& release, const PublicationOptions& op
     goes_anywhere |=
         !(wheel.to.index + wheel.to.repository + wheel.to.symbols + wheel.to.artifacts).empty();
   if (!goes_anywhere) {
-    throw Error("there is no place to publish to",
+    throw Error("there is no index or repository to publish to",
                 "give --index or --repository, or build with publish.index or publish.repository",
                 ExitCode::usage);
   }

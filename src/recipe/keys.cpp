@@ -229,7 +229,7 @@ Keys symbol_keys(Build& build) {
        "How much debug information is compiled in and then split off: files and lines, or "
        "variables too."},
       {"symbols.store", &build.symbol_delivery.store,
-       "The debuginfod tree to add to; by default `symbols` in the output folder."},
+       "The symbol tree to add to; by default `symbols` in the output folder."},
       {"symbols.pdbs", &build.symbols.pdbs,
        "Windows: globs of PDBs outside the build's folder; those inside it are found."},
       {"symbols.source-url", &build.symbols.source_url,
@@ -355,7 +355,7 @@ Keys release_keys(Slurm& s, Publish& p, Ci& c) {
        "Globs of the git tags that may publish. The tag must agree with the version."},
       {"publish.branches", &p.branches,
        "Globs of the branches that may publish. With neither this nor `tags`, any build may."},
-      {"publish.symbols", &p.symbols, "A folder or `s3://` URL for the debuginfod tree."},
+      {"publish.symbols", &p.symbols, "A folder or `s3://` URL for the symbol tree."},
       {"publish.symbol-branches", &p.symbol_branches,
        "Globs of the branches whose symbols go there; by default all."},
       {"publish.retention", &p.retention,

@@ -65,7 +65,7 @@ std::string sign_off(const RunSummary& run) {
                                  objections.empty() ? "passed" : "failed");
   html += element("h2", objections.empty() ? "It may be published" : "It may not be published");
   html += list(objections);
-  html += element("p", places.empty() ? "The recipe names no place to publish to."
+  html += element("p", places.empty() ? "The recipe names no index or repository to publish to."
                                       : "Its destination is " + join(places, ", ") + ".");
   for (const std::string& warning : warnings) html += element("aside", warning);
   return html + "</section>\n";

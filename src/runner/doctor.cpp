@@ -93,7 +93,7 @@ void add_conda_abilities(std::vector<Ability>& all) {
     if (target.glibc) with_glibc.push_back(name_of(target.arch));
   }
   add("musllinux_1_2", "Clang and zig, for " + join(with_musl, ", "));
-  add("manylinux on other processors", "Clang and zig, for " + join(with_glibc, ", "));
+  add("manylinux on other architectures", "Clang and zig, for " + join(with_glibc, ", "));
   add("macOS", "Clang, for arm64, x86_64 and universal2; the tests wait for a Mac");
   const Target musl = linkage::linux_target(host_arch(), Libc::musl);
   all.push_back(ability("musl for tests", as_text(find_loader(musl)),
