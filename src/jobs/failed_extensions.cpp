@@ -5,6 +5,7 @@
 
 #include "base/file.hpp"
 #include "scan/rules.hpp"
+#include "wheel/module_names.hpp"
 
 namespace felloe::jobs {
 namespace {
@@ -27,8 +28,7 @@ bool is_small_program(std::string_view text) {
 bool is_part_of_extension(const FailedCall& call, const BuildPlaces& places) {
   if (call.is_check || (call.product != Product::object && call.product != Product::library))
     return false;
-  const Strings module_names{"*.cpython-*.so", "*.pypy3*.so", "*.abi3*.so", "*.pyd"};
-  if (!call.module.empty() || glob_match_any(module_names, call.output.filename().string()))
+  if (!call.module.empty() || wheel::has_extension_module_name(call.output.filename().string()))
     return true;
   if (is_temporary(call.output, places)) return false;
   if (call.sources.empty()) return call.product == Product::library;

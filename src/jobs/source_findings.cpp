@@ -8,6 +8,7 @@
 #include "recipe/project_facts.hpp"
 #include "scan/rules.hpp"
 #include "source/git.hpp"
+#include "wheel/module_names.hpp"
 #include "wheel/version.hpp"
 
 namespace felloe::jobs {
@@ -24,17 +25,13 @@ std::string file_of(const std::string& name) {
   return fs::path(name).filename().string();
 }
 
-bool is_extension_module(const std::string& name) {
-  return glob_match_any({"*.cpython-*.so", "*.pypy3*.so", "*.abi3*.so", "*.pyd"}, file_of(name));
-}
-
 // The names of the modules in each folder below site-packages, and in the folders above those.
 std::map<std::string, std::set<std::string>> modules_by_folder(const wheel::Wheel& wheel) {
   std::map<std::string, std::set<std::string>> folders;
   for (const wheel::Member& member : wheel.members()) {
     const wheel::Location location = wheel.location(member.name);
-    const bool is_module =
-        glob_match_any({"*.py", "*.pyc"}, location.path) || is_extension_module(location.path);
+    const bool is_module = glob_match_any({"*.py", "*.pyc"}, location.path) ||
+                           wheel::has_extension_module_name(location.path);
     if (!location.in_site_packages() || !is_module) continue;
     folders[folder_of(location.path)].insert(split(file_of(location.path), ".").at(0));
     for (std::string above = location.path; !above.empty(); above = folder_of(above))
@@ -91,11 +88,11 @@ void find_copied_modules(const wheel::Wheel& wheel, const store::Tree& tree,
                          scan::Findings& findings) {
   std::map<std::string, std::string> by_digest;
   for (const auto& [name, entry] : tree) {
-    if (entry.is_blob() && is_extension_module(name)) by_digest[entry.content] = name;
+    if (entry.is_blob() && wheel::has_extension_module_name(name)) by_digest[entry.content] = name;
   }
   if (by_digest.empty()) return;
   for (const wheel::Member& member : wheel.members()) {
-    if (!is_extension_module(member.name)) continue;
+    if (!wheel::has_extension_module_name(member.name)) continue;
     const auto copied = by_digest.find(wheel.digest(member.name).hex());
     if (copied == by_digest.end()) continue;
     FindingCollector(findings, member.name)

@@ -13,6 +13,7 @@
 #include "jobs/test_folder.hpp"
 #include "jobs/wheel_test.hpp"
 #include "recipe/placeholders.hpp"
+#include "store/tree.hpp"
 #include "zip/inflate.hpp"
 #include "zip/writer.hpp"
 
@@ -40,7 +41,7 @@ void write_archive(const fs::path& folder, const fs::path& file) {
   for (const fs::path& path : files) {
     const MappedFile content(path);
     const ByteView bytes = content.view();
-    const bool runs = (fs::status(path).permissions() & fs::perms::owner_exec) != fs::perms::none;
+    const bool runs = store::file_kind(path) == store::TreeEntry::Kind::program;
     writer.begin({.name = path.lexically_relative(folder).generic_string(),
                   .time = first_of_1980,
                   .mode = runs ? 0755U : 0644U,

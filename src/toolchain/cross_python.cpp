@@ -4,6 +4,7 @@
 #include "base/glob.hpp"
 #include "linkage/elf/system.hpp"
 #include "store/cache.hpp"
+#include "toolchain/conda_gcc.hpp"
 #include "toolchain/conda_packages.hpp"
 
 namespace felloe::toolchain {
@@ -73,7 +74,7 @@ void describe_cross_python(const Request& request, const TargetMachine& machine,
                 {"SIZEOF_VOID_P", word}};
   if (!python.is_pypy()) settings["SOABI"] = tag;
   if (!machine.macos.empty()) settings["MACOSX_DEPLOYMENT_TARGET"] = machine.macos;
-  const fs::path folder = request.work / "cross-python";
+  const fs::path folder = cross_python_folder(request);
   write_file(folder / "sitecustomize.py", embedded_file("python/cross_target.py"));
   write_file(folder / "target.json", compact_json({{"variables", settings},
                                                    {"platform", machine.platform},

@@ -6,6 +6,7 @@
 #include "linkage/macho/format.hpp"
 #include "linkage/macho/names.hpp"
 #include "linkage/paths.hpp"
+#include "wheel/module_names.hpp"
 #include "wheel/wheel.hpp"
 
 namespace felloe::linkage {
@@ -52,7 +53,7 @@ DylibResolver::DylibResolver(const wheel::Wheel& wheel, const Target& target,
 
 void DylibResolver::read_member(const std::string& member) {
   if (!macho::has_magic(wheel_.head(member))) {
-    if (!glob_match_any({"*.cpython-*.so", "*.abi3*.so", "*.pypy3*.so"}, member)) return;
+    if (!wheel::has_extension_module_name(member)) return;
     findings_.push_back({"wrong-tag", Level::error, member, "is not a Mach-O file"});
     return;
   }
