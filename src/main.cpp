@@ -5,6 +5,7 @@
 #include "cli/command.hpp"
 #include "environment/sandbox.hpp"
 #include "environment/stand_ins.hpp"
+#include "wrapper/preprocessor_cache.hpp"
 #include "wrapper/run.hpp"
 #include "wrapper/settings.hpp"
 
@@ -15,6 +16,8 @@ int main(int argc, char** argv) {
     // A build starts a wrapper for each of its files, so nothing is set up before this.
     if (arguments.size() > 1 && arguments[1] == wrapper::command_name)
       wrapper::run({arguments.begin() + 2, arguments.end()});
+    if (arguments.size() > 1 && wrapper::is_in_front_of_preprocessor(arguments[0]))
+      wrapper::preprocess_through_cache({arguments.begin() + 1, arguments.end()});
     // These two pass on other programs' arguments, which the parser must not touch.
     if (arguments.size() > 2 && arguments[1] == environment::confine_command)
       environment::become_confined({arguments.begin() + 2, arguments.end()});

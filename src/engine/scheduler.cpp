@@ -16,6 +16,8 @@ namespace {
 constexpr double grace_seconds = 20;
 constexpr int longest_pause_ms = 20;
 
+enum class Appetite { one_core, reserved, shared };
+
 struct Running {
   std::size_t index = 0;
   std::unique_ptr<RunningJob> job;
@@ -45,7 +47,7 @@ class Scheduler {
   void run() {
     for (int pause = 1;; pause = std::min(pause + 1, longest_pause_ms)) {
       stopping_ = stopping_ || interrupted();
-      if (reap() || running_.empty()) {
+      if (reap() || running_.empty() || find_early_job()) {
         pause = 0;
         if (!stopping_) start(ready_jobs());
         if (running_.empty() && (stopping_ || !any_waiting())) break;
@@ -69,6 +71,22 @@ class Scheduler {
     return false;
   }
 
+  // A job that is not wanted will never get an outcome here, so nothing waits for it.
+  bool are_over(const std::vector<std::size_t>& indexes) const {
+    return std::ranges::all_of(indexes,
+                               [&](std::size_t i) { return outcomes_[i].over() || !is_wanted(i); });
+  }
+
+  // Whether there is a new one.
+  bool find_early_job() {
+    const std::size_t before = early_.size();
+    for (std::size_t i = 0; i < jobs_.size() && hooks_.may_start_early; ++i) {
+      if (waits(i) && !early_.contains(i) && !are_over(jobs_[i].after) && hooks_.may_start_early(i))
+        early_.insert(i);
+    }
+    return early_.size() != before;
+  }
+
   std::optional<std::size_t> substitute_for(std::size_t index) const {
     return hooks_.substitute ? hooks_.substitute(index) : std::nullopt;
   }
@@ -85,18 +103,16 @@ class Scheduler {
 
   // Ends each job that need not run or cannot, and returns those that can start.
   std::vector<std::size_t> ready_jobs() {
-    // A job that is not wanted will never get an outcome here, so nothing waits for it.
-    const auto is_over = [&](std::size_t i) { return outcomes_[i].over() || !is_wanted(i); };
     const auto succeeded = [&](std::size_t i) { return outcomes_[i].succeeded(); };
 
     std::vector<std::size_t> ready;
     for (std::size_t i = 0; i < jobs_.size() && !interrupted(); ++i) {
       if (!waits(i)) continue;
       const std::vector<std::size_t> prerequisites = jobs_[i].prerequisites();
-      if (!std::ranges::all_of(prerequisites, is_over)) continue;
+      if (!are_over(prerequisites)) continue;
       if (!std::ranges::all_of(prerequisites, succeeded)) {
         end(i, State::blocked);
-      } else if (std::ranges::all_of(jobs_[i].after, is_over)) {
+      } else if (are_over(jobs_[i].after) || early_.contains(i)) {
         if (reuse_result(i)) {
           end(i, State::cached);
         } else {
@@ -161,24 +177,33 @@ class Scheduler {
     return startable;
   }
 
-  unsigned cores_in_use(bool parallel) const {
+  Appetite appetite_of(std::size_t index) const {
+    if (!jobs_[index].parallel) return Appetite::one_core;
+    return hooks_.shares_cores && hooks_.shares_cores(index) ? Appetite::shared
+                                                             : Appetite::reserved;
+  }
+
+  unsigned cores_reserved(Appetite appetite) const {
     unsigned cores = 0;
     for (const Running& running : running_) {
-      if (jobs_[running.index].parallel == parallel) cores += outcomes_[running.index].cores;
+      if (appetite_of(running.index) != appetite) continue;
+      cores += appetite == Appetite::reserved ? outcomes_[running.index].cores : 1;
     }
     return cores;
   }
 
-  // Jobs that use one core come first, since they finish wheels. Parallel jobs share what the
+  // Jobs that use one core come first, since they finish wheels. Parallel jobs divide what the
   // running parallel ones leave, so that a short job cannot hold a long one to a single core.
   void start(std::vector<std::size_t> ready) {
     std::stable_partition(ready.begin(), ready.end(),
                           [&](std::size_t i) { return !jobs_[i].parallel; });
     const std::vector<std::size_t> startable = without_conflicts(ready);
     for (std::size_t n = 0; n < startable.size() && !stopping_; ++n) {
-      if (cores_in_use(true) + cores_in_use(false) >= options_.cores) return;
-      const auto sharers = static_cast<unsigned>(startable.size() - n);
-      const unsigned share = (options_.cores - cores_in_use(true) + sharers - 1) / sharers;
+      const unsigned reserved = cores_reserved(Appetite::reserved);
+      const unsigned sharing = cores_reserved(Appetite::shared);
+      if (reserved + sharing + cores_reserved(Appetite::one_core) >= options_.cores) return;
+      const unsigned sharers = sharing + static_cast<unsigned>(startable.size() - n);
+      const unsigned share = (options_.cores - reserved + sharers - 1) / sharers;
       launch(startable[n], jobs_[startable[n]].parallel ? share : 1);
     }
   }
@@ -213,7 +238,9 @@ class Scheduler {
     const Uninterrupted to_the_end;
     const std::size_t before = running_.size();
     for (auto running = running_.begin(); running != running_.end();) {
-      if (const auto answer = running->job->poll()) {
+      // The result of a job that this one goes after may yet take the place of its own.
+      const bool may_end = stopping_ || are_over(jobs_[running->index].after);
+      if (const auto answer = may_end ? running->job->poll() : std::nullopt) {
         conclude(*running, *answer);
         running = running_.erase(running);
       } else {
@@ -252,6 +279,10 @@ class Scheduler {
     } else if (stopping_) {
       end(running.index, State::cancelled);
       return;
+    } else if (early_.contains(running.index) && reuse_result(running.index)) {
+      outcome.error = outcome.hint = "";
+      end(running.index, State::cached);
+      return;
     }
 
     forget_result(outcome.key);  // an earlier success is no longer the truth
@@ -284,6 +315,7 @@ class Scheduler {
   History history_;
   std::list<Running> running_;
   std::map<std::string, std::size_t> succeeded_by_key_;
+  std::set<std::size_t> early_;  // they need not wait for the jobs that they go after
   bool stopping_ = false;
 };
 

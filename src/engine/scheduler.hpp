@@ -26,6 +26,11 @@ struct Hooks {
   // An earlier job whose result serves this one too. The job is then not started. If it has run
   // already, the jobs that need it are given the earlier one's output.
   std::function<std::optional<std::size_t>(std::size_t index)> substitute;
+  // Whether a parallel job gets its cores as it needs them, and so reserves only one.
+  std::function<bool(std::size_t index)> shares_cores;
+  // Whether a job would gain from starting although those that it goes after have not ended. It is
+  // asked again and again. The job still ends after them.
+  std::function<bool(std::size_t index)> may_start_early;
   // Completes the placement of a job that is about to run.
   std::function<void(std::size_t index, Json& placement)> prepare;
   // Called when a job starts, and when it ends.

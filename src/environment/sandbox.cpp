@@ -7,7 +7,9 @@
 #include "store/cache.hpp"
 #include "store/own_program.hpp"
 #include "toolchain/job_variables.hpp"
+#include "wrapper/job_server.hpp"
 #include "wrapper/paths.hpp"
+#include "wrapper/preprocessor_cache.hpp"
 
 namespace felloe::environment {
 namespace {
@@ -24,7 +26,8 @@ std::vector<fs::path> writable_folders(const Request& request, const Variables& 
   if (!is_inside(request.source, request.work)) folders.push_back(request.source);
   // The dependencies are being installed, unless it is the wheel that is built.
   if (!request.prefix.empty() && !request.builds_wheel) folders.push_back(request.prefix);
-  for (const char* name : {"CCACHE_DIR", "CARGO_HOME", "FELLOE_CARGO_CACHES"}) {
+  for (const char* name : {"CCACHE_DIR", "CARGO_HOME", "FELLOE_CARGO_CACHES",
+                           wrapper::preprocessed_variable, wrapper::job_server_variable}) {
     for (const fs::path& cache : toolchain::folders_in(variables, name)) {
       fs::create_directories(cache);
       if (!is_inside(cache, request.work)) folders.push_back(cache);

@@ -10,6 +10,8 @@
 #include "store/sharing.hpp"
 #include "toolchain/build_systems.hpp"
 #include "tools/network.hpp"
+#include "wrapper/job_server.hpp"
+#include "wrapper/preprocessor_cache.hpp"
 
 namespace felloe::environment {
 
@@ -30,10 +32,12 @@ void add_compile_variables(const Request& request, Variables& variables) {
   variables["FELLOE_WORK"] = request.work;
   if (!request.source_date.empty()) variables["SOURCE_DATE_EPOCH"] = request.source_date;
   variables.insert({{"TZ", "UTC"}, {"PYTHONHASHSEED", "0"}});
-  for (const char* name : {"FELLOE_JOBS", "CMAKE_BUILD_PARALLEL_LEVEL", "MAX_JOBS",
-                           "NPY_NUM_BUILD_JOBS", "CARGO_BUILD_JOBS", "MESON_NUM_PROCESSES"}) {
-    variables[name] = std::to_string(request.cores);
+  variables["FELLOE_JOBS"] = std::to_string(request.cores);
+  for (const char* name : {"CMAKE_BUILD_PARALLEL_LEVEL", "MAX_JOBS", "NPY_NUM_BUILD_JOBS",
+                           "CARGO_BUILD_JOBS", "MESON_NUM_PROCESSES"}) {
+    variables[name] = std::to_string(request.compiles);
   }
+  if (!request.job_server.empty()) variables[wrapper::job_server_variable] = request.job_server;
   if (request.prefix.empty()) return;
   variables["FELLOE_PREFIX"] = request.prefix;
   toolchain::add_prefix(variables, request.prefix);
@@ -43,6 +47,7 @@ void add_compile_variables(const Request& request, Variables& variables) {
 void add_ccache_variables(const Request& request, Variables& variables) {
   const fs::path folder = cache_entry("ccache", "objects");
   request.provisioner.leases().hold(folder);
+  variables[wrapper::preprocessed_variable] = folder.parent_path();
   variables.merge(passed_variables({"CCACHE_*"}));
   variables.insert({{"CCACHE_DIR", folder}, {"CCACHE_MAXSIZE", "20G"}});
   // This applies to ccache's own files, and not to the objects that it hands out.

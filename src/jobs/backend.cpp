@@ -80,6 +80,7 @@ Strings Backend::call(const std::string& hook, const fs::path& output) {
                                                       {"backend_path", system_.backend_path},
                                                       {"hook", hook},
                                                       {"settings", settings},
+                                                      {"compiles", environment_.request().compiles},
                                                       {"output", output.string()}});
   for (const std::string name : {"call_backend.py", "parallel_setuptools.py"})
     write_file(folder / "tmp" / name, embedded_file("python/" + name));

@@ -28,6 +28,7 @@ struct Placement {
   Strings secrets;                       // names and globs of the variables whose values are masked
   bool keep_folder = false;
   std::uint64_t memory_per_compile = 0;  // in bytes; 0 where the recipe does not say
+  fs::path job_server;                   // empty where the job keeps to its share of the cores
 
   bool only_fetch = false;  // choose and install what the job needs, and stop there
   // Hand the compile job's environment to the user. The shell runs this text, unless it is empty.
@@ -52,8 +53,8 @@ struct Placement {
   bool in_container() const { return !outer_lock.empty(); }
 };
 FELLOE_FIELDS(Placement, recipe_folder, recipe_file, pins, source, scratch, secrets, keep_folder,
-              memory_per_compile, only_fetch, shell, tests, exports_bundle, bundle_result,
-              prepared_tree, outer_lock, new_layer, has_layer, recipe_tree)
+              memory_per_compile, job_server, only_fetch, shell, tests, exports_bundle,
+              bundle_result, prepared_tree, outer_lock, new_layer, has_layer, recipe_tree)
 
 struct Facts {
   tools::PinTable pins;  // that it used

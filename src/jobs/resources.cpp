@@ -23,6 +23,13 @@ unsigned cores_for_commands(const Resources& resources) {
                    : compiles_that_fit(usable_memory(), each, attempt.cores, attempt.all_cores);
 }
 
+// The limit bounds the work that no wrapper sees, such as Cython's, where many jobs run at once.
+unsigned compiles_at_once(const Resources& resources) {
+  constexpr unsigned most_shares = 4;
+  if (resources.placement.job_server.empty()) return cores_for_commands(resources);
+  return std::min(resources.attempt.all_cores, most_shares * resources.attempt.cores);
+}
+
 }  // namespace
 
 unsigned compiles_that_fit(std::uint64_t memory, std::uint64_t each, unsigned cores,
@@ -49,6 +56,8 @@ environment::Request environment_request(const Setup& setup, const Resources& re
           .recipe_folder = resources.placement.recipe_folder,
           .prefix = prefix,
           .cores = cores_for_commands(resources),
+          .compiles = compiles_at_once(resources),
+          .job_server = resources.placement.job_server,
           .source_date = setup.source.date,
           .recache = resources.attempt.retry,
           .afresh = resources.attempt.afresh};
@@ -67,7 +76,6 @@ void check_out_source(const SourceInput& source, const Resources& resources) {
   if (tree.size() >= fewest_reused_files && source.patterns.empty() && !workspace.is_lasting() &&
       !resources.placement.in_container()) {
     workspace.reuse_source(tree, resources.placement.source->project_name);
-    source::revive_repositories(tree, workspace.source());
     fs::create_directories(workspace.project());
     return;
   }

@@ -113,7 +113,7 @@ class Planner {
   }
 
   // A variant's first Python goes ahead, so that the others find its objects in ccache, or take
-  // its wheel whole.
+  // its wheel whole. CoreSharing tells when they need wait no longer.
   void add_compile(const Build& build, std::vector<std::size_t>& compiles) {
     Job job = make_job<jobs::CompileJob>(build, build.id.text());
     job.needs = jobs_of({Step::environment, Step::dependencies, Step::sdist});

@@ -2,6 +2,7 @@
 
 #include "jobs/freshness.hpp"
 #include "report/progress.hpp"
+#include "run/core_sharing.hpp"
 #include "run/inputs.hpp"
 #include "store/own_program.hpp"
 
@@ -73,8 +74,21 @@ void run_here(Run& run, const Execution& execution) {
     }
     if (execution.changed) execution.changed();
   };
+  CoreSharing sharing(run, execution.cores);
+  const auto prepare = [&](std::size_t job, Json& placement) {
+    if (execution.prepare) execution.prepare(job, placement);
+    sharing.complete_placement(job, placement);
+  };
+  const auto tick = [&] {
+    sharing.sample();
+    progress.tick();
+  };
   schedule(run, {.cores = execution.cores, .fail_fast = execution.fail_fast},
-           {.prepare = execution.prepare, .changed = changed, .tick = [&] { progress.tick(); }});
+           {.shares_cores = [&](std::size_t job) { return sharing.is_joined_by(job); },
+            .may_start_early = [&](std::size_t job) { return sharing.may_start_early(job); },
+            .prepare = prepare,
+            .changed = changed,
+            .tick = tick});
 }
 
 }  // namespace felloe::run

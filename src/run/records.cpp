@@ -127,11 +127,14 @@ JobResult result_of(engine::State state) {
   return JobResult::cancelled;
 }
 
-std::string waited_for(const Run& run, const engine::Job& job) {
-  std::vector<std::size_t> earlier = job.prerequisites();
-  earlier.insert(earlier.end(), job.after.begin(), job.after.end());
-  if (earlier.empty()) return "";
+std::string waited_for(const Run& run, std::size_t index) {
+  const engine::Job& job = run.graph.jobs[index];
   const auto end_of = [&](std::size_t other) { return run.outcomes[other].ended; };
+  std::vector<std::size_t> earlier = job.prerequisites();
+  for (const std::size_t other : job.after) {
+    if (end_of(other) <= run.outcomes[index].started) earlier.push_back(other);
+  }
+  if (earlier.empty()) return "";
   return run.graph.jobs[std::ranges::max(earlier, {}, end_of)].name;
 }
 
@@ -150,7 +153,7 @@ JobEntry job_entry(const Run& run, std::size_t index) {
           .ccache = facts.ccache,
           .ccache_misses = facts.ccache_misses,
           .slowest_compiles = facts.slowest_compiles,
-          .waited_for = waited_for(run, job)};
+          .waited_for = waited_for(run, index)};
 }
 
 BuildEntry build_entry(const Run& run, const Reports& reports, std::size_t build) {

@@ -42,7 +42,7 @@ recipe::Options meson_settings(const Request& request, const BackendFolders& fol
   const fs::path folder =
       folders.is_kept ? folders.build / python_of(request.settings).name() : folders.build;
   recipe::Options settings{{"build-dir", {folder}},
-                           {"compile-args", {fmt::format("-j{}", request.cores)}}};
+                           {"compile-args", {fmt::format("-j{}", request.compiles)}}};
   if (code.type) {
     settings["setup-args"] = {"-Dbuildtype=" + names_for(code).meson,
                               fmt::format("-Db_ndebug={}", code.type != BuildType::debug)};
@@ -66,7 +66,7 @@ void add_code_variables(const recipe::CodeOptions& code, Variables& variables) {
 }
 
 void add_make_variables(const Request& request, Variables& variables) {
-  variables.emplace("MAKEFLAGS", fmt::format("-j{}", request.cores));
+  variables.emplace("MAKEFLAGS", fmt::format("-j{}", request.compiles));
   // scikit-build-core and meson-python choose their own optimisation. setuptools takes its flags
   // from Python, where they differ between versions and so would defeat ccache.
   if (request.builds_wheel &&

@@ -37,8 +37,11 @@ struct Request {
   fs::path source;   // the top of the copy of the source; it may not exist
   fs::path project;  // inside `source`
   fs::path recipe_folder;
-  fs::path prefix;  // of the dependencies; empty where there are none
-  unsigned cores = 1;
+  fs::path prefix;     // of the dependencies; empty where there are none
+  unsigned cores = 1;  // the job's share
+  unsigned compiles =
+      1;                // that it may start at once; more than its share where they wait for cores
+  fs::path job_server;  // empty where it has none
   std::string source_date;
   bool builds_wheel = false;  // so the project's backend decides whether CFLAGS are set
   bool for_shell = false;     // the user's shell runs here, so the job cannot start again

@@ -1,9 +1,12 @@
 #include "wrapper/ccache.hpp"
 
+#include <algorithm>
+
 #include "base/file.hpp"
 #include "base/file_status.hpp"
 #include "base/hash.hpp"
 #include "base/process.hpp"
+#include "wrapper/preprocessor_cache.hpp"
 
 namespace felloe::wrapper {
 namespace {
@@ -57,12 +60,10 @@ std::string identity_of(const fs::path& file, const Settings& settings) {
   return fmt::format("{} {}", status->size, status->modified);
 }
 
-std::string compiler_identity(const Settings& settings, const Call& call,
-                              const fs::path& work_folder) {
-  const bool is_nvcc = settings.driver == Driver::nvcc;
-  Strings files = parts_of(is_nvcc ? settings.host_compiler : settings.compiler, call, work_folder);
+// `files` are the parts of the compiler that makes the code for the CPU.
+std::string compiler_identity(const Settings& settings, Strings files) {
   files.push_back(settings.compiler.string());
-  if (is_nvcc) {
+  if (settings.driver == Driver::nvcc) {
     for (const char* name : {"ptxas", "../nvvm/bin/cicc"})
       files.push_back((settings.compiler.parent_path() / name).string());
   }
@@ -105,9 +106,16 @@ Variables ccache_variables(const Settings& settings, const Call& call, const fs:
                            Variables variables) {
   make_ccache_exact(variables);
   allow_any_ccache(variables);
+  const bool is_nvcc = settings.driver == Driver::nvcc;
+  const Strings parts =
+      parts_of(is_nvcc ? settings.host_compiler : settings.compiler, call, work_folder);
+  const bool is_gcc =
+      std::ranges::any_of(parts, [](const std::string& part) { return part.ends_with("/cc1"); });
+  if (!work_folder.empty()) use_preprocessor_cache(settings, is_gcc, variables);
+
   // With nvcc, ccache applies the check to the host compiler too, which the caller may have named.
-  const std::string identity = compiler_identity(settings, call, work_folder);
-  if (settings.driver == Driver::nvcc) {
+  const std::string identity = compiler_identity(settings, parts);
+  if (is_nvcc) {
     variables["CCACHE_NAMESPACE"] += identity;
   } else {
     variables["CCACHE_COMPILERCHECK"] = "string:" + identity;

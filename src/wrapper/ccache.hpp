@@ -1,9 +1,4 @@
 // The settings under which ccache gives only what the compiler would.
-//
-// ccache's direct mode remembers the headers that a compile read, but not those that it looked for
-// in vain. It therefore misses a new header that shadows another or answers __has_include. No list
-// of folders closes that gap, since an include may name any path and builds generate headers as
-// they go. So every compile is preprocessed, and that output is the key.
 #pragma once
 
 #include "base/system.hpp"
@@ -12,7 +7,8 @@
 namespace felloe::wrapper {
 
 // Overrides those of the user's ccache settings that could give a wrong object. Variables also
-// take precedence over ccache's configuration files.
+// take precedence over ccache's configuration files. Direct mode is off, for the reasons in
+// preprocessor_cache.hpp.
 void make_ccache_exact(Variables& variables);
 
 // A project may put ccache in front of a wrapper, which would then not see a compile that ccache

@@ -5,6 +5,7 @@
 #include "base/file.hpp"
 #include "base/hash.hpp"
 #include "wrapper/crate_cache.hpp"
+#include "wrapper/job_independent.hpp"
 
 namespace felloe::wrapper {
 namespace {
@@ -26,16 +27,6 @@ struct Header {
 };
 FELLOE_FIELDS(Header, read, variables, files)
 
-// These differ between jobs that compile the same crate. Each counts only where rustc reports that
-// the crate read it. The others always count, since a macro can read one without rustc knowing.
-bool differs_between_jobs(const std::string& name) {
-  static const Strings patterns = split_words(
-      "_ SHLVL PWD OLDPWD FELLOE_* CCACHE_* *MAKEFLAGS *_JOBS CMAKE_BUILD_PARALLEL_LEVEL "
-      "MESON_NUM_PROCESSES SOURCE_DATE_EPOCH PYO3_* _PYTHON_* CARGO_REGISTR* CARGO_HTTP_* "
-      "CARGO_NET_* PIP_* UV_* *_proxy *_PROXY");
-  return glob_match_any(patterns, name);
-}
-
 void hash_folder(const fs::path& folder, Sha256& hash) {
   std::set<fs::path> files;
   for (const auto& entry : fs::recursive_directory_iterator(folder)) {
@@ -52,6 +43,8 @@ CrateCache::CrateCache(const fs::path& cache, const fs::path& work_folder, const
     : work_folder_(work_folder.string()), out_folder_(call.out_folder), variables_(variables) {
   Sha256 key;
   for (const std::string& word : command) key.field(without_work_folder(word));
+  // A variable that differs between jobs counts only where rustc reports that the crate read it.
+  // The others always count, since a macro can read one without rustc knowing.
   Strings names;
   for (const auto& [name, value] : variables) {
     if (!differs_between_jobs(name)) names.push_back(name);

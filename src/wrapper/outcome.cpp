@@ -95,16 +95,6 @@ std::string source_digest(const fs::path& source) {
   return is_file(source) ? sha256_of_file(source).hex() : "";
 }
 
-// The job's folder has another name each time, and is in no key of ccache's.
-std::string flags_digest(const Call& call, const Settings& settings, const fs::path& work_folder) {
-  Sha256 hash;
-  hash.field(settings.compiler.string());
-  for (const Strings* words : {&call.before, &call.arguments, &call.after}) {
-    for (const std::string& word : *words) hash.field(replace_all(word, work_folder.string(), ""));
-  }
-  return hash.finish().hex();
-}
-
 // Whole lines are kept, so that a secret is not cut in two and then missed by the mask.
 std::string shorten(std::string_view text) {
   constexpr std::size_t end_size = 16'000;
@@ -115,6 +105,15 @@ std::string shorten(std::string_view text) {
 }
 
 }  // namespace
+
+std::string flags_digest(const Call& call, const Settings& settings, const fs::path& work_folder) {
+  Sha256 hash;
+  hash.field(settings.compiler.string());
+  for (const Strings* words : {&call.before, &call.arguments, &call.after}) {
+    for (const std::string& word : *words) hash.field(replace_all(word, work_folder.string(), ""));
+  }
+  return hash.finish().hex();
+}
 
 std::vector<MadeFile> files_made_by(const Call& call, const Settings& settings,
                                     const Surroundings& surroundings, std::int64_t began) {

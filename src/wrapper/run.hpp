@@ -5,6 +5,9 @@
 
 namespace felloe::wrapper {
 
+// False on Windows.
+bool can_wrap_compilers();
+
 // Takes the wrapper's settings and then the caller's arguments. It runs the compiler or ccache,
 // records the outcome for the job, and ends this process as that program ended; or else throws.
 [[noreturn]] void run(Strings words);

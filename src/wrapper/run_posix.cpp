@@ -13,8 +13,10 @@
 #include "base/error.hpp"
 #include "base/file.hpp"
 #include "base/file_status.hpp"
+#include "base/hash.hpp"
 #include "base/os/spawn_posix.hpp"
 #include "wrapper/ccache.hpp"
+#include "wrapper/job_server.hpp"
 #include "wrapper/outcome.hpp"
 #include "wrapper/run.hpp"
 #include "wrapper/rustc.hpp"
@@ -87,13 +89,28 @@ struct Program {
   Strings variables;  // each as NAME=VALUE
 };
 
+bool uses_ccache(const Settings& settings, const Call& call) {
+  return call.is_cacheable && !settings.ccache.empty() && variable("CCACHE_DIR");
+}
+
+// It is the same for the same compile in any job. It is empty for a call that ccache does not keep,
+// and for one that is made outside a job.
+std::string key_of(const Settings& settings, const Call& call, const Surroundings& surroundings) {
+  const fs::path& work_folder = surroundings.work_folder;
+  if (!uses_ccache(settings, call) || work_folder.empty()) return "";
+  Sha256 key;
+  key.field(flags_digest(call, settings, work_folder));
+  key.field(surroundings.current_folder.lexically_relative(work_folder).string());
+  return key.finish().hex();
+}
+
 Program program_for(const Settings& settings, const Call& call, const fs::path& work_folder) {
   Program program{.command = {settings.compiler}};
   extend(program.command, call.before);
   extend(program.command, caller_arguments(settings, call));
   extend(program.command, call.after);
   Variables variables = current_variables();
-  if (call.is_cacheable && !settings.ccache.empty() && variables.contains("CCACHE_DIR")) {
+  if (uses_ccache(settings, call)) {
     program.command.insert(program.command.begin(), settings.ccache);
     variables = ccache_variables(settings, call, work_folder, variables);
   }
@@ -190,6 +207,10 @@ Call plan_or_note_refusal(Settings settings, const Strings& words,
 
 }  // namespace
 
+bool can_wrap_compilers() {
+  return true;
+}
+
 void run(Strings words) {
   const Settings settings = take_settings(words);
   if (settings.driver == Driver::rustc) run_rustc(settings, words);
@@ -200,6 +221,10 @@ void run(Strings words) {
   if (!work_folder.empty() && !call.used.empty())
     append_to(used_paths_file(work_folder), used_paths_text(call.used));
 
+  // A check of the configuration is short, and the job waits for it. A call that only preprocesses
+  // may feed a pipe whose reader has the last core.
+  const std::string key = key_of(settings, call, surroundings);
+  const Turn turn = call.product == Product::nothing || call.is_check ? Turn() : wait_for_turn(key);
   Program program = program_for(settings, call, work_folder);
   const bool is_question = call.product == Product::nothing && call.sources.empty();
   if (is_question || work_folder.empty()) become(program);

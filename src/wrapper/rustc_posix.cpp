@@ -8,6 +8,7 @@
 #include "base/file.hpp"
 #include "base/process.hpp"
 #include "wrapper/crate_cache.hpp"
+#include "wrapper/job_server.hpp"
 #include "wrapper/rustc.hpp"
 
 namespace felloe::wrapper {
@@ -74,6 +75,7 @@ void count(std::string_view outcome) {
 // rustc's messages are passed on as they come, so that cargo can start the crates that need only
 // this one's metadata. A failure ends this process too.
 std::vector<Artifact> compile(const Strings& command) {
+  const Turn turn = wait_for_turn();
   std::string messages;
   const Exit exit = run_process({command}, print, [&](std::string_view text) {
     messages += text;

@@ -136,6 +136,43 @@ TEST_F(SchedulerTest, AShortJobGoesFirstAndTakesNoCoreFromALongOne) {
   EXPECT_EQ(launcher.of("long").task.attempt.cores, 4);
 }
 
+TEST_F(SchedulerTest, AJobThatSharesTheCoresHoldsBackNoLaterOne) {
+  add("first").parallel = true;
+  add("short");
+  add("later", {1}).parallel = true;
+  launcher.scripts["first"].seconds = 100;
+  hooks.shares_cores = [](std::size_t) { return true; };
+  run();
+  EXPECT_TRUE(launcher.overlap("first", "later"));
+  EXPECT_EQ(launcher.of("later").task.attempt.cores, 2);
+}
+
+TEST_F(SchedulerTest, AJobStartsEarlyOnceItCanGainAndStillEndsLast) {
+  add("first");
+  add("later").after = {0};
+  launcher.scripts["first"].seconds = 100;
+  hooks.may_start_early = [&](std::size_t) {
+    return launcher.now() > launcher.of("first").started + 10;
+  };
+  run();
+  EXPECT_NEAR(launcher.of("later").started - launcher.of("first").started, 10, 1);
+  EXPECT_GE(outcomes[1].ended, outcomes[0].ended);
+}
+
+TEST_F(SchedulerTest, AnEarlyJobsFailureDoesNotCountWhereItWasNotNeeded) {
+  add("first");
+  add("later").after = {0};
+  launcher.scripts["first"].seconds = 100;
+  launcher.scripts["later"].failures = 1;
+  hooks.may_start_early = [](std::size_t) { return true; };
+  hooks.substitute = [&](std::size_t index) {
+    return index == 1 && outcomes[0].succeeded() ? std::optional<std::size_t>(0) : std::nullopt;
+  };
+  run();
+  EXPECT_TRUE(launcher.overlap("first", "later"));
+  EXPECT_EQ(states(), (std::vector{State::done, State::cached}));
+}
+
 TEST_F(SchedulerTest, JobsOfOneExclusiveGroupNeverOverlap) {
   add("a").exclusive = "gpu";
   add("b").exclusive = "gpu";

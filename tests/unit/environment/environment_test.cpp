@@ -68,7 +68,8 @@ class Environments : public testing::Test {
                  .purpose = purpose,
                  .work = work.path(),
                  .project = work.path(),
-                 .cores = 3};
+                 .cores = 3,
+                 .compiles = 3};
     made.settings.code.ccache = false;
     return made;
   }

@@ -137,7 +137,8 @@ class BuildSystems : public testing::Test {
   Request request{.settings = sample_settings(),
                   .provisioner = provisioner,
                   .project = project.path(),
-                  .cores = 4};
+                  .cores = 4,
+                  .compiles = 4};
   Variables variables;
 };
 

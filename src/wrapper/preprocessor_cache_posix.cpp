@@ -1,0 +1,189 @@
+#include <zstd.h>
+
+#include <cstdlib>
+
+#include "base/console.hpp"
+#include "base/error.hpp"
+#include "base/file.hpp"
+#include "base/hash.hpp"
+#include "wrapper/job_server.hpp"
+#include "wrapper/lookups.hpp"
+#include "wrapper/preprocessor_cache.hpp"
+
+namespace felloe::wrapper {
+namespace {
+
+constexpr const char* prefix_variable = "CCACHE_PREFIX_CPP";
+// With these the wrapper instructs the felloe that ccache starts.
+constexpr const char* prefixes_variable = "FELLOE_PREFIXES";
+constexpr const char* flag_variable = "FELLOE_PREPROCESSOR_FLAG";
+
+// The job's folder is masked in all of it.
+struct Entry {
+  bool reads_full_api = false;  // of Python, and not only the limited one
+  std::string output, diagnostics;
+  PathStates states;
+};
+
+// The fields follow each other, each after its length and a space.
+std::string encode(const Entry& entry) {
+  std::string text;
+  const auto add = [&](std::string_view field) {
+    text += fmt::format("{} {}", field.size(), field);
+  };
+  add(entry.reads_full_api ? "full" : "");
+  add(entry.output);
+  add(entry.diagnostics);
+  for (const auto& [path, state] : entry.states) {
+    add(path);
+    add(state);
+  }
+  return text;
+}
+
+Entry decode(std::string_view text) {
+  const auto take = [&] {
+    const auto [length, rest] = split_once(text, " ").value();
+    const std::size_t size = parse_number(length).value();
+    text = rest.substr(size);
+    return std::string(rest.substr(0, size));
+  };
+  Entry entry{!take().empty(), take(), take()};
+  while (!text.empty()) {
+    std::string path = take();
+    entry.states.emplace_hint(entry.states.end(), std::move(path), take());
+  }
+  return entry;
+}
+
+// The file is the digest of what follows, and one zstd frame. A cache that cannot be written is no
+// error.
+void write_entry(const fs::path& file, const Entry& entry) {
+  const std::string text = encode(entry);
+  std::string packed(ZSTD_compressBound(text.size()), '\0');
+  packed.resize(ZSTD_compress(packed.data(), packed.size(), text.data(), text.size(), 1));
+  try {
+    write_file(file, sha256(packed).hex() + "\n" + packed);
+  } catch (const std::exception&) {
+    // The file is preprocessed again next time.
+  }
+}
+
+// Nothing where there is no entry, or a damaged one.
+std::optional<Entry> read_entry(const fs::path& file) {
+  std::string content;
+  try {
+    content = read_file(file);
+  } catch (const Error&) {
+    return std::nullopt;
+  }
+  const auto sealed = split_once(content, "\n");
+  if (!sealed || sealed->first != sha256(sealed->second).hex()) return std::nullopt;
+  const std::string_view packed = sealed->second;
+  std::string text(ZSTD_getFrameContentSize(packed.data(), packed.size()), '\0');
+  ZSTD_decompress(text.data(), text.size(), packed.data(), packed.size());
+  return decode(text);
+}
+
+// Whether the text may hold what __DATE__, __TIME__ or __TIMESTAMP__ gave. Each is a string.
+bool may_depend_on_time(std::string_view text) {
+  constexpr std::size_t longest = 25;
+  static const Strings forms{"[0-9][0-9]:[0-9][0-9]:[0-9][0-9]*",
+                             "[A-Z][a-z][a-z] [ 0-9][0-9] [0-9][0-9][0-9][0-9]*",
+                             "??? ??? ?? [0-9][0-9]:[0-9][0-9]:*"};
+  for (std::size_t at = text.find('"'); at != text.npos; at = text.find('"', at + 1)) {
+    if (glob_match_any(forms, text.substr(at + 1, longest))) return true;
+  }
+  return false;
+}
+
+// One call of the preprocessor.
+class Preprocessing {
+ public:
+  explicit Preprocessing(Strings command) : command_(std::move(command)), mask_(work_folder_) {
+    Sha256 key;
+    key.field("format 1").field(mask_.hide(fs::current_path().string()));
+    for (const std::string& word : command_) key.field(mask_.hide(word));
+    for (const auto& [name, value] : current_variables()) {
+      if (!differs_between_jobs(name)) key.field(name).field(mask_.hide(value));
+    }
+    file_ = fs::path(variable(preprocessed_variable).value()) / ("cpp-" + key.finish().hex());
+  }
+
+  bool restore() const {
+    const std::optional<Entry> entry = read_entry(file_);
+    if (!entry || !still_hold(entry->states, work_folder_)) return false;
+    if (entry->reads_full_api) note_full_python_api();
+    print(mask_.fill(entry->output));
+    say(mask_.fill(entry->diagnostics));
+    // Pruning takes the entries first whose time is oldest.
+    std::error_code not_owner;
+    fs::last_write_time(file_, fs::file_time_type::clock::now(), not_owner);
+    return true;
+  }
+
+  Exit run_and_keep() const {
+    LookupRecorder recorder(work_folder_, variable(prefixes_variable).value());
+    bool reads_full_api = false;
+    const SeeLookup see = [&](const std::string& path, Lookup purpose) {
+      // Python.h includes this header unless Py_LIMITED_API is defined.
+      if (recorder.see(path, purpose) && path.ends_with("/cpython/object.h") && fs::exists(path))
+        reads_full_api = true;
+    };
+    const auto [ran, saw_all] = run_watching_lookups({command_}, see);
+    print(ran.out);
+    say(ran.err);
+    if (reads_full_api) note_full_python_api();
+    // An entry could not write a file again, such as a list of dependencies.
+    const bool can_keep = ran.exit.ok() && saw_all && !recorder.saw_writing() &&
+                          !may_depend_on_time(ran.out) && FolderMask::can_mask(ran.out) &&
+                          FolderMask::can_mask(ran.err);
+    if (can_keep)
+      write_entry(file_,
+                  {reads_full_api, mask_.hide(ran.out), mask_.hide(ran.err), recorder.states()});
+    return ran.exit;
+  }
+
+ private:
+  Strings command_;
+  fs::path work_folder_ = variable("FELLOE_WORK").value();
+  FolderMask mask_;
+  fs::path file_;
+};
+
+// ccache splits its prefix at spaces, which felloe's real path may hold.
+std::optional<std::string> own_path_without_spaces() {
+  std::error_code error;
+  const fs::path path = "/proc" / fs::read_symlink("/proc/self", error) / "exe";
+  if (error || !fs::equivalent(path, own_executable(), error)) return std::nullopt;
+  return path.string();
+}
+
+}  // namespace
+
+void use_preprocessor_cache(const Settings& settings, bool is_gcc, Variables& variables) {
+  // A site's compiler may be a script that takes flags from anywhere, or that starts a daemon.
+  const fs::path prefixes = settings.cache / "prefixes";
+  if (settings.driver != Driver::gcc || !is_inside(settings.compiler, prefixes)) return;
+  const auto program = own_path_without_spaces();
+  if (!program || !variable(preprocessed_variable) || variables.contains(prefix_variable)) return;
+  variables[prefix_variable] = *program;
+  variables[prefixes_variable] = prefixes.string();
+  // GCC would ask about each part of each path that it tries, which is slow to watch.
+  variables[flag_variable] = is_gcc ? "-fno-canonical-system-headers" : "";
+}
+
+bool is_in_front_of_preprocessor(const std::string& program_name) {
+  return variable(prefix_variable) == program_name && variable(prefixes_variable);
+}
+
+void preprocess_through_cache(Strings command) {
+  if (const auto flag = variable(flag_variable)) command.insert(command.begin() + 1, *flag);
+  const Preprocessing preprocessing(command);
+  const bool may_read = !variable("CCACHE_RECACHE") && !variable("CCACHE_REMOTE_ONLY");
+  if (may_read && preprocessing.restore()) std::_Exit(0);
+  const Exit exit = preprocessing.run_and_keep();
+  std::_Exit(exit.signal != 0 ? 128 + exit.signal : exit.code);
+}
+
+}  // namespace felloe::wrapper
