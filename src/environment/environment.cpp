@@ -122,6 +122,8 @@ void Environment::source_setup() {
   const auto file = setup_file(setup, request_.project, request_.recipe_folder);
   if (!file && split_words(setup).size() == 1 && !contains(setup, "="))
     fail("environment.setup: there is no file {}", setup);
+  // A script that needs no source gets none.
+  fs::create_directories(request_.project);
   const std::string script = file ? sourcing(*file) : variables_.expand_command(setup);
   variables_.take_from_setup(source_script(script, variables(), settings().environment.secrets,
                                            request_.project, request_.work, "environment.setup"));

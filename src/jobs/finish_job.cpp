@@ -14,6 +14,7 @@
 #include "jobs/other_wheels.hpp"
 #include "jobs/several_wheels.hpp"
 #include "recipe/placeholders.hpp"
+#include "recipe/setup_script.hpp"
 #include "recipe/torch.hpp"
 #include "repair/expectations.hpp"
 #include "sbom/sbom.hpp"
@@ -219,7 +220,8 @@ FinishJob::Output FinishJob::run(const Spec& spec, const Needs& needs, const Res
 FinishJob::Output finish_wheel(const FinishJob::Spec& spec, const FinishJob::Needs& needs,
                                const Siblings& siblings, const Resources& resources) {
   const Workspace& workspace = resources.workspace;
-  if (spec.setup.settings.environment.runs_commands() || !spec.sbom.components.empty())
+  if (recipe::opening_needs_source(spec.setup.settings.environment) ||
+      !spec.sbom.components.empty())
     check_out_source(spec.setup.source, resources);
   const PrefixInUse prefix(needs.dependencies);
   environment::Request request = environment_request(spec.setup, resources, prefix.path());

@@ -5,6 +5,7 @@
 #include "base/file.hpp"
 #include "base/file_status.hpp"
 #include "base/hash.hpp"
+#include "source/snapshot.hpp"
 #include "store/leases.hpp"
 #include "store/sharing.hpp"
 
@@ -16,6 +17,17 @@ using Kind = store::TreeEntry::Kind;
 // As many as the jobs of one project that are likely to run at once.
 constexpr unsigned most_copies = 4;
 constexpr std::string_view nul("\0", 1);
+// To make its index anew, git reads every file. So it is kept, as if it were its list of entries.
+constexpr const char* git_index = ".git/index";
+
+std::string git_index_list() {
+  return fmt::format(".git/{}", source::index_list);
+}
+
+// git compares times in whole seconds, and could overlook a file that is written again so soon.
+bool is_too_new(const fs::path& index) {
+  return file_status(index).value_or(FileStatus{}).modified > time_now() - one_second;
+}
 
 std::string status_of(const fs::path& file) {
   return file_status(file).value_or(FileStatus{}).signature();
@@ -103,9 +115,10 @@ void SpareCheckout::check_out(const store::Tree& tree) {
   remove_tree(folder_);
   take();
   std::erase_if(files_, [&](const auto& item) {
-    const auto wanted = tree.find(item.first);
+    const auto wanted = tree.find(item.first == git_index ? git_index_list() : item.first);
     return wanted == tree.end() || wanted->second != item.second.entry;
   });
+  if (is_too_new(folder_ / git_index)) files_.erase(git_index);
   keep_only_unchanged();
   store::Tree lacking;
   for (const auto& item : tree) {
@@ -117,6 +130,10 @@ void SpareCheckout::check_out(const store::Tree& tree) {
     if (entry.kind != Kind::folder)
       files_[name] = {entry, entry.is_blob() ? status_of(folder_ / name) : ""};
   }
+  source::revive_repositories(tree, folder_);
+  files_.erase(git_index);
+  if (tree.contains(git_index_list()) && source::has_plain_index(folder_))
+    files_[git_index] = {tree.at(git_index_list()), status_of(folder_ / git_index)};
   // A file system's clock moves in ticks, and a change must fall into a later one to be seen.
   std::this_thread::sleep_for(std::chrono::milliseconds(20));
 }

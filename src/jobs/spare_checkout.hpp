@@ -12,7 +12,7 @@ class SpareCheckout {
   // `project` names the copies that may serve. `work` is the job's folder.
   SpareCheckout(const std::string& project, fs::path work, fs::path folder);
 
-  // Makes the folder hold `tree`, and nothing else.
+  // Makes the folder hold `tree`, with working git repositories, and nothing else.
   void check_out(const store::Tree& tree);
   // Moves the folder into the cache, unless that has enough of them.
   void hand_on();

@@ -8,6 +8,7 @@
 #include "jobs/options.hpp"
 #include "jobs/placement.hpp"
 #include "jobs/requirements.hpp"
+#include "recipe/setup_script.hpp"
 #include "run/recipe_files.hpp"
 #include "store/signature.hpp"
 
@@ -31,7 +32,7 @@ class InputReader {
   void complete(jobs::EnvironmentJob::Spec& spec) {
     add_common(spec.setup);
     // It runs every time where it has commands, so the source need not be in its key.
-    if (build_.environment.runs_commands()) attach_source(spec.setup.source);
+    if (recipe::opening_needs_source(build_.environment)) attach_source(spec.setup.source);
   }
 
   void complete(jobs::DependenciesJob::Spec& spec) {
@@ -176,7 +177,7 @@ class InputReader {
   }
 
   bool test_sees_whole_source(const jobs::TestJob::Spec& spec) const {
-    if (spec.setup.settings.environment.runs_commands()) return true;
+    if (recipe::opening_needs_source(spec.setup.settings.environment)) return true;
     if (jobs::uses_placeholder(spec, {"project", "source"})) return true;
     for (const std::string& requirement : spec.test.required) {
       if (jobs::may_name_project_files(requirement)) return true;

@@ -13,7 +13,6 @@ namespace felloe::source {
 namespace {
 
 constexpr std::string_view nul("\0", 1);
-constexpr const char* index_list = "felloe-index";
 constexpr const char* overlooked_list = "felloe-overlooked";
 
 Strings records(std::string_view text) {
@@ -146,8 +145,7 @@ Repository read_repository(const fs::path& top, const Strings& ignored) {
 
 void revive_repository(const fs::path& top) {
   if (!find_program("git")) return;
-  remove_tree(top / ".git/index");
-  update_index(top, "--index-info", index_list);
+  if (!fs::exists(top / ".git/index")) update_index(top, "--index-info", index_list);
   ask_git(top, {"update-index", "-q", "--unmerged", "--refresh"});
 
   // Release 0.1.0 stored no such list.
@@ -161,6 +159,10 @@ void revive_repository(const fs::path& top) {
   if (overlooked.empty()) return;
   write_file(top / ".git" / overlooked_list, overlooked);
   update_index(top, "--assume-unchanged --stdin", overlooked_list);
+}
+
+bool has_plain_index(const fs::path& top) {
+  return fs::exists(top / ".git/index") && !fs::exists(top / ".git" / overlooked_list);
 }
 
 }  // namespace felloe::source

@@ -36,9 +36,14 @@ Strings list_files(const fs::path& top, const Strings& arguments);
 
 // In `git_files`, the list of tracked files that really were changed, each ended by a NUL.
 constexpr const char* changed_list = "felloe-changed";
+// In `git_files`, the entries of the index.
+constexpr const char* index_list = "felloe-index";
 
 // Turns checked-out `git_files` into a working repository. Whatever else differs from the index
 // does so because of the copying, as an excluded file does, and git is told to overlook it.
+// An index that is there already must have been made from the same `index_list`.
 void revive_repository(const fs::path& top);
+// Whether the index of a revived repository holds nothing but what `index_list` and the files gave.
+bool has_plain_index(const fs::path& top);
 
 }  // namespace felloe::source

@@ -115,10 +115,13 @@ void Listing::refuse_unreadable(const std::string& name, const std::string& mess
                                    quoted_glob(from_project.generic_string())));
 }
 
-bool Listing::is_left_out(const std::string& name) const {
+bool Listing::is_excluded(const std::string& name) const {
   return selects(exclude_, project_, name) ||
-         (!cache_.empty() && (name + "/").starts_with(cache_ + "/")) ||
-         is_felloe_output(root_ / name);
+         (!cache_.empty() && (name + "/").starts_with(cache_ + "/"));
+}
+
+bool Listing::is_left_out(const std::string& name) const {
+  return is_excluded(name) || is_felloe_output(root_ / name);
 }
 
 fs::file_status Listing::status_of(const std::string& name) const {
@@ -170,25 +173,31 @@ void Listing::add_repository(const std::string& folder) {
   const Repository& repository = repositories[folder] =
       read_repository(folder.empty() ? root_ : root_ / folder, excludes_for_git(folder));
   BuildRemains remains(root_ / folder, repository);
+  // A repository may list a million files, so each folder is asked about only once.
+  std::map<std::string, bool> in_output_folder;
   for (const std::string& listed : repository.files) {
-    const std::string name = tree_name(folder, listed);
-    if (is_left_out(name) || remains.holds(listed)) continue;
+    const bool is_plain = folder.empty() && !listed.ends_with('/');
+    const std::string name = is_plain ? listed : tree_name(folder, listed);
+    if (is_excluded(name) || remains.holds(listed)) continue;
+    const auto [above, is_new] = in_output_folder.try_emplace(name.substr(0, name.rfind('/') + 1));
+    if (is_new) above->second = is_in_output_folder(root_ / above->first);
+    if (above->second && is_felloe_output(root_ / name)) continue;
+    const fs::file_status status = status_of(name);
     std::error_code unreadable;
-    if (fs::is_directory(status_of(name)) && fs::exists(root_ / name / ".git", unreadable)) {
+    if (fs::is_directory(status) && fs::exists(root_ / name / ".git", unreadable)) {
       add_repository(name);
     } else {
-      add_path(name, 0);
+      add_path(name, status, 0);
     }
   }
 }
 
 void Listing::add_folder(const std::string& folder, int links_followed) {
-  for (const std::string& name : children(folder)) add_path(name, links_followed);
+  for (const std::string& name : children(folder)) add_path(name, status_of(name), links_followed);
 }
 
-void Listing::add_path(const std::string& name, int links_followed) {
+void Listing::add_path(const std::string& name, fs::file_status status, int links_followed) {
   const fs::path path = root_ / name;
-  fs::file_status status = status_of(name);
   std::error_code error;
   if (fs::is_symlink(status)) {
     fs::path text;
@@ -219,7 +228,7 @@ void Listing::add_path(const std::string& name, int links_followed) {
     const bool is_empty = names.empty() && !selects(exclude_, project_, name + "/") &&
                           fs::is_empty(path, error) && !error;
     if (is_empty) files[name] = {Kind::folder, ""};
-    for (const std::string& child : names) add_path(child, links_followed);
+    for (const std::string& child : names) add_path(child, status_of(child), links_followed);
   }
 }
 
@@ -232,7 +241,7 @@ void Listing::add_included(const std::string& pattern) {
   if (!is_inside(root_ / start, root_)) fail("source.include: {} is outside {}", pattern, root_);
   if (!start.empty() && is_left_out(start)) return;
   std::error_code unreadable;
-  if (!fs::is_directory(root_ / start, unreadable)) return add_path(full, 0);
+  if (!fs::is_directory(root_ / start, unreadable)) return add_path(full, status_of(full), 0);
   for (const std::string& name : children(start)) add_matches(name, pattern);
 }
 
@@ -240,7 +249,7 @@ void Listing::add_matches(const std::string& name, const std::string& pattern) {
   if (fs::is_directory(status_of(name))) {
     for (const std::string& child : children(name)) add_matches(child, pattern);
   } else if (selects({pattern}, project_, name)) {
-    add_path(name, 0);
+    add_path(name, status_of(name), 0);
   }
 }
 

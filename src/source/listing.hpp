@@ -31,11 +31,12 @@ class Listing {
   std::map<std::string, Repository> repositories;  // by their folders
 
  private:
+  bool is_excluded(const std::string& name) const;
   bool is_left_out(const std::string& name) const;
   fs::file_status status_of(const std::string& name) const;
   Strings children(const std::string& folder) const;
   Strings excludes_for_git(const std::string& folder) const;
-  void add_path(const std::string& name, int links_followed);
+  void add_path(const std::string& name, fs::file_status status, int links_followed);
   void add_matches(const std::string& name, const std::string& pattern);
 
   fs::path root_;

@@ -64,6 +64,14 @@ bool holds_for_a_folder_above(std::string_view path,
 
 }  // namespace
 
+bool is_in_output_folder(const fs::path& folder) {
+  const auto top_is_marked = [](std::string_view top, std::string_view /*name*/) {
+    return is_marked(std::string(top));
+  };
+  return holds_for_a_folder_above(fs::absolute(folder).lexically_normal().generic_string() + "/",
+                                  top_is_marked);
+}
+
 bool is_felloe_output(const fs::path& path) {
   std::string text = fs::absolute(path).lexically_normal().generic_string();
   if (text.ends_with('/')) text.pop_back();
@@ -71,10 +79,7 @@ bool is_felloe_output(const fs::path& path) {
   if (!fs::is_directory(fs::symlink_status(path, error)))
     return holds_for_a_folder_above(text, is_delivered_file);
 
-  const auto top_is_marked = [](std::string_view top, std::string_view /*name*/) {
-    return is_marked(std::string(top));
-  };
-  if (!holds_for_a_folder_above(text + "/", top_is_marked)) return false;
+  if (!is_in_output_folder(path)) return false;
   const std::vector<fs::path> children(fs::directory_iterator(path, error),
                                        fs::directory_iterator{});
   if (error) return false;

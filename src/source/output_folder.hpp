@@ -13,5 +13,7 @@ constexpr const char* further_file_mark = ".delivered";
 // Whether `path` is a wheel, record, symbol file or extra that felloe delivered into a marked
 // folder, or a folder that holds nothing else. What cannot be read is not.
 bool is_felloe_output(const fs::path& path);
+// Whether this folder or one above it is marked. No other folder has such a file.
+bool is_in_output_folder(const fs::path& folder);
 
 }  // namespace felloe::source

@@ -56,6 +56,17 @@ bool differs_only_in_settings(const fs::path& top, const std::string& name,
   return false;
 }
 
+// Innermost first, since a repository looks into its submodules.
+std::vector<fs::path> repositories_in(const store::Tree& tree, const fs::path& folder) {
+  std::vector<fs::path> tops;
+  for (auto item = tree.rbegin(); item != tree.rend(); ++item) {
+    const std::string& name = item->first;
+    if (name.ends_with(alternates))
+      tops.push_back(folder / name.substr(0, name.size() - alternates.size()));
+  }
+  return tops;
+}
+
 }  // namespace
 
 Snapshot::Snapshot(const fs::path& project, const SnapshotOptions& options) {
@@ -186,16 +197,12 @@ void note_changes(const store::Tree& original, store::Tree& changed) {
 
 void restore(const store::Tree& tree, const fs::path& folder, const store::Tree& previous) {
   store::check_out(tree, folder, previous);
+  for (const fs::path& top : repositories_in(tree, folder)) remove_tree(top / ".git/index");
   revive_repositories(tree, folder);
 }
 
 void revive_repositories(const store::Tree& tree, const fs::path& folder) {
-  // Innermost first, since a repository looks into its submodules.
-  for (auto item = tree.rbegin(); item != tree.rend(); ++item) {
-    const std::string& name = item->first;
-    if (name.ends_with(alternates))
-      revive_repository(folder / name.substr(0, name.size() - alternates.size()));
-  }
+  for (const fs::path& top : repositories_in(tree, folder)) revive_repository(top);
 }
 
 }  // namespace felloe::source

@@ -5,12 +5,24 @@
 #include "base/system.hpp"
 
 namespace felloe {
+namespace {
+
+// Each blob's path starts with the root, and following its links takes a system call for each part.
+const fs::path& resolved(const fs::path& path) {
+  thread_local fs::path given, real;
+  if (path != given) {
+    real = fs::weakly_canonical(path);
+    given = path;
+  }
+  return real;
+}
+
+}  // namespace
 
 fs::path cache_root() {
-  if (const auto own = variable("FELLOE_CACHE_DIR"))
-    return fs::weakly_canonical(fs::absolute(*own));
+  if (const auto own = variable("FELLOE_CACHE_DIR")) return resolved(fs::absolute(*own));
   const auto xdg = variable("XDG_CACHE_HOME");
-  if (xdg && fs::path(*xdg).is_absolute()) return fs::weakly_canonical(*xdg) / "felloe";
+  if (xdg && fs::path(*xdg).is_absolute()) return resolved(*xdg) / "felloe";
   if (const auto usual = user_cache_folder()) return *usual / "felloe";
   throw Error("there is no folder for the cache: HOME is not set", "set FELLOE_CACHE_DIR");
 }

@@ -19,11 +19,11 @@ constexpr std::string_view header = "felloe tree 1";
 constexpr std::string_view nul("\0", 1);
 
 std::string encode(const Tree& tree) {
-  Strings fields{std::string(header)};
-  for (const auto& [path, entry] : tree) {
-    extend(fields, {std::string(1, static_cast<char>(entry.kind)), entry.content, path});
-  }
-  return join(fields, nul);
+  std::string text(header);
+  for (const auto& [path, entry] : tree)
+    text +=
+        fmt::format("{0}{1}{0}{2}{0}{3}", nul, static_cast<char>(entry.kind), entry.content, path);
+  return text;
 }
 
 bool is_in_place(const TreeEntry& entry, const fs::path& path) {
@@ -66,7 +66,7 @@ std::string save_tree(const Tree& tree) {
 }
 
 Tree load_tree(const std::string& digest) {
-  const Strings fields = split(open_blob(digest).view().text(), nul);
+  Strings fields = split(open_blob(digest).view().text(), nul);
   if (fields.size() % 3 != 1 || fields[0] != header) fail("blob {} is not a stored folder", digest);
   Tree tree;
   for (std::size_t i = 1; i < fields.size(); i += 3) {
@@ -74,7 +74,8 @@ Tree load_tree(const std::string& digest) {
     if (path.empty() || leaves_folder(path)) {
       fail("the stored folder {} names \"{}\", which is not inside it", digest, path);
     }
-    tree[path] = {static_cast<Kind>(fields[i][0]), fields[i + 1]};
+    tree.insert_or_assign(tree.end(), path,
+                          TreeEntry{static_cast<Kind>(fields[i][0]), std::move(fields[i + 1])});
   }
   return tree;
 }

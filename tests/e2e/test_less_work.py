@@ -157,3 +157,25 @@ def test_explain_says_why_ccache_missed_and_the_report_where_the_time_went(proje
     places = [path.index(f"<td>{step} cp312") for step in ("compile", "finish", "scan", "test")]
     assert places == sorted(places)
     assert "src/answer.c, in compile cp312" in slowest
+
+
+def test_git_sees_each_edit_in_a_source_that_was_handed_on(project):
+    for number in range(2000):
+        project.write(f"many/{number // 100}/{number}", "as committed")
+    # An index that is less than a second old is not handed on.
+    status = "git --no-optional-locks status --porcelain -uno >demo/status.txt && sleep 1"
+    project.recipe(f"build.before = '{status}'")
+    project.commit()
+
+    def changed():
+        project.build()
+        return project.members()["demo/status.txt"].decode().split()[1::2]
+
+    assert changed() == []
+    project.write("many/0/0", "AS COMMITTED")
+    assert changed() == ["many/0/0"]
+    project.write("many/0/0", "as committed")
+    project.write("many/0/1", "AS COMMITTED")
+    assert changed() == ["many/0/1"]
+    project.commit()
+    assert changed() == []

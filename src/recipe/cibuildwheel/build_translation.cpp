@@ -4,6 +4,7 @@
 
 #include "recipe/choose.hpp"
 #include "recipe/placeholders.hpp"
+#include "recipe/setup_script.hpp"
 #include "recipe/toolchain_table.hpp"
 #include "recipe/values.hpp"
 
@@ -137,9 +138,8 @@ std::string identifier_ending(const Identifier& identifier) {
 
 void add_setup_script(BuildTranslation& build, const Setting& environment) {
   const bool uses_auditwheel = build.identifier.system().uses_containers;
-  Strings lines{
-      fmt::format("export CIBUILDWHEEL=1 CIBUILDWHEEL_BUILD_IDENTIFIER=${{FELLOE_BUILD_ID%%-*}}-{}",
-                  identifier_ending(build.identifier))};
+  Strings lines{fmt::format("export CIBUILDWHEEL=1 CIBUILDWHEEL_BUILD_IDENTIFIER={}-{}",
+                            python_of_build_id, identifier_ending(build.identifier))};
   if (uses_auditwheel)
     lines.emplace_back("export AUDITWHEEL_ARCH={arch} AUDITWHEEL_PLAT={platform}");
   extend(lines, exports_of(build, environment.assignments()));
