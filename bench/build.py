@@ -13,6 +13,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+import schedule
+
 ROOT = Path(__file__).resolve().parents[1]
 sys.path.insert(0, str(ROOT / "scripts/lib"))
 import sdists  # noqa: E402
@@ -20,6 +22,10 @@ import sdists  # noqa: E402
 PYTHONS = ["3.11", "3.12", "3.13", "3.14"]
 CORE = "highspy==1.7.2"
 CHANGED_FILE = "core/src/lp_data/HighsLpUtils.cpp"
+LARGEST_GROWTH, LEAST_LEAD = 1.15, 20
+SIMULATED_CORES = 64
+# What a cache hit of one of HiGHS's files takes, rounded up.
+SECONDS_PER_HIT = 0.06
 Command = Sequence[str | Path]
 
 
@@ -58,7 +64,9 @@ def make_project(work: Path) -> Path:
     return project
 
 
-def time_felloe(program: Path, project: Path, work: Path) -> dict[str, Timing]:
+def time_felloe(
+    program: Path, project: Path, work: Path
+) -> tuple[dict[str, Timing], schedule.Recording]:
     cache = work / "cache"
 
     def build(what: str, source: Path, pythons: list[str], *more: str) -> Timing:
@@ -66,18 +74,21 @@ def time_felloe(program: Path, project: Path, work: Path) -> dict[str, Timing]:
         command = [*command, "--python", ",".join(pythons)]
         return timed(what, [command], FELLOE_CACHE_DIR=str(cache))
 
-    def build_cold(what: str, pythons: list[str]) -> Timing:
+    def build_cold(what: str, pythons: list[str], *more: str) -> Timing:
         shutil.rmtree(cache / "ccache")
-        return build(what, project, pythons, "--rebuild")
+        return build(what, project, pythons, "--rebuild", *more)
 
     build("installing the tools", ROOT / "examples/demo", PYTHONS)
-    timings = {"one": build_cold("one Python", PYTHONS[:1])}
+    timings = {"one": build_cold("one Python", PYTHONS[:1], "--keep")}
+    (made_files,) = cache.glob("work/*/made-files")
+    run_record = work / "out/records/run.json"
+    recording = schedule.read_recording(made_files.parent, run_record, SECONDS_PER_HIT)
     timings["four"] = build_cold("four Pythons", PYTHONS)
     timings["same"] = build("nothing changed", project, PYTHONS)
     with (project / CHANGED_FILE).open("a") as file:
         file.write("int highsAddedFunction(int value) { return value + 1; }\n")
     timings["changed"] = build("one line changed", project, PYTHONS)
-    return timings
+    return timings, recording
 
 
 def time_peers(project: Path, work: Path, pythons: list[str]) -> Timing:
@@ -97,41 +108,47 @@ def time_peers(project: Path, work: Path, pythons: list[str]) -> Timing:
     return timed("build and auditwheel", commands)
 
 
+def print_simulation(recording: schedule.Recording) -> None:
+    print(f"\n| Four Pythons, cold, on {SIMULATED_CORES} simulated cores | Wall time |\n|---|---|")
+    for title, shares_cores in (("fixed shares", False), ("the job server", True)):
+        simulation = schedule.Simulation(recording, len(PYTHONS), SIMULATED_CORES, shares_cores)
+        print(f"| with {title} | {simulation.seconds():.1f} s |")
+    print(f"| the lower bound | {schedule.lower_bound(recording, SIMULATED_CORES):.1f} s |")
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     program = os.environ.get("FELLOE", ROOT / "build/release/felloe")
     parser.add_argument("--felloe", type=Path, default=program)
-    parser.add_argument(
-        "--peer-pythons", type=int, choices=range(1, 5), default=4,
-        help="time the peers for fewer Pythons and scale to four; their builds share nothing",
-    )  # fmt: skip
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         work = Path(folder)
         project = make_project(work)
-        ours = time_felloe(options.felloe.resolve(), project, work)
-        peers = time_peers(project, work, PYTHONS[: options.peer_pythons])
+        ours, recording = time_felloe(options.felloe.resolve(), project, work)
+        peers = time_peers(project, work, PYTHONS)
 
     growth = ours["four"].wall / ours["one"].wall
-    scale = len(PYTHONS) / options.peer_pythons
-    peers = Timing(peers.wall * scale, peers.cpu * scale)
-    method = f"scaled from {options.peer_pythons} measured" if scale > 1 else ""
     lead = peers.wall / ours["changed"].wall
     rows = [
         ("felloe, one Python, cold", ours["one"], ""),
-        ("felloe, four Pythons, cold", ours["four"], f"{growth:.2f}× one Python (at most 1.5×)"),
+        (
+            "felloe, four Pythons, cold",
+            ours["four"],
+            f"{growth:.2f}× one Python (at most {LARGEST_GROWTH}×)",
+        ),
         ("felloe, four Pythons, nothing changed", ours["same"], ""),
         (
             "felloe, four Pythons, one line changed",
             ours["changed"],
-            f"{lead:.1f}× faster (at least 5×)",
+            f"{lead:.1f}× faster (at least {LEAST_LEAD}×)",
         ),
-        ("`python -m build` and auditwheel, four Pythons", peers, method),
+        ("`python -m build` and auditwheel, four Pythons", peers, ""),
     ]
     print("| Build | Wall time | CPU time | Result (target) |\n|---|---|---|---|")
     for name, timing, verdict in rows:
         print(f"| {name} | {timing.wall:.1f} s | {timing.cpu:.1f} s | {verdict} |")
-    return 0 if growth <= 1.5 and lead >= 5 else 1
+    print_simulation(recording)
+    return 0 if growth <= LARGEST_GROWTH and lead >= LEAST_LEAD else 1
 
 
 if __name__ == "__main__":

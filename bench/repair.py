@@ -1,5 +1,6 @@
 """Times `felloe repair` beside auditwheel on two cores, and prints the repair tables of
-docs/performance.md. Each result is installed and loaded. Exits with 1 if a target is missed."""
+docs/performance.md. Each result but torch is installed and loaded.
+Exits with 1 if a target is missed."""
 
 import os
 import shutil
@@ -19,7 +20,10 @@ TARGETS = {
     "many": [("many", False, 25)],
     "graft": [("graft, empty cache", False, 5), ("graft, libraries seen before", True, 20)],
     "fat": [("fat", False, 12)],
+    "torch": [("torch", False, 15)],
 }
+# torch takes NVIDIA's libraries from other wheels.
+TORCH_FLAGS = [f"--exclude={name}" for name in ("libcu*", "libnv*", "libnccl*")]
 # Each larger workload, the one that it repeats, and how often.
 SCALED = {"many10": ("many", 10), "huge": ("huge1", 12)}
 # Timing noise, and the page cache, which cannot hold all of the largest.
@@ -49,7 +53,8 @@ class Bench:
             run(["cksum", wheel])  # brings it into the page cache
 
         watch: Command = ["time", "--format=%M", "--output", self.work / "resident"]
-        command: Command = [*tool, "repair", "-w", self.work / "out", wheel]
+        flags = TORCH_FLAGS if wheel.name.startswith("torch") else []
+        command: Command = [*tool, "repair", *flags, "-w", self.work / "out", wheel]
         cost = median([*watch, *command], 1, prepare)
         if runs > 1:  # `time` itself would take as long as felloe does on the smallest
             cost = median(command, runs, prepare)
@@ -66,6 +71,8 @@ class Bench:
         name = wheel.name.split("-")[0]
         runs = {"small": 5 * self.runs, "huge": 1}.get(name, self.runs)
         result = self.repair(limited, wheel, runs, warm)
+        if name == "torch":
+            return result  # it loads only with gigabytes of its requirements
         site = self.work / "site"
         install = ["uv", "pip", "install", "--no-index", "--no-cache", "--python", sys.executable]
         run([*install, "--target", site, *(self.work / "out").iterdir()])

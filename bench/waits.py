@@ -102,8 +102,26 @@ def small(bench: Bench) -> Row:
     return "markupsafe, against `uv build` and auditwheel", result, ours.wall <= theirs.wall
 
 
+def fresh(bench: Bench) -> Row:
+    """A generated pipeline leaves out the tools, and the CI service saves the rest with tar."""
+    project = bench.fetch("markupsafe==3.0.4", "fresh")
+    runner = Bench(bench.program, bench.work / "runner", bench.work / "runner/cache")
+    runner.ccache = runner.cache / "ccache/objects"
+    first = runner.build("with nothing cached", project, PYTHONS)
+    for area in ("prefixes", "downloads", "work", "runs"):
+        shutil.rmtree(runner.cache / area)
+    tar: Command = ["tar", "--posix", "-C", runner.work, "-f", bench.work / "cache.tar"]
+    timed("saving", [[*tar, "-c", "cache"], ["rm", "-rf", runner.cache]])
+    timed("restoring", [[*tar, "-x"]])
+    second = runner.edit("restored", project, "src/markupsafe/_speedups.c", PYTHONS)
+    result = (
+        f"{first.wall:.0f} s with nothing cached, and {second.wall:.0f} s with a restored cache"
+    )
+    return "markupsafe, four Pythons, on a fresh CI machine", result, True
+
+
 def main() -> int:
-    workloads = {each.__name__: each for each in (setuptools, cmake, tree, small)}
+    workloads = {each.__name__: each for each in (setuptools, cmake, tree, small, fresh)}
     parser = argparse.ArgumentParser(description=__doc__)
     program = os.environ.get("FELLOE", ROOT / "build/release/felloe")
     parser.add_argument("--felloe", type=Path, default=program)

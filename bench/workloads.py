@@ -127,8 +127,19 @@ def write_wheel(path: Path, name: str, files: Files) -> None:
         archive.writestr(f"{info}/RECORD", "".join([*rows, f"{info}/RECORD,,\n"]))
 
 
+def fetch_torch(folder: Path) -> Path:
+    """PyPI's own wheel, with its CUDA code."""
+    if not list(folder.glob("torch-*.whl")):
+        pip = [sys.executable, "-m", "pip", "download", "--quiet", "--no-deps", "--dest", folder]
+        subprocess.run([*map(str, pip), "torch==2.11.0"], check=True)
+    (wheel,) = folder.glob("torch-*.whl")
+    return wheel
+
+
 def make(folder: Path, name: str) -> Path:
     """The workload's wheel, which is written unless it is there."""
+    if name == "torch":
+        return fetch_torch(folder)
     wheel = wheel_path(folder, name)
     if not wheel.exists():
         print(f"writing {wheel}", file=sys.stderr)
