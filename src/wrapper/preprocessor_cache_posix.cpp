@@ -134,10 +134,12 @@ class Preprocessing {
     print(ran.out);
     say(ran.err);
     if (reads_full_api) note_full_python_api();
-    // An entry could not write a file again, such as a list of dependencies.
+    // An entry could not write a file again, such as a list of dependencies. And a header that has
+    // changed meanwhile may have been read in either state.
     const bool can_keep = ran.exit.ok() && saw_all && !recorder.saw_writing() &&
                           !may_depend_on_time(ran.out) && FolderMask::can_mask(ran.out) &&
-                          FolderMask::can_mask(ran.err);
+                          FolderMask::can_mask(ran.err) &&
+                          still_hold(recorder.states(), work_folder_);
     if (can_keep)
       write_entry(file_,
                   {reads_full_api, mask_.hide(ran.out), mask_.hide(ran.err), recorder.states()});
