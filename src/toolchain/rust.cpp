@@ -1,5 +1,7 @@
 #include "toolchain/rust.hpp"
 
+#include <algorithm>
+
 #include "base/error.hpp"
 #include "base/file.hpp"
 #include "base/named_secrets.hpp"

@@ -144,7 +144,7 @@ def test_other_bytes_are_refused_even_with_an_override(publish, out):
 
 def test_an_override_is_explicit_and_recorded(publish, out, tmp_path):
     publish("--index", "index", "--override", " ", code=2)
-    assert "no place" in publish(*PLAIN, code=2).stderr
+    assert "no index or repository" in publish(*PLAIN, code=2).stderr
     assert "leave no build" in publish("--index", "index", "--only", "none", code=2).stderr
     done = publish("--index", "index", "--override", "the GPUs are down", "--json")
     assert "warning: overridden" in done.stderr
