@@ -15,6 +15,7 @@ from projects import expects, use_backend
 from rigs import conda_prefix, run
 from rigs.ci import SERVICES, GitHub
 from rigs.indexes import file_server, pypiserver
+from tiers import first_is_quick
 
 pytestmark = pytest.mark.needs("yaml")
 
@@ -234,7 +235,7 @@ def test_the_release_guide_takes_markupsafe_from_a_tag_to_pip(project, tmp_path,
     assert (tmp_path / "felloe.compiles").read_text() == "\n"
 
 
-@pytest.mark.parametrize("service", SERVICES)
+@pytest.mark.parametrize("service", first_is_quick(SERVICES))
 def test_only_a_tag_is_released_and_its_provenance_reaches_the_index(project, tmp_path, service):
     run("openssl", "genpkey", "-algorithm", "ed25519", "-out", tmp_path / "key.pem")
     run("openssl", "pkey", "-in", tmp_path / "key.pem", "-pubout", "-out", tmp_path / "key.pub")

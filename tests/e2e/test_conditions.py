@@ -20,6 +20,7 @@ import pytest
 from archives import make_wheel
 from projects import Project, expects
 from rigs import run
+from tiers import first_is_quick
 
 pytestmark = pytest.mark.own_cache
 
@@ -295,7 +296,9 @@ def statement_of(wheel):
     return Path(f"{wheel}.intoto.jsonl")
 
 
-@pytest.mark.parametrize("successor", ["signed", "unsigned", "with the old statement"])
+@pytest.mark.parametrize(
+    "successor", first_is_quick(["signed", "unsigned", "with the old statement"])
+)
 def test_an_index_keeps_no_statement_of_a_withdrawn_wheel(felloe, signed, tmp_path, successor):
     old, new = signed("old"), signed("new")
     expected = statement_of(new).read_bytes() if successor == "signed" else None

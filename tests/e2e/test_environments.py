@@ -10,6 +10,7 @@ import pytest
 from projects import expects, listing
 from rigs import run
 from rigs.servers import wait_for
+from tiers import first_is_quick
 
 HOST = 'environment.kind = "host"\nmatrix.platform = "manylinux_2_34"\n'
 USES_PART = "int part(void);\nint answer(void) { return part(); }"
@@ -116,7 +117,7 @@ def container_recipe(engine, settings, *tables):
 
 
 @pytest.mark.needs("podman")
-@pytest.mark.parametrize("client", ["containers", "docker"])
+@pytest.mark.parametrize("client", first_is_quick(["containers", "docker"]))
 def test_a_container_from_a_dockerfile(project, request, tmp_path, client):
     engine = request.getfixturevalue(client)
     (tmp_path / "mounted").mkdir()
@@ -193,6 +194,7 @@ def test_no_container_outlives_the_run(project, containers, tmp_path, how):
     wait_for(lambda: not ours & containers.all_containers(), 0 if how == signal.SIGINT else 60)
 
 
+@pytest.mark.full
 def test_an_alias_in_place_and_without_a_network(project, containers):
     name = "localhost/mirror/pypa/manylinux_2_34_x86_64"
     containers("tag", containers.image, name)

@@ -123,6 +123,7 @@ def test_runtime(felloe, tmp_path):
 
 
 @pytest.mark.alone  # It checks that nothing new is left in /dev/shm.
+@pytest.mark.full
 def test_hpc(felloe, lmod, tmp_path):
     lmod.add("GCC/12", ["/usr/bin/gcc", "/usr/bin/g++"])
     lmod.add("Python/3", ["/usr/bin/python3"], depends=["GCC/12"])

@@ -109,6 +109,7 @@ def test_damaged_cache_entries(own, right, damage):
 
 
 @pytest.mark.needs("conda")
+@pytest.mark.full
 def test_a_damaged_conda_package(project, felloe):
     """A prefix shares its files with the unpacked package, so both are damaged."""
     project.recipe(RECIPE.replace('kind = "host"', 'kind = "host"\npython = "conda"'), expects(42))

@@ -10,6 +10,7 @@ import pytest
 from projects import BACKENDS, expects, use_backend
 from rigs import run
 from rigs.indexes import pypiserver
+from tiers import first_is_quick
 
 
 @pytest.fixture
@@ -19,7 +20,7 @@ def packaged(project):
     return project
 
 
-@pytest.mark.parametrize("backend", BACKENDS)
+@pytest.mark.parametrize("backend", first_is_quick(BACKENDS))
 def test_an_sdist_is_reproducible(project, backend):
     use_backend(project, backend)
     project.commit()
