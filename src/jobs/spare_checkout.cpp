@@ -80,7 +80,8 @@ bool SpareCheckout::remove_changed(const std::string& folder,
     const std::string name = folder + child.path().filename().string();
     bool stays = false;
     if (!child.is_symlink() && child.is_directory()) {
-      const bool is_as_made = child.status().permissions() == fs::status(folder_).permissions();
+      const bool is_as_made =
+          fs::status(child.path()).permissions() == fs::status(folder_).permissions();
       stays = is_as_made && remove_changed(name + "/", unchanged);
     } else if (auto known = files_.extract(name)) {
       const File& file = known.mapped();

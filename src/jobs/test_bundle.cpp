@@ -30,13 +30,18 @@ LoadPlan portable_load_plan(const wheel::Wheel& wheel, const TestJob::Spec& spec
   return plan;
 }
 
+// The folder holds links to the unpacked sources, so links are followed.
+void collect_files(const fs::path& folder, std::set<fs::path>& files) {
+  for (const auto& entry : fs::directory_iterator(folder)) {
+    if (entry.is_directory()) collect_files(entry.path(), files);
+    if (entry.is_regular_file()) files.insert(entry.path());
+  }
+}
+
 void write_archive(const fs::path& folder, const fs::path& file) {
   constexpr zip::DosTime first_of_1980 = 0x00210000;
   std::set<fs::path> files;
-  for (const auto& entry :
-       fs::recursive_directory_iterator(folder, fs::directory_options::follow_directory_symlink)) {
-    if (entry.is_regular_file()) files.insert(entry.path());
-  }
+  collect_files(folder, files);
   zip::Writer writer(file);
   for (const fs::path& path : files) {
     const MappedFile content(path);
