@@ -1,6 +1,7 @@
 #include "environment/conda.hpp"
 
 #include "environment/stand_ins.hpp"
+#include "model/package_managers.hpp"
 #include "toolchain/build_systems.hpp"
 #include "toolchain/conda_packages.hpp"
 #include "toolchain/wrappers.hpp"
@@ -14,14 +15,14 @@ fs::path host_commands(tools::Provisioner& provisioner) {
   static const Strings left_out = split_words(
       "*gcc* *g++* *gfortran* cc c++ c89* c99* cpp cpp-* f77 f95 clang* flang* ld ld.* lld* gold "
       "mold as *-linux-gnu-* *-config *_config *pkgconf* cmake ccmake ctest cpack meson ninja "
-      "python?* pip* cython* nvcc hipcc* mpi* ccache pacman "
-      "apk apt apt-get aptitude brew dnf microdnf yum zypper");
+      "python?* pip* cython* nvcc hipcc* mpi* ccache pacman");
   toolchain::FolderContent content;
   for (const char* folder : {"/usr/bin", "/bin", "/usr/sbin", "/sbin"}) {
     std::error_code missing;
     for (const fs::directory_entry& entry : fs::directory_iterator(folder, missing)) {
       const std::string name = entry.path().filename();
-      if (!glob_match_any(left_out, name)) content.links.emplace("bin/" + name, entry.path());
+      if (glob_match_any(left_out, name) || is_package_manager(name)) continue;
+      content.links.emplace("bin/" + name, entry.path());
     }
   }
   // Some scripts run before the build's own Python is there.

@@ -7,27 +7,13 @@
 #include "base/file.hpp"
 #include "base/os.hpp"
 #include "environment/system_packages.hpp"
+#include "model/package_managers.hpp"
 #include "store/own_program.hpp"
 #include "toolchain/wrappers.hpp"
 #include "tools/venv.hpp"
 
 namespace felloe::environment {
 namespace {
-
-const Strings& package_managers() {
-  static const Strings names = split_words("yum dnf microdnf apt apt-get aptitude zypper apk brew");
-  return names;
-}
-
-// A hook often tells the system by which of these it finds.
-Strings package_managers_for(const Target& target) {
-  if (target.libc == Libc::musl) return {"apk"};
-  if (target.libc == Libc::libsystem) return {"brew"};
-  Strings names = package_managers();
-  std::erase(names, "apk");
-  std::erase(names, "brew");
-  return names;
-}
 
 // They choose where packages come from, which is always conda-forge.
 const Strings& repository_managers() {
@@ -105,7 +91,7 @@ void run_package_manager(const fs::path& work, const JobState& job, const std::s
 void run_sudo(const JobState& job, const Strings& arguments) {
   Strings command = command_of_sudo(arguments);
   const bool names_stand_in = std::ranges::any_of(command, [](const std::string& word) {
-    return has(package_managers(), word) || has(repository_managers(), word);
+    return is_package_manager(word) || has(repository_managers(), word);
   });
   if (!job.is_confined && !names_stand_in) become_the_machines("sudo", arguments);
   if (command.empty()) return;
@@ -155,7 +141,7 @@ void run_stand_in(const Strings& arguments) {
 
   const auto job = read_json(file_in(work, "job.json")).get<JobState>();
   if (program == "sudo") return run_sudo(job, rest);
-  if (has(package_managers(), program)) return run_package_manager(work, job, program, rest);
+  if (is_package_manager(program)) return run_package_manager(work, job, program, rest);
   // Programs find the job's /usr/local by their run paths, so there is no cache to bring up to
   // date.
   const bool only_asks = has(rest, "-p") || has(rest, "--print-cache") || has(rest, "-n");
@@ -168,7 +154,8 @@ fs::path write_system_stand_ins(const Request& request) {
                      settings.system_packages};
   write_file(file_in(request.work, "job.json"), compact_json(job));
   Strings programs{"sudo"};
-  extend(programs, package_managers_for(request.settings.target));
+  // A hook often tells the system by which package manager it finds.
+  extend(programs, package_managers(request.settings.target.libc));
   extend(programs, repository_managers());
   if (settings.confine) programs.emplace_back("ldconfig");
   fs::path folder = file_in(request.work, "system");

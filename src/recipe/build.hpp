@@ -56,7 +56,7 @@ struct Environment {
   Strings installed;
 
   bool wants_conda_python() const { return python == "conda"; }
-  // Whether opening it runs the recipe's commands, which need the source.
+  // Whether opening it runs the recipe's commands, whose results felloe cannot foresee.
   bool runs_commands() const { return !setup.empty() || !before_all.empty(); }
 };
 FELLOE_FIELDS(Environment, kind, compiler, python, toolkit, cudnn, sdk, setup, fortran, rust,

@@ -23,7 +23,7 @@ std::string oldest_macos(const Target& target) {
 Strings architecture_names(const Target& target) {
   Strings names;
   for (const Arch arch : target.architectures())
-    names.emplace_back(arch == Arch::aarch64 ? "arm64" : "x86_64");
+    names.push_back(Target{.os = target.os, .arch = arch}.arch_name());
   return names;
 }
 

@@ -17,10 +17,6 @@ std::uint32_t alignment_for(std::uint32_t cpu) {
   return cpu == cpu::arm64 ? 14 : 12;
 }
 
-std::uint64_t read_place(Cursor& in, bool is_wide) {
-  return is_wide ? in.read<std::uint64_t>() : in.read<std::uint32_t>();
-}
-
 std::vector<Slice> read_table(ByteView bytes) {
   Cursor in(bytes, Endian::big);
   const bool is_wide = in.read<std::uint32_t>() == wide_universal_magic;
@@ -28,8 +24,8 @@ std::vector<Slice> read_table(ByteView bytes) {
   for (Slice& slice : slices) {
     slice.cpu = in.read<std::uint32_t>();
     slice.cpu_subtype = in.read<std::uint32_t>();
-    slice.offset = read_place(in, is_wide);
-    const std::uint64_t size = read_place(in, is_wide);
+    slice.offset = read_address(in, is_wide);
+    const std::uint64_t size = read_address(in, is_wide);
     slice.alignment = in.read<std::uint32_t>();
     if (is_wide) in.take(4);
     if (!bytes.contains(slice.offset, size))

@@ -13,10 +13,6 @@ std::string fixed_name(ByteView bytes) {
   return std::string(bytes.text().substr(0, bytes.text().find('\0')));
 }
 
-std::uint64_t read_address(Cursor& in, bool is_wide) {
-  return is_wide ? in.read<std::uint64_t>() : in.read<std::uint32_t>();
-}
-
 Series series_of(std::uint32_t packed) {
   return {packed >> 16, (packed >> 8) & 0xff};
 }

@@ -13,6 +13,11 @@
 
 namespace felloe::macho {
 
+// Addresses, offsets and sizes have 64 bits in a wide structure, and otherwise 32.
+inline std::uint64_t read_address(Cursor& in, bool is_wide) {
+  return is_wide ? in.read<std::uint64_t>() : in.read<std::uint32_t>();
+}
+
 struct LoadCommand {
   std::uint32_t type = 0;
   std::uint64_t offset = 0;

@@ -5,6 +5,7 @@
 
 #include "base/confinement.hpp"
 #include "base/file.hpp"
+#include "model/package_managers.hpp"
 #include "recipe/cibuildwheel/build_translation.hpp"
 
 namespace felloe::recipe::cibuildwheel {
@@ -40,7 +41,7 @@ std::optional<Change> change_by(Words command) {
   for (const Word& word : command) words.push_back(word.raw);
   const std::string text = join(words, " ");
   const std::string program = fs::path(command[0].value).filename();
-  if (has(split_words("yum dnf microdnf apk apt apt-get zypper brew"), program))
+  if (is_package_manager(program))
     return Change{text, has(words, "install") || has(words, "add")
                             ? conda_names({command.begin() + 1, command.end()})
                             : Strings{}};
