@@ -164,7 +164,7 @@ std::string Snapshot::save() {
   const std::vector<std::pair<std::string, store::TreeEntry>> entries(files_.begin(), files_.end());
   parallel_for(entries.size(), [&](std::size_t i) {
     const auto& [name, entry] = entries[i];
-    // This marks each blob as used. One that was damaged or has just been pruned is stored again.
+    // This marks each blob as used. One that was damaged or has been pruned is stored again.
     if (entry.is_blob() && !store::has_blob(entry.content) &&
         store::put_file(root_ / name) != entry.content) {
       throw Error(fmt::format("{} has changed, and the cache has lost its copy", root_ / name),

@@ -1,5 +1,7 @@
 #include "store/file_hashes.hpp"
 
+#include <algorithm>
+
 #include "base/error.hpp"
 #include "base/file_status.hpp"
 #include "base/hash.hpp"
@@ -20,14 +22,16 @@ std::string seal(std::string_view lines) {
 }  // namespace
 
 FileHashes::FileHashes(const fs::path& scope)
-    : entry_(cache_entry("hashes", sha256(scope.string()).hex().substr(0, 32))),
-      blobs_(cache_root() / "blobs") {
+    : entry_(cache_entry("hashes", sha256(scope.string()).hex().substr(0, 32))) {
   if (!file_status(entry_)) return;
   const std::string text = read_file(entry_);
   const auto parts = split_once(text, "\n");
   if (!parts || parts->first != seal(parts->second)) return;
-  for (const std::string& line : split_lines(parts->second)) {
-    if (const auto fields = split_once(line, " ")) known_.emplace(fields->first, fields->second);
+  const Strings lines = split_lines(parts->second);
+  known_.reserve(lines.size());
+  for (const std::string& line : lines) {
+    if (const auto fields = split_once(line, " "))
+      known_[std::string(fields->first)].digest = fields->second;
   }
 }
 
@@ -42,24 +46,27 @@ std::string FileHashes::store(const fs::path& file) {
 std::string FileHashes::find(const fs::path& file, bool storing) {
   const auto status = file_status(file);
   if (!status) fail_with_errno("read", file);
-  const bool settled = status->changed < time_now() - settling_time;
-  const auto known = known_.find(status->signature());
-  std::string digest;
-  // The blob is not marked as used, so that a run with nothing to do writes nothing for it.
-  if (known != known_.end() && (!storing || file_status(blobs_ / known->second))) {
-    digest = known->second;
-  } else {
-    digest = storing ? put_file(file) : sha256_of_file(file).hex();
+  const std::string signature = status->signature();
+  if (const auto known = known_.find(signature); known != known_.end()) {
+    known->second.was_asked = true;
+    return known->second.digest;
   }
+  const bool settled = status->changed < time_now() - settling_time;
+  std::string digest = storing ? put_file(file) : sha256_of_file(file).hex();
   const std::lock_guard lock(mutex_);
-  if (settled) asked_[status->signature()] = digest;
+  if (settled) learnt_[signature] = digest;
   return digest;
 }
 
 void FileHashes::save() const {
-  if (asked_ == known_) return touch_entry(entry_);
+  const auto was_asked = [](const auto& item) { return item.second.was_asked.load(); };
+  if (learnt_.empty() && std::ranges::all_of(known_, was_asked)) return touch_entry(entry_);
   std::string lines;
-  for (const auto& [signature, digest] : asked_) lines += fmt::format("{} {}\n", signature, digest);
+  for (const auto& [signature, known] : known_) {
+    if (known.was_asked) lines += fmt::format("{} {}\n", signature, known.digest);
+  }
+  for (const auto& [signature, digest] : learnt_)
+    lines += fmt::format("{} {}\n", signature, digest);
   write_file(entry_, fmt::format("{}\n{}", seal(lines), lines));
 }
 

@@ -1,6 +1,7 @@
 // The digests of files, remembered between runs for as long as a file's status stays the same.
 #pragma once
 
+#include <atomic>
 #include <mutex>
 #include <string>
 #include <unordered_map>
@@ -16,7 +17,8 @@ class FileHashes {
 
   // These two may be called from many threads at once.
   std::string digest(const fs::path& file);
-  // The same, and the bytes that have this digest are then in the store.
+  // The same, but a file that has to be read is also put into the store. The blob of a known file
+  // may have been pruned since.
   std::string store(const fs::path& file);
   // Keeps the files that were asked for, and forgets the others.
   void save() const;
@@ -24,10 +26,15 @@ class FileHashes {
  private:
   std::string find(const fs::path& file, bool storing);
 
+  struct Known {
+    std::string digest;
+    std::atomic<bool> was_asked = false;
+  };
+
   fs::path entry_;
-  fs::path blobs_;
-  std::unordered_map<std::string, std::string> known_;  // by the signature of a status
-  std::unordered_map<std::string, std::string> asked_;
+  // Both are by the signature of a status. Threads share the first with no lock.
+  std::unordered_map<std::string, Known> known_;
+  std::unordered_map<std::string, std::string> learnt_;
   std::mutex mutex_;
 };
 
