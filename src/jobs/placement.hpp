@@ -31,6 +31,7 @@ struct Placement {
   fs::path job_server;                   // empty where the job keeps to its share of the cores
 
   bool only_fetch = false;  // choose and install what the job needs, and stop there
+  bool prefetches = false;  // do what prefetch.hpp says, in place of the job
   // Hand the compile job's environment to the user. The shell runs this text, unless it is empty.
   std::optional<std::string> shell;
   // For `felloe lock`, which runs no test job: the tests whose runtimes and tools are to be pinned
@@ -53,7 +54,7 @@ struct Placement {
   bool in_container() const { return !outer_lock.empty(); }
 };
 FELLOE_FIELDS(Placement, recipe_folder, recipe_file, pins, source, scratch, secrets, keep_folder,
-              memory_per_compile, job_server, only_fetch, shell, tests, exports_bundle,
+              memory_per_compile, job_server, only_fetch, prefetches, shell, tests, exports_bundle,
               bundle_result, prepared_tree, outer_lock, new_layer, has_layer, recipe_tree)
 
 struct Facts {

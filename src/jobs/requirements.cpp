@@ -18,13 +18,6 @@ namespace {
 using tools::CacheTrust;
 using tools::RequirementLine;
 
-// Whether it names a package of an index and nothing else. "a.whl" is a valid name, but a file.
-bool is_plain(const std::string& line) {
-  const auto requirement = wheel::Requirement::try_parse(line);
-  return requirement && requirement->url.empty() &&
-         !glob_match_any({"*.whl", "*.zip", "*.tar", "*.tar.*", "*.tgz"}, requirement->name);
-}
-
 std::string percent_decoded(std::string_view text) {
   std::string decoded;
   for (std::size_t at = 0; at < text.size(); ++at) {
@@ -102,10 +95,16 @@ fs::path write_metadata_wheel(const wheel::Wheel& wheel, const fs::path& folder)
 
 }  // namespace
 
+bool names_only_a_package(const std::string& line) {
+  const auto requirement = wheel::Requirement::try_parse(line);
+  return requirement && requirement->url.empty() &&
+         !glob_match_any({"*.whl", "*.zip", "*.tar", "*.tar.*", "*.tgz"}, requirement->name);
+}
+
 bool may_name_project_files(const std::string& entry) {
   const auto requirement = wheel::Requirement::try_parse(entry);
   if (requirement && !requirement->url.empty()) return !contains(requirement->url, "://");
-  return requirements_file(entry) || !is_plain(entry);
+  return requirements_file(entry) || !names_only_a_package(entry);
 }
 
 Origin Origin::of_url(const std::string& url) {
@@ -169,7 +168,7 @@ Strings named_requirements(const std::vector<RequirementLine>& lines) {
 
 void Requirements::read(const Strings& lines) {
   // pip takes a moment to read a file, and most builds only name a few packages.
-  const bool all_plain = std::ranges::all_of(lines, is_plain);
+  const bool all_plain = std::ranges::all_of(lines, names_only_a_package);
   const auto answer =
       venv_.consult_pip(all_plain ? Strings{} : lines, resources_.workspace.project());
   lines_ = venv_.pip_answer().lines;

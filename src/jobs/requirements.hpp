@@ -19,6 +19,8 @@ Strings requirement_lines(const Strings& entries,
                           const std::function<std::string(const std::string&)>& expand,
                           const std::function<std::string(const std::string&)>& find_file);
 
+// Whether it names a package of an index and nothing else. "a.whl" is a valid name, but a file.
+bool names_only_a_package(const std::string& line);
 // Whether an entry of `requires` may be a relative path, or a file that holds one.
 bool may_name_project_files(const std::string& entry);
 

@@ -13,6 +13,7 @@
 #include "jobs/freshness.hpp"
 #include "jobs/job_types.hpp"
 #include "jobs/kept_layer.hpp"
+#include "jobs/prefetch.hpp"
 #include "jobs/prepared_source.hpp"
 #include "jobs/resources.hpp"
 #include "jobs/source_findings.hpp"
@@ -153,6 +154,10 @@ engine::Outcome run_outside(engine::Task task, Placement placement,
 engine::Outcome run_revealed(const engine::Task& task) {
   const auto placement = task.placement.get<Placement>();
   add_named_secrets(environment::passed_variables(placement.secrets));
+  if (placement.prefetches) {
+    prefetch(task.spec.get<CompileJob::Spec>(), placement);
+    return {.state = engine::State::done};
+  }
   // These two steps are short and finish wheels, so they may use every core for a moment.
   const bool is_short = task.step == Step::finish || task.step == Step::scan;
   set_thread_count(is_short ? task.attempt.all_cores : task.attempt.cores);

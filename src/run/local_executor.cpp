@@ -4,6 +4,7 @@
 #include "report/progress.hpp"
 #include "run/core_sharing.hpp"
 #include "run/inputs.hpp"
+#include "run/prefetcher.hpp"
 #include "store/own_program.hpp"
 
 namespace felloe::run {
@@ -79,7 +80,9 @@ void run_here(Run& run, const Execution& execution) {
     if (execution.prepare) execution.prepare(job, placement);
     sharing.complete_placement(job, placement);
   };
+  Prefetcher prefetcher(run);
   const auto tick = [&] {
+    prefetcher.advance();
     sharing.sample();
     progress.tick();
   };

@@ -38,7 +38,8 @@ tools::CondaRequest python_request(const Interpreter& python, const Target& targ
           .specs = {python_specification(python)},
           .oldest_system = conda_glibc(target).text(),
           .subdir = linux_subdir(arch),
-          .title = "Python " + python.name()};
+          .title = "Python " + python.name(),
+          .queue = tools::CondaQueue::python};
 }
 
 std::string python_file_name(const Interpreter& python) {

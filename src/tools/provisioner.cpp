@@ -33,11 +33,12 @@ std::string pin_of(const Json& record) {
                      record.value("build", ""), record.value("sha256", ""));
 }
 
-// One `micromamba create` at a time, since they share the downloaded packages.
+// One `micromamba create` at a time in each queue.
 class Creation {
  public:
   Creation(store::Leases& leases, const CondaRequest& request, const fs::path& prefix, bool offline)
-      : command_{{find_micromamba(leases, offline), "create", "--yes", "--prefix", prefix,
+      : root_(store::personal_entry("downloads", "conda-" + name_of(request.queue))),
+        command_{{find_micromamba(leases, offline), "create", "--yes", "--prefix", prefix,
                   "--platform", subdir_of(request), "--no-pyc"},
                  installer_variables()},
         lock_(FileLock::acquire(entry_lock_path(root_) += ".make")) {
@@ -76,7 +77,7 @@ class Creation {
   }
 
  private:
-  fs::path root_ = store::personal_entry("downloads", "conda");
+  fs::path root_;
   TempDir outside_cache_;
   Command command_;
   FileLock lock_;
@@ -193,6 +194,7 @@ void Provisioner::install(const CondaRequest& request, const Strings& pins,
                 offline() ? "build once without --offline"
                           : "if the channel no longer has these files, --refresh chooses again");
   }
+  has_installed_ = true;
   keep_licences(prefix);
   const Strings installed = installed_pins(prefix);
   for (const std::string& pin : pins) {

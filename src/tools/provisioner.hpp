@@ -9,6 +9,12 @@
 
 namespace felloe::tools {
 
+// The requests of a queue share their downloads, and so take turns. The queues run side by side.
+enum class CondaQueue { toolchain, python };
+constexpr auto names_of(CondaQueue) {
+  return enum_names("toolchain", "python");
+}
+
 struct CondaRequest {
   std::string purpose;  // starts the prefix's name: "python"
   Strings specs;
@@ -16,8 +22,9 @@ struct CondaRequest {
   std::string subdir;                  // by default this machine's
   bool with_dependencies = true;
   std::string title;  // such as "Python 3.15", where the user chose a version and not a package
+  CondaQueue queue = CondaQueue::toolchain;
 };
-FELLOE_FIELDS(CondaRequest, purpose, specs, oldest_system, subdir, with_dependencies, title)
+FELLOE_FIELDS(CondaRequest, purpose, specs, oldest_system, subdir, with_dependencies, title, queue)
 
 // The request as lock files spell it.
 std::string request_text(const CondaRequest& request);
@@ -29,6 +36,8 @@ class Provisioner {
   // Chooses the versions and installs nothing.
   Strings pin(const CondaRequest& request);
   fs::path prefix(const CondaRequest& request);
+  // Whether any prefix that it gave was not in the cache.
+  bool has_installed() const { return has_installed_; }
 
   // Inside a container nothing is solved or installed. The request is noted and an error is
   // thrown, so that the process outside can meet it and start the job again.
@@ -46,6 +55,7 @@ class Provisioner {
   void check_delegation(const CondaRequest& request);
 
   bool delegating_ = false;
+  bool has_installed_ = false;
   std::optional<CondaRequest> delegated_;
   Pins pins_;
   store::Leases leases_;

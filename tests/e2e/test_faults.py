@@ -121,7 +121,7 @@ def test_a_damaged_conda_package(project, felloe):
     assert "damaged" not in header.read_text()
 
     header.unlink()
-    for path in felloe.cache.glob("downloads/conda/**/*.json"):
+    for path in felloe.cache.glob("downloads/conda-*/**/*.json"):
         path.write_text("{")
     project.build("--rebuild")
     assert header.exists()
