@@ -75,8 +75,10 @@ def time_felloe(
         return timed(what, [command], FELLOE_CACHE_DIR=str(cache))
 
     def build_cold(what: str, pythons: list[str], *more: str) -> Timing:
-        shutil.rmtree(cache / "ccache")
-        return build(what, project, pythons, "--rebuild", *more)
+        # With --rebuild, no Python would take another's objects.
+        for area in ("ccache", "results"):
+            shutil.rmtree(cache / area)
+        return build(what, project, pythons, *more)
 
     build("installing the tools", ROOT / "examples/demo", PYTHONS)
     timings = {"one": build_cold("one Python", PYTHONS[:1], "--keep")}

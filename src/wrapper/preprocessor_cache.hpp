@@ -1,5 +1,6 @@
-// Keeps the preprocessor's output, from which ccache makes its key, so that an unchanged file is
-// not preprocessed again. ccache starts felloe in front of the preprocessor for this.
+// Keeps an outline of the preprocessor's output, from which ccache makes its key, so that an
+// unchanged file is not preprocessed again. ccache starts felloe in front of the preprocessor for
+// this.
 //
 // ccache's own direct mode will not do. It remembers the headers that a compile read, but not those
 // that it looked for in vain, and so overlooks a new header that shadows another or answers

@@ -8,6 +8,7 @@
 #include "base/hash.hpp"
 #include "wrapper/job_server.hpp"
 #include "wrapper/lookups.hpp"
+#include "wrapper/outline.hpp"
 #include "wrapper/preprocessor_cache.hpp"
 
 namespace felloe::wrapper {
@@ -21,7 +22,7 @@ constexpr const char* flag_variable = "FELLOE_PREPROCESSOR_FLAG";
 // The job's folder is masked in all of it.
 struct Entry {
   bool reads_full_api = false;  // of Python, and not only the limited one
-  std::string output, diagnostics;
+  std::string outline, diagnostics;
   PathStates states;
 };
 
@@ -32,7 +33,7 @@ std::string encode(const Entry& entry) {
     text += fmt::format("{} {}", field.size(), field);
   };
   add(entry.reads_full_api ? "full" : "");
-  add(entry.output);
+  add(entry.outline);
   add(entry.diagnostics);
   for (const auto& [path, state] : entry.states) {
     add(path);
@@ -102,7 +103,7 @@ class Preprocessing {
  public:
   explicit Preprocessing(Strings command) : command_(std::move(command)), mask_(work_folder_) {
     Sha256 key;
-    key.field("format 1").field(mask_.hide(fs::current_path().string()));
+    key.field("format 2").field(mask_.hide(fs::current_path().string()));
     for (const std::string& word : command_) key.field(mask_.hide(word));
     for (const auto& [name, value] : current_variables()) {
       if (!differs_between_jobs(name)) key.field(name).field(mask_.hide(value));
@@ -114,7 +115,7 @@ class Preprocessing {
     const std::optional<Entry> entry = read_entry(file_);
     if (!entry || !still_hold(entry->states, work_folder_)) return false;
     if (entry->reads_full_api) note_full_python_api();
-    print(mask_.fill(entry->output));
+    print(mask_.fill(entry->outline));
     say(mask_.fill(entry->diagnostics));
     // Pruning takes the entries first whose time is oldest.
     std::error_code not_owner;
@@ -131,18 +132,19 @@ class Preprocessing {
         reads_full_api = true;
     };
     const auto [ran, saw_all] = run_watching_lookups({command_}, see);
-    print(ran.out);
+    const std::string outline = outline_of(ran.out, work_folder_.filename().string());
+    print(outline);
     say(ran.err);
     if (reads_full_api) note_full_python_api();
     // An entry could not write a file again, such as a list of dependencies. And a header that has
     // changed meanwhile may have been read in either state.
     const bool can_keep = ran.exit.ok() && saw_all && !recorder.saw_writing() &&
-                          !may_depend_on_time(ran.out) && FolderMask::can_mask(ran.out) &&
+                          !may_depend_on_time(ran.out) && FolderMask::can_mask(outline) &&
                           FolderMask::can_mask(ran.err) &&
                           still_hold(recorder.states(), work_folder_);
     if (can_keep)
       write_entry(file_,
-                  {reads_full_api, mask_.hide(ran.out), mask_.hide(ran.err), recorder.states()});
+                  {reads_full_api, mask_.hide(outline), mask_.hide(ran.err), recorder.states()});
     return ran.exit;
   }
 

@@ -115,6 +115,27 @@ def test_the_date_and_the_time_are_not_kept(project, builder, expression, values
     assert len(builder.entries()) == 1
 
 
+def test_a_file_that_inline_assembly_includes_is_read_again(project, builder):
+    project.code(
+        r"""
+        __asm__(".section .rodata\nvalue: .incbin \"src/value.bin\"\n.text");
+        extern const char value[] __attribute__((visibility("hidden")));
+        int answer(void) { return value[0]; }
+        """
+    )
+    for text in "AB":
+        project.write("src/value.bin", text)
+        builder.preprocessed(ord(text))
+
+
+def test_a_changed_precompiled_header_is_seen(project, builder):
+    project.code('#include "value.h"\nint answer(void) { return value(); }')
+    precompile = "build.before = '$CC -fPIC -x c-header src/value.h'"
+    for value in (1, 2):
+        project.write("src/value.h", f"static int value(void) {{ return {value}; }}\n")
+        builder.preprocessed(value, "-fpch-preprocess", precompile)
+
+
 def test_a_damaged_entry_is_made_again(builder):
     assert builder.preprocessed(42) == 2
     for file in builder.folder.iterdir():
