@@ -14,6 +14,8 @@ from measure import Command, Cost, make_parser, median, print_head, print_row, r
 
 DATA_LIMIT = 256_000_000
 LARGEST_GROWTH = 1.01
+# Far below the libraries of graft and fat, so no step may keep all of one in memory.
+LARGEST_RESIDENT = 250_000_000
 # By workload: the title of each row, whether the cache is kept, and the least speed-up.
 TARGETS = {
     "small": [("small", False, 20)],
@@ -113,7 +115,9 @@ def main() -> int:
                 lead, size = peer.cost.wall / own.cost.wall, own.size / peer.size
                 speed = mark(f"{lead:.1f}× ({target}×)", lead >= target, missed)
                 growth = mark(f"{size - 1:+.2%}", size <= LARGEST_GROWTH, missed)
-                print_row(title, *peer.cells(), *own.cells(), speed, growth)
+                seconds, memory = own.cells()
+                memory = mark(memory, own.resident <= LARGEST_RESIDENT, missed)
+                print_row(title, *peer.cells(), seconds, memory, speed, growth)
 
         if scaled := [name for name in SCALED if name in names]:
             print()

@@ -31,7 +31,8 @@ void FileFindings::add(const std::vector<linkage::Supplied>& supplied) {
   parallel_for(supplied.size(), [&](std::size_t i) {
     const linkage::Supplied& file = supplied[i];
     if (file.member.empty() || !fs::is_regular_file(file.source)) return;
-    rules_->examine(file.member, MappedFile(file.source).view(), file.name);
+    rules_->examine(file.member, {.bytes = MappedFile(file.source).view(), .mapped = true},
+                    file.name);
   });
 }
 

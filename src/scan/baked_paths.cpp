@@ -90,9 +90,14 @@ void BakedPathSearch::feed(ByteView piece) {
   next_ = reach;
 }
 
-void BakedPathSearch::search_data(ByteView data) {
+void BakedPathSearch::search_data(const PagedView& binary, ByteView data) {
   is_binary_ = true;
-  search(data.text(), 0, data.size());
+  std::size_t from = 0;
+  binary.stream(data, [&](ByteView slice) {
+    const std::size_t to = from + slice.size();
+    search(data.text().substr(0, to + reach), from, to);
+    from = to;
+  });
 }
 
 void BakedPathSearch::search(std::string_view text, std::size_t from, std::size_t to) {

@@ -5,7 +5,7 @@
 // are only ever printed, so they are passed over.
 #pragma once
 
-#include "base/bytes.hpp"
+#include "base/paged.hpp"
 #include "scan/rules.hpp"
 
 namespace felloe::scan {
@@ -18,8 +18,8 @@ class BakedPathSearch {
 
   // The member's next piece. A NUL in the first one shows that it is no text.
   void feed(ByteView piece);
-  // In place of feed(): a whole part of a binary's data.
-  void search_data(ByteView data);
+  // In place of feed(): a whole part of the data of `binary`.
+  void search_data(const PagedView& binary, ByteView data);
   void finish(FindingCollector& collector);
 
  private:

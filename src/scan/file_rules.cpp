@@ -109,14 +109,15 @@ bool FileRules::reads(ByteView start) {
   return start.text().starts_with(lfs_first_line) || binary_rules_for(start) != nullptr;
 }
 
-void FileRules::examine(const std::string& member, ByteView bytes, const std::string& known_as) {
+void FileRules::examine(const std::string& member, const PagedView& content,
+                        const std::string& known_as) {
   Findings found;
   FindingCollector collector(found, member);
-  check_lfs_pointer(member, bytes.text(), collector);
+  check_lfs_pointer(member, content.bytes.text(), collector);
   std::optional<LibraryFacts> library;
-  if (const BinaryRules* rules = binary_rules_for(bytes)) {
+  if (const BinaryRules* rules = binary_rules_for(content.bytes)) {
     try {
-      library = rules->run(bytes, wheel_, collector);
+      library = rules->run(content, wheel_, collector);
     } catch (const Error& error) {
       // Each command has its own way to report a malformed binary.
       if (error.code() == ExitCode::interrupted) throw;
@@ -137,7 +138,8 @@ void FileRules::examine(const wheel::Wheel& wheel, const Strings& ignore) {
     if (reads(wheel.head(member.name)) && !glob_match_any(ignore, member.name))
       names.push_back(member.name);
   }
-  parallel_for(names.size(), [&](std::size_t i) { examine(names[i], wheel.content(names[i])); });
+  parallel_for(names.size(),
+               [&](std::size_t i) { examine(names[i], wheel.paged_content(names[i])); });
 }
 
 Findings FileRules::findings(const wheel::WheelName& name) const {

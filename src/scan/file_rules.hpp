@@ -7,7 +7,7 @@
 
 #include <mutex>
 
-#include "base/bytes.hpp"
+#include "base/paged.hpp"
 #include "scan/rules.hpp"
 #include "wheel/name.hpp"
 
@@ -42,7 +42,7 @@ struct BinaryRules {
   // Whether a file that starts with these bytes may be of this format.
   bool (*recognises)(ByteView start);
   // May give nothing for a program. Throws Error for a malformed binary.
-  std::optional<LibraryFacts> (*run)(ByteView bytes, const WheelFacts& wheel,
+  std::optional<LibraryFacts> (*run)(const PagedView& content, const WheelFacts& wheel,
                                      FindingCollector& collector);
 };
 
@@ -62,7 +62,8 @@ class FileRules {
 
   // `known_as` is the name by which the wheel's binaries ask for a library that is being bundled.
   // Safe from several threads.
-  void examine(const std::string& member, ByteView bytes, const std::string& known_as = {});
+  void examine(const std::string& member, const PagedView& content,
+               const std::string& known_as = {});
   // Every member of the wheel that no glob of `ignore` matches, on all cores.
   void examine(const wheel::Wheel& wheel, const Strings& ignore);
 

@@ -149,20 +149,21 @@ LibraryFacts check_library(const elf::File& file, const WheelFacts& wheel,
 }
 
 // Only the data that the code can read counts. The loader's own paths are the audit's concern.
-void check_baked_paths(const elf::File& file, FindingCollector& collector) {
+void check_baked_paths(const PagedView& content, const elf::File& file,
+                       FindingCollector& collector) {
   BakedPathSearch search;
   for (const elf::Section& section : file.sections()) {
     if (!glob_match_any({".rodata*", ".lrodata*", ".data*", ".ldata*"}, section.name)) continue;
-    if (const auto bytes = file.section_bytes(section.name)) search.search_data(*bytes);
+    if (const auto bytes = file.section_bytes(section.name)) search.search_data(content, *bytes);
   }
   search.finish(collector);
 }
 
-std::optional<LibraryFacts> check_elf(ByteView bytes, const WheelFacts& wheel,
+std::optional<LibraryFacts> check_elf(const PagedView& content, const WheelFacts& wheel,
                                       FindingCollector& collector) {
-  const elf::File file(bytes);
+  const elf::File file(content.bytes);
   if (!file.loadable()) return std::nullopt;
-  check_baked_paths(file, collector);
+  check_baked_paths(content, file, collector);
   // A program has its process to itself.
   std::optional<LibraryFacts> facts;
   if (!file.is_program()) facts = check_library(file, wheel, collector);

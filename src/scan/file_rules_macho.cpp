@@ -12,11 +12,12 @@ namespace felloe::scan {
 namespace {
 
 // Only the data that the code can read counts. The loader's own paths are the audit's concern.
-void check_baked_paths(const linkage::MachoBinary& binary, FindingCollector& collector) {
+void check_baked_paths(const PagedView& content, const linkage::MachoBinary& binary,
+                       FindingCollector& collector) {
   BakedPathSearch search;
   for (const linkage::Section& section : binary.sections()) {
     if (glob_match_any({"*,__cstring", "*,__const", "*,__data"}, section.name))
-      search.search_data(binary.bytes.sub(section.offset, section.size));
+      search.search_data(content, binary.bytes.sub(section.offset, section.size));
   }
   search.finish(collector);
 }
@@ -37,11 +38,11 @@ Strings unbound_imports(const linkage::MachoBinary& binary) {
   return {names.begin(), names.end()};
 }
 
-std::optional<LibraryFacts> check_macho(ByteView bytes, const WheelFacts& wheel,
+std::optional<LibraryFacts> check_macho(const PagedView& content, const WheelFacts& wheel,
                                         FindingCollector& collector) {
-  if (!macho::is_loadable(bytes)) return std::nullopt;
-  const linkage::MachoBinary binary(bytes);
-  check_baked_paths(binary, collector);
+  if (!macho::is_loadable(content.bytes)) return std::nullopt;
+  const linkage::MachoBinary binary(content.bytes);
+  check_baked_paths(content, binary, collector);
   const linkage::SymbolNames symbols = binary.symbol_names();
   LibraryFacts facts{.is_module = !linkage::module_entries(symbols).empty(),
                      .unbound_imports = unbound_imports(binary),

@@ -121,7 +121,7 @@ Findings scan_member(const Archive& archive, const zip::Entry& entry, const Secr
     return find_member(archive, name, read);
   };
   check_hardening(content.bytes, {options.symbols, find_in_wheel}, collector);
-  file_rules.examine(entry.name, content.bytes);
+  file_rules.examine(entry.name, content);
   if (is_gzip(content.bytes) || is_zip(content.bytes)) {
     take(findings, search_nested(finder, entry.name, content));
   }

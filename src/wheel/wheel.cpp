@@ -208,7 +208,11 @@ Bytes Wheel::head(std::string_view name) const {
 }
 
 ByteView Wheel::content(std::string_view name) const {
-  return state_->at(name).content->view().bytes;
+  return paged_content(name).bytes;
+}
+
+PagedView Wheel::paged_content(std::string_view name) const {
+  return state_->at(name).content->view();
 }
 
 Digest Wheel::digest(std::string_view name) const {

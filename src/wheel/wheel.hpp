@@ -13,6 +13,7 @@
 #include "base/edit.hpp"
 #include "base/format.hpp"
 #include "base/hash.hpp"
+#include "base/paged.hpp"
 #include "wheel/metadata.hpp"
 #include "wheel/name.hpp"
 
@@ -72,6 +73,8 @@ class Wheel {
   // All bytes, with pending edits. The view lasts as long as the Wheel, through moves and later
   // edits. Large content lies in a mapped scratch file, which is not counted as the process's data.
   ByteView content(std::string_view name) const;
+  // The same, for those who read most of a large member, and must release it as they go.
+  PagedView paged_content(std::string_view name) const;
   // The hash of content(). It costs nothing for a member that open() checked and nothing edited.
   Digest digest(std::string_view name) const;
 

@@ -50,5 +50,21 @@ TEST(BakedPaths, APathIsFoundWhereverThePiecesEnd) {
   }
 }
 
+TEST(BakedPaths, APathIsFoundWhereverTheSlicesOfLargeDataCutIt) {
+  constexpr std::size_t slice_size = 4 << 20;
+  const std::string path = "/cache/felloe-0123456789abcdef/share/data";
+  for (std::size_t before_cut = 0; before_cut <= path.size(); before_cut += 3) {
+    std::string data(slice_size + 100, '\0');
+    data.replace(slice_size - before_cut, path.size(), path);
+    BakedPathSearch search;
+    search.search_data({ByteView(data)}, ByteView(data));
+    Findings findings;
+    FindingCollector collector(findings, "core.so");
+    search.finish(collector);
+    ASSERT_EQ(findings.size(), 1U) << before_cut;
+    EXPECT_TRUE(contains(findings[0].message, "holds " + path + ","));
+  }
+}
+
 }  // namespace
 }  // namespace felloe::scan

@@ -45,7 +45,7 @@ Findings findings_of(const std::string& member, const std::string& text) {
   const auto name = wheel::WheelName::parse("demo-1.0-py3-none-any.whl");
   const ScanOptions options;
   FileRules rules(name, options);
-  rules.examine(member, ByteView(text));
+  rules.examine(member, {ByteView(text)});
   return rules.findings(name);
 }
 
