@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "base/console.hpp"
+#include "base/data_file.hpp"
 #include "base/json.hpp"
 #include "cli/command.hpp"
 #include "recipe/node.hpp"
@@ -64,6 +65,17 @@ std::string commands_page() {
   return page;
 }
 
+std::string audit_section() {
+  std::string text =
+      "\n## Findings of an audit\n\n| Id | Meaning | A repair fixes it |\n|---|---|---|\n";
+  const Json file = read_data_file("audit_findings.toml");
+  for (const Json& finding : file.at("finding")) {
+    text += row({finding.at("id").text(), finding.at("meaning").text(),
+                 finding.value("is_repaired", false) ? "yes" : ""});
+  }
+  return text;
+}
+
 std::string rules_page() {
   std::string page =
       "# Scan rules\n\n`felloe reference rules` prints this page. [Scanning](scan.md) explains "
@@ -77,7 +89,7 @@ std::string rules_page() {
     page += row({rule.id + " " + rule.name, std::string(scan::level_name(rule.level)),
                  plain(rule.summary), plain(rule.fix)});
   }
-  return page;
+  return page + audit_section();
 }
 
 class Reference : public Subcommand {

@@ -19,7 +19,7 @@ constexpr auto names_of(Level) {
 }
 
 struct Finding {
-  std::string id;  // stable, as in docs/audit.md
+  std::string id;  // stable, and listed in data/audit_findings.toml
   Level level = Level::warning;
   std::string file;  // empty for the wheel as a whole
   std::string message;

@@ -99,6 +99,15 @@ def test_commands_flags_and_keys_in_the_prose_exist(felloe):
     assert not wrong
 
 
+def test_every_finding_of_an_audit_is_in_the_reference(felloe):
+    sources = [*ROOT.glob("src/linkage/**/*.cpp"), *ROOT.glob("src/audit/*.cpp")]
+    with_level = r'"([a-z-]+)",\s+(?:[\w.]+ \? )?(?:\w+::)*Level::'
+    reported = {name for file in sources for name in re.findall(with_level, file.read_text())}
+    section = felloe("reference", "rules").stdout.partition("## Findings of an audit")[2]
+    assert "wrong-tag" in reported
+    assert reported <= set(re.findall(r"^\| ([a-z-]+) ", section, re.M))
+
+
 def test_help_lists_each_command_under_a_task_and_gives_an_example(felloe):
     tasks = re.findall(r"^([A-Z].*):\n((?:  \w.*\n)+)", felloe("--help").stdout, re.M)
     headings = [heading.split()[0] for heading, _ in tasks]

@@ -187,9 +187,9 @@ def test_sbom(page, desk, project, wheel):
 @follows("docs/symbols.md")
 def test_symbols(page, desk, project, wheel):
     project.write("crash.py", "")
-    desk.names["https://symbols.example.com"] = '"file://$PWD/store"'
+    desk.names["https://symbols.example.com"] = '"file://$PWD/tree"'
     desk.follow(page)
-    assert len(list(desk.folder.glob("store/buildid/*/debuginfo"))) == 2
+    assert len(list(desk.folder.glob("tree/buildid/*/debuginfo"))) == 2
 
 
 @pytest.mark.own_cache
