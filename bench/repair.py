@@ -2,6 +2,7 @@
 docs/performance.md. Each result but torch is installed and loaded.
 Exits with 1 if a target is missed."""
 
+import math
 import os
 import shutil
 import sys
@@ -14,8 +15,8 @@ from measure import Command, Cost, make_parser, median, print_head, print_row, r
 
 DATA_LIMIT = 256_000_000
 LARGEST_GROWTH = 1.01
-# Far below the libraries of graft and fat, so no step may keep all of one in memory.
-LARGEST_RESIDENT = 250_000_000
+# In bytes, for the workloads with one large library. No step may keep all of it in memory.
+LARGEST_RESIDENT = {"graft": 150e6, "fat": 150e6}
 # By workload: the title of each row, whether the cache is kept, and the least speed-up.
 TARGETS = {
     "small": [("small", False, 20)],
@@ -116,7 +117,8 @@ def main() -> int:
                 speed = mark(f"{lead:.1f}× ({target}×)", lead >= target, missed)
                 growth = mark(f"{size - 1:+.2%}", size <= LARGEST_GROWTH, missed)
                 seconds, memory = own.cells()
-                memory = mark(memory, own.resident <= LARGEST_RESIDENT, missed)
+                fits = own.resident <= LARGEST_RESIDENT.get(name, math.inf)
+                memory = mark(memory, fits, missed)
                 print_row(title, *peer.cells(), seconds, memory, speed, growth)
 
         if scaled := [name for name in SCALED if name in names]:

@@ -4,8 +4,8 @@ The archive comes from the user's conda-forge channel, and is opened only if it 
 On a failure the script prints two lines: the cause, and a hint.
 
 Where the channel is given by name, its URL depends on the user's .condarc and on conda's default
-server. conda's own libraries know both. They are installed, by hash too, into a throw-away virtual
-environment, in which this script runs again with --locate.
+server. conda's own libraries know both. They are installed, by hash too, into a throw-away folder,
+with which this script runs again with --locate.
 """
 
 from __future__ import annotations
@@ -13,6 +13,7 @@ from __future__ import annotations
 import base64
 import hashlib
 import http.client
+import importlib.util
 import io
 import json
 import netrc
@@ -123,28 +124,35 @@ def locate(name: str) -> dict[str, Any]:
     }
 
 
+def python_with_pip(spare_folder: Path) -> str:
+    """Debian has pip and the means to make a virtual environment in separate packages."""
+    if importlib.util.find_spec("pip"):
+        return sys.executable
+    if subprocess.call([sys.executable, "-I", "-m", "venv", spare_folder], stdout=sys.stderr):
+        raise Failure(
+            f"{sys.executable} has no pip, and cannot make a virtual environment",
+            f"install python3-pip, or {MIRROR_HINT}",
+        )
+    return str(spare_folder / "bin/python")
+
+
 def find_channel(channel: str) -> dict[str, Any]:
     if "://" in channel:
         return {"url": channel}
     if channel.startswith(("/", ".", "~")):
         return {"url": Path(channel).expanduser().resolve().as_uri()}
     with tempfile.TemporaryDirectory() as scratch:
-        python, libraries = Path(scratch, "bin/python"), Path(scratch, "libraries.txt")
-        if subprocess.call([sys.executable, "-I", "-m", "venv", scratch], stdout=sys.stderr):
-            raise Failure(
-                f"{sys.executable} cannot make a virtual environment",
-                f"install python3-venv, or {MIRROR_HINT}",
-            )
-        libraries.write_text(LIBRARIES, encoding="utf-8")
+        python = python_with_pip(Path(scratch, "venv"))
+        pins, libraries = Path(scratch, "pins.txt"), os.path.join(scratch, "libraries")
+        pins.write_text(LIBRARIES, encoding="utf-8")
+        install = [python, "-I", "-m", "pip", "install", "--target", libraries, "-r", str(pins)]
         options = ["--no-deps", "--require-hashes", "--only-binary=:all:", "--no-cache-dir"]
-        install = [str(python), "-I", "-m", "pip", "install", *options, "-r", str(libraries)]
         # The user's settings for pip must not send the libraries elsewhere, or choose others.
-        variables = {**os.environ, "PIP_USER": "0", "PIP_CONSTRAINT": os.devnull}
-        if subprocess.call(install, stdout=sys.stderr, env=variables):
+        settings = {"PIP_USER": "0", "PIP_REQUIRE_VIRTUALENV": "0", "PIP_CONSTRAINT": os.devnull}
+        if subprocess.call(install + options, stdout=sys.stderr, env={**os.environ, **settings}):
             raise Failure(f"pip cannot install the libraries that find {channel}", MIRROR_HINT)
-        done = subprocess.run(
-            [str(python), "-I", __file__, "--locate", channel], stdout=subprocess.PIPE, text=True
-        )
+        ask = [python, "-I", __file__, "--locate", channel, libraries]
+        done = subprocess.run(ask, stdout=subprocess.PIPE, text=True)
     if done.returncode:
         raise Failure(*(done.stdout.splitlines() or ["cannot read conda's settings", MIRROR_HINT]))
     return dict(json.loads(done.stdout))
@@ -226,6 +234,7 @@ def obtain(folder: Path) -> None:
 if __name__ == "__main__":
     try:
         if sys.argv[1] == "--locate":
+            sys.path.insert(0, sys.argv[3])
             print(json.dumps(locate(sys.argv[2])))
         else:
             obtain(Path(sys.argv[1]))

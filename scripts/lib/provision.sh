@@ -122,9 +122,9 @@ need_micromamba() {
   have micromamba && return
   local prefix=$work/micromamba
   if [ ! -x "$prefix/bin/micromamba" ]; then
-    need_packages python3-venv
+    need_venv
     say "installing micromamba into $prefix"
-    quietly python3 -I "$root/data/python/obtain_micromamba.py" "$prefix/bin" ||
+    quietly "$venv/bin/python" -I "$root/data/python/obtain_micromamba.py" "$prefix/bin" ||
       die "micromamba could not be installed"
   fi
   mkdir -p "$venv/bin"

@@ -101,7 +101,18 @@ def test_micromamba_comes_from_the_mirror_and_only_with_its_hash(
 
 @pytest.mark.full
 @pytest.mark.needs("conda")
-def test_a_condarc_names_the_mirror_for_micromamba_itself(project, server, home, bare, tmp_path):
+@pytest.mark.parametrize("lacking", ["pip", "venv"])
+def test_a_condarc_names_the_mirror_for_micromamba_itself(
+    project, server, home, bare, tmp_path, lacking
+):
+    own = tmp_path / "python"
+    run(sys.executable, "-m", "venv", own, *(["--without-pip"] if lacking == "pip" else []))
+    if lacking == "venv":
+        (site,) = own.glob("lib/*/site-packages")
+        (site / "hide.pth").write_text("import sys; sys.modules['venv'] = None")
+    (bare / "python3").unlink()
+    (bare / "python3").write_text(f'#!/bin/sh\nexec "{own}/bin/python" "$@"\n')
+    (bare / "python3").chmod(0o755)
     (home / ".condarc").write_text("channel_alias: [\n")
     assert f"cannot read {home}/.condarc" in first_build(project, home, None, PATH=bare)
 
