@@ -8,6 +8,7 @@
 #include "jobs/backend.hpp"
 #include "jobs/built_against.hpp"
 #include "jobs/missing_watch.hpp"
+#include "jobs/torch_build.hpp"
 #include "source/fetch.hpp"
 #include "store/tree.hpp"
 #include "zip/gzip.hpp"
@@ -38,6 +39,7 @@ SdistJob::Spec SdistJob::spec_of(const recipe::Build& build) {
             {.env = build.compile.env,
              .config_settings = build.compile.config_settings,
              .required = build.compile.required}};
+  spec.is_torch_extension = !build.torch.version.empty();
   spec.setup.source.changes = build.source.changes;
   return spec;
 }
@@ -56,6 +58,7 @@ SdistJob::Output SdistJob::run(const Spec& spec, const Needs& needs, const Resou
   name_versions(spec.build.env, installed_versions(backend.site_packages()), *environment);
   environment->add(spec.build.env);
   environment->wrap_compilers();
+  stand_in_for_gpus(spec.setup.settings, spec.is_torch_extension, backend.site_packages());
   fs::path made;
   MissingWatch(*environment, resources, "build", spec.build.env).explaining([&] {
     made = backend.build_sdist(workspace.folder() / "output");

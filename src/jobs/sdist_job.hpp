@@ -12,6 +12,7 @@ struct SdistJob {
   struct Spec {
     Setup setup;
     recipe::Compile build;  // only what a backend gets: requirements, variables and settings
+    bool is_torch_extension = false;
   };
   struct Needs {
     std::optional<DependenciesJob::Output> dependencies;
@@ -31,7 +32,7 @@ struct SdistJob {
   static Spec spec_of(const recipe::Build& build);
   static Output run(const Spec& spec, const Needs& needs, const Resources& resources);
 };
-FELLOE_FIELDS(SdistJob::Spec, setup, build)
+FELLOE_FIELDS(SdistJob::Spec, setup, build, is_torch_extension)
 FELLOE_FIELDS(SdistJob::Needs, dependencies)
 FELLOE_FIELDS(SdistJob::Output, file, source, held_secrets)
 

@@ -62,18 +62,24 @@ Strings check_torch_suits(const TorchFacts& torch, const Accelerator& accelerato
   throw Error(message, hint);
 }
 
-void prepare_for_torch(const CompileJob::Spec& spec, const fs::path& python,
-                       const fs::path& site_packages, environment::Environment& environment,
-                       const Resources& resources) {
-  const environment::Settings& settings = spec.setup.settings;
-  const bool is_wanted = spec.is_torch_extension || !settings.code.gpu_targets.empty();
-  if (!is_wanted || !installed_versions(site_packages).contains("torch")) return;
+bool stand_in_for_gpus(const environment::Settings& settings, bool is_torch_extension,
+                       const fs::path& site_packages) {
+  const bool is_wanted = is_torch_extension || !settings.code.gpu_targets.empty();
+  if (!is_wanted || !installed_versions(site_packages).contains("torch")) return false;
 
   write_file(site_packages / "felloe_torch.py", embedded_file("python/felloe_torch.py"));
   write_file(site_packages / "felloe_torch.pth",
              fmt::format("import felloe_torch; felloe_torch.answer_for({})\n",
                          compact_json(settings.code.gpu_targets)));
-  if (!spec.is_torch_extension) return;
+  return true;
+}
+
+void prepare_for_torch(const CompileJob::Spec& spec, const fs::path& python,
+                       const fs::path& site_packages, environment::Environment& environment,
+                       const Resources& resources) {
+  const environment::Settings& settings = spec.setup.settings;
+  const bool has_torch = stand_in_for_gpus(settings, spec.is_torch_extension, site_packages);
+  if (!has_torch || !spec.is_torch_extension) return;
   extend(resources.journal.warnings,
          check_torch_suits(ask_torch(python, site_packages, environment), settings.accelerator));
   if (settings.accelerator.kind == AcceleratorKind::cuda)

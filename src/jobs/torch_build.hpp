@@ -18,7 +18,12 @@ FELLOE_FIELDS(TorchFacts, version, cuda, hip)
 // Throws where an extension for `accelerator` cannot work with that torch. Gives any warnings.
 Strings check_torch_suits(const TorchFacts& torch, const Accelerator& accelerator);
 
-// Does nothing where the build has no torch.
+// Build scripts ask torch for the machine's GPUs to choose their sources. This makes torch answer
+// with the variant's GPUs. Returns false where the build has no torch, or no use for the answer.
+bool stand_in_for_gpus(const environment::Settings& settings, bool is_torch_extension,
+                       const fs::path& site_packages);
+
+// Does that, checks that torch suits the variant, and adds the headers that it needs.
 void prepare_for_torch(const CompileJob::Spec& spec, const fs::path& python,
                        const fs::path& site_packages, environment::Environment& environment,
                        const Resources& resources);

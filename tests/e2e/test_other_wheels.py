@@ -24,6 +24,12 @@ LINK = f"""
     build.before = '''ln -s {SITE} site'''
     build.env.LDFLAGS = "-Lsite/torch/lib -ltorch -Lruntime -l:libruntime.so.3"
 """
+KERNEL = '__global__ void fill(int* out) { *out = 1; }\nextern "C" int answer() { return 1; }'
+CUDA_EXTENSION = """
+    matrix.accelerator = "cuda12.9"
+    torch.version = "2.9.0"
+    build.env.LDFLAGS = "-lcudart_static -lrt -ldl -pthread"
+"""
 CUDA_MODULE = """
 def is_available():
     return False
@@ -194,16 +200,12 @@ def test_the_torch_table_follows_an_axis_and_an_index(project, releases, tmp_pat
 
 def test_a_build_script_sees_the_variants_gpus(project, releases):
     probe = "import torch.cuda as c; print(c.is_available(), c.device_count(), c.get_device_capability(1), c.what_torch_sees())"
-    project.code(
-        '__global__ void fill(int* out) { *out = 1; }\nextern "C" int answer() { return 1; }', ".cu"
+    project.code(KERNEL, ".cu")
+    project.recipe(
+        CUDA_EXTENSION,
+        'build.gpu-targets = ["sm_80", "sm_90"]',
+        f"""build.before = "python -c '{probe}' > demo/seen.txt" """,
     )
-    project.recipe(f"""
-        matrix.accelerator = "cuda12.9"
-        torch.version = "2.9.0"
-        build.gpu-targets = ["sm_80", "sm_90"]
-        build.before = "python -c '{probe}' > demo/seen.txt"
-        build.env.LDFLAGS = "-lcudart_static -lrt -ldl -pthread"
-    """)
     project.build(env={"CUDA_VISIBLE_DEVICES": ""})
     assert project.members()["demo/seen.txt"] == b"True 2 (9, 0) False\n"
     assert requirements(project) == ["torch==2.9.0"]
@@ -211,6 +213,16 @@ def test_a_build_script_sees_the_variants_gpus(project, releases):
     releases.torch("2.10.0", 1, cuda="13.0")
     refusal = project.build("--set", "torch.version=2.10.0", code=1).stderr
     assert "torch 2.10.0 is built for cuda13.0, and this build is for cuda12.9" in refusal
+
+
+def test_the_sdist_sees_the_variants_gpus_too(project, releases):
+    """Many a setup.py lists its .cu files only where it sees a GPU, and an sdist packs that list."""
+    probe = "import tarfile, torch; assert torch.cuda.get_device_capability() == (8, 0)"
+    project.write("backend.py", BACKEND.replace("import tarfile", probe))
+    project.code(KERNEL, ".cu")
+    project.recipe(CUDA_EXTENSION, 'build.gpu-targets = ["sm_80"]', "build.sdist = true")
+    project.build(env={"CUDA_VISIBLE_DEVICES": ""})
+    assert (project.out / "demo-1.0.tar.gz").exists()
 
 
 def test_an_audit_needs_no_flags_and_checks_what_is_installed(project, releases, tmp_path):
