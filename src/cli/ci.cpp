@@ -50,7 +50,11 @@ class Ci : public Subcommand {
                         options_);
     if (check_ && read_file(*output_) != text)
       throw Error(*output_ + " does not match the recipe", "run this again without --check");
-    if (output_ && !check_) write_file(*output_, text);
+    if (output_ && !check_) {
+      write_file(*output_, text);
+      say(fmt::format("wrote {} for {}; commit it\n", *output_,
+                      count_of(project.builds().size(), "build")));
+    }
     if (!output_) print(text);
     return ExitCode::success;
   }

@@ -57,6 +57,9 @@ std::string curl_setting(std::string_view name, std::string_view value) {
 
 CurlReply curl(const std::string& settings, const Strings& options, const fs::path& answer,
                const std::string& server) {
+  if (!find_program("curl"))
+    throw Error(fmt::format("cannot reach {}: there is no curl on PATH", mask_secrets(server)),
+                "install curl");
   constexpr unsigned stall_seconds = 60;
   const TempDir scratch;
   const fs::path headers = scratch.path() / "headers";

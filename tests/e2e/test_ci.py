@@ -130,7 +130,7 @@ def test_jobs_follow_variants_and_pools(project):
 
 @pytest.mark.own_cache
 def test_a_stale_file_is_noticed(project):
-    generate(project, "github", "-o", "ci.yml")
+    assert "wrote ci.yml for" in generate(project, "github", "-o", "ci.yml").stderr
     generate(project, "github", "-o", "ci.yml", "--check")
     project.recipe(MATRIX)
     assert "does not match" in generate(project, "github", "-o", "ci.yml", "--check", code=1).stderr

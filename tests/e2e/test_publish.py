@@ -227,6 +227,13 @@ def test_a_bucket_takes_the_index_and_the_symbols(publish, minio):
     assert [key for key in keys if key.endswith("/debuginfo")]
 
 
+def test_a_machine_without_curl_is_told_so(publish, tmp_path):
+    with pypiserver(tmp_path / "served") as url:
+        options = ["--repository", url, "--dry-run", *PLAIN]
+        said = publish(*options, env={"PATH": tmp_path / "empty"}, code=1).stderr
+    assert "there is no curl on PATH" in said
+
+
 def spy(folder, program, script):
     folder.mkdir(exist_ok=True)
     (folder / program).write_text(f'#!/bin/sh\necho "$@" >>"{folder}/calls"\n{script}\n')
