@@ -19,6 +19,9 @@ from urllib.parse import urlsplit
 Table = Dict[str, Any]  # noqa: UP006
 Texts = List[str]  # noqa: UP006
 
+# An answer that rests on one of these is of no use in another folder.
+relative_paths: Texts = []
+
 
 def find_pip() -> bool:
     if importlib.util.find_spec("pip") is None:
@@ -39,6 +42,8 @@ def location(text: str, folder: str) -> str:
     if urlsplit(text).netloc:
         return text
     path = os.path.expanduser(text)
+    if not os.path.isabs(path):
+        relative_paths.append(path)
     return os.path.abspath(path if os.path.exists(path) else os.path.join(folder, path))
 
 
@@ -141,7 +146,16 @@ def read_files(answer: Table, folder: str, wanted: Texts) -> None:
     settings["find_links"] = [location(link, folder) for link in finder.find_links]
 
 
+def own_files(folder: str) -> Texts:
+    """pip itself, and every place where it looks for a configuration file."""
+    code = pip("configuration")
+    places = code.Configuration(isolated=False).iter_config_files()
+    files = [location(file, folder) for _, group in places for file in group]
+    return [code.__file__, *(file for file in files if file != os.devnull)]
+
+
 def ask(folder: str, wanted: Texts) -> Table:
+    found = {path: os.path.exists(path) for path in own_files(folder)}
     settings = read_settings(folder)
     answer: Table = {"settings": settings, "files_name_index": False}
     answer.update(files=[], lines=[], constraint_lines=[])
@@ -149,10 +163,13 @@ def ask(folder: str, wanted: Texts) -> Table:
         read_files(answer, folder, wanted)
     # pip passes over a folder that is missing, but uv fails on it.
     links = settings["find_links"]
-    settings["find_links"] = [link for link in links if "://" in link or os.path.exists(link)]
+    found.update({link: os.path.exists(link) for link in links if "://" not in link})
+    settings["find_links"] = [link for link in links if "://" in link or found[link]]
     indexes = [] if settings["no_index"] else [settings["index"], *settings["extra_indexes"]]
     sources = links + [location(index, folder) for index in indexes if index]
     answer["local_sources"] = [source for source in sources if "://" not in source]
+    if not answer["files"] and not relative_paths and os.path.exists(pip("configuration").__file__):
+        answer["grounds"] = {"python": sys.executable, "found": found}
     return answer
 
 

@@ -9,6 +9,8 @@
 
 namespace felloe {
 
+constexpr std::int64_t one_second = 1'000'000'000;
+
 // Times are nanoseconds since 1970.
 struct FileStatus {
   std::uint64_t size = 0;
@@ -21,6 +23,9 @@ struct FileStatus {
   // A fingerprint of the status, which differs after any write to the file. It is not
   // cryptographic.
   std::string signature() const;
+  // A newer file could be written again within the same tick of the file system's clock, and then
+  // keep its signature.
+  bool is_settled_at(std::int64_t time) const { return changed < time - 2 * one_second; }
 };
 
 // Follows symbolic links. Nothing where there is no such file.
@@ -30,7 +35,5 @@ std::int64_t time_now();
 
 // False on a file system that is mounted noexec.
 bool can_run_programs_in(const fs::path& folder);
-
-constexpr std::int64_t one_second = 1'000'000'000;
 
 }  // namespace felloe

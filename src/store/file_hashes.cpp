@@ -12,9 +12,6 @@
 namespace felloe::store {
 namespace {
 
-// A file this new could be written again within the same tick of the file system's clock.
-constexpr std::int64_t settling_time = 2 * one_second;
-
 std::string seal(std::string_view lines) {
   return fmt::format("felloe hashes 1 {}", sha256(lines).hex());
 }
@@ -51,7 +48,7 @@ std::string FileHashes::find(const fs::path& file, bool storing) {
     known->second.was_asked = true;
     return known->second.digest;
   }
-  const bool settled = status->changed < time_now() - settling_time;
+  const bool settled = status->is_settled_at(time_now());
   std::string digest = storing ? put_file(file) : sha256_of_file(file).hex();
   const std::lock_guard lock(mutex_);
   if (settled) learnt_[signature] = digest;

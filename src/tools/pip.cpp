@@ -9,6 +9,7 @@
 #include "base/process.hpp"
 #include "base/secret.hpp"
 #include "tools/network.hpp"
+#include "tools/pip_memory.hpp"
 #include "tools/venv.hpp"
 
 namespace felloe::tools {
@@ -36,6 +37,9 @@ std::optional<PipAnswer> ask_pip(const PipQuestion& question) {
   for (const fs::path& python :
        {find_program(system_python_name).value_or(fs::path()), question.spare_python}) {
     if (python.empty()) continue;
+    const PipMemory memory(python, variables);
+    if (auto known = question.file.empty() ? memory.recall() : std::nullopt) return known;
+
     Command command{{python, "-I", "-c", script, question.folder}, variables};
     if (!question.file.empty()) command.arguments.push_back(question.file);
     const CapturedOutput output = run_captured(command);
@@ -43,6 +47,8 @@ std::optional<PipAnswer> ask_pip(const PipQuestion& question) {
     const Json answer = parse_json(output.out, "pip's answer");
     if (answer.is_null()) continue;
     if (answer.contains("error")) fail("pip: {}", mask_secrets(answer.at("error").text()));
+    if (const Json* grounds = answer.find("grounds"))
+      memory.remember(answer.get<PipAnswer>(), grounds->get<PipGrounds>());
     return answer.get<PipAnswer>();
   }
   return std::nullopt;

@@ -2,8 +2,10 @@
 
 import hashlib
 import json
+import os
 import shutil
 import sys
+import time
 
 import pytest
 
@@ -107,6 +109,20 @@ def test_choices_follow_pips_configuration(project, tmp_path):
     assert built_with(project, PIP_INDEX_URL=None) == "2"
     index(tmp_path / "one", "3")
     assert built_with(project, PIP_INDEX_URL=one) == "1"
+
+
+def test_pips_settings_are_remembered_until_its_file_changes(project, tmp_path, monkeypatch):
+    # The machine's python3 may be a shim, whose answers are never remembered.
+    monkeypatch.setenv("PATH", os.path.dirname(sys.executable), prepend=os.pathsep)
+    one, two = index(tmp_path / "one", "1"), index(tmp_path / "two", "2")
+    configuration = tmp_path / "pip.conf"
+    configuration.write_text(f"[global]\nindex-url = {one}")
+    project.recipe(HOST, NOTE_TOOL, "build.requires = ['tool']")
+    time.sleep(2.1)  # felloe does not trust the status of a newer file
+    assert built_with(project, PIP_INDEX_URL=None) == "1"
+    assert list(project.felloe.cache.glob("downloads/pip-*"))
+    configuration.write_text(f"[global]\nindex-url = {two}")
+    assert built_with(project, PIP_INDEX_URL=None) == "2"
 
 
 def test_pip_constraint_is_an_input_of_builds_and_tests(project, tmp_path):
