@@ -23,7 +23,8 @@ Strings check_torch_suits(const TorchFacts& torch, const Accelerator& accelerato
 bool stand_in_for_gpus(const environment::Settings& settings, bool is_torch_extension,
                        const fs::path& site_packages);
 
-// Does that, checks that torch suits the variant, and adds the headers that it needs.
+// Calls stand_in_for_gpus. For a PyTorch extension, it also checks that torch suits the variant,
+// and adds the headers that torch needs.
 void prepare_for_torch(const CompileJob::Spec& spec, const fs::path& python,
                        const fs::path& site_packages, environment::Environment& environment,
                        const Resources& resources);

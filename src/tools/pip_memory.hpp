@@ -20,7 +20,7 @@ class PipMemory {
   PipMemory(fs::path python, const Variables& variables);
 
   std::optional<PipAnswer> recall() const;
-  // Does nothing where the answer holds a login, or could not be told from a later one.
+  // Does nothing where the answer holds a login, or where a later change might go unnoticed.
   void remember(const PipAnswer& answer, const PipGrounds& grounds) const;
 
  private:
