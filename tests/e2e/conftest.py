@@ -1,6 +1,7 @@
 """Fixtures for every end-to-end test. The tests drive the real program."""
 
 import os
+import secrets
 import subprocess
 from pathlib import Path
 
@@ -57,6 +58,15 @@ def warm_felloe():
     """felloe with the cache that all tests share, so that toolchains are installed once."""
     require("conda")
     return Felloe(Path(os.environ.get("FELLOE_TEST_CACHE", KEPT / "cache")))
+
+
+@pytest.fixture
+def tmp_path(tmp_path):
+    """The shared cache outlives a run and remembers a project by its path, and pytest's numbered
+    paths come again once the temporary folder has been emptied."""
+    unique = tmp_path / secrets.token_hex(3)
+    unique.mkdir()
+    return unique
 
 
 @pytest.fixture
