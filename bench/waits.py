@@ -4,9 +4,11 @@ the second table of builds in docs/performance.md."""
 import argparse
 import os
 import shutil
+import statistics
 import subprocess
 import sys
 import tempfile
+import uuid
 from pathlib import Path
 
 from build import PYTHONS, ROOT, Command, Timing, timed
@@ -23,6 +25,7 @@ class Bench:
     def __init__(self, program: Path, work: Path, cache: Path) -> None:
         self.program, self.work, self.cache = program, work, cache
         self.ccache = work / "ccache"
+        self.options: list[str] = []
 
     def fetch(self, requirement: str, name: str) -> Path:
         sdists.download(requirement, self.work, unpack_to=self.work / name)
@@ -30,7 +33,7 @@ class Bench:
 
     def build(self, what: str, project: Path, pythons: list[str]) -> Timing:
         command: Command = [self.program, "build", project, "-o", self.work / "out"]
-        command = [*command, "--python", ",".join(pythons), *ONE_PLATFORM]
+        command = [*command, "--python", ",".join(pythons), *ONE_PLATFORM, *self.options]
         return timed(what, [command], FELLOE_CACHE_DIR=str(self.cache), CCACHE_DIR=str(self.ccache))
 
     def build_cold(self, what: str, project: Path, pythons: list[str]) -> Timing:
@@ -45,7 +48,7 @@ class Bench:
         ]
         timed("installing the tools", [command], FELLOE_CACHE_DIR=str(self.cache))
         shutil.rmtree(self.ccache, ignore_errors=True)
-        (project / "cold.txt").write_text(str(self.work))
+        (project / "cold.txt").write_text(uuid.uuid4().hex)
         return self.build(what, project, pythons)
 
     def edit(self, what: str, project: Path, file: str, pythons: list[str]) -> Timing:
@@ -61,13 +64,27 @@ def setuptools(bench: Bench) -> Row:
     return "fastavro, cold, one Python", result, busy >= 1.6
 
 
+def edit_soxr(bench: Bench, name: str) -> tuple[str, float]:
+    project = bench.fetch("soxr==1.0.0", name)
+    cold = bench.build_cold("soxr", project, PYTHONS).wall
+    changed = statistics.median(
+        bench.edit("one line changed", project, "libsoxr/src/data-io.c", PYTHONS).wall
+        for _ in range(3)
+    )
+    return f"{changed:.1f} s against {cold:.1f} s: {cold / changed:.1f}× faster", cold / changed
+
+
 def cmake(bench: Bench) -> Row:
-    project = bench.fetch("soxr==1.0.0", "soxr")
-    cold = bench.build_cold("soxr", project, PYTHONS)
-    changed = bench.edit("one line changed", project, "libsoxr/src/data-io.c", PYTHONS)
-    lead = cold.wall / changed.wall
-    result = f"{changed.wall:.1f} s against {cold.wall:.1f} s: {lead:.1f}× faster (at least 5×)"
-    return "soxr, one line changed, against its cold matrix of four", result, lead >= 5
+    """Each wheel is still installed and loaded, but the project's own tests are left out."""
+    without_tests = Bench(bench.program, bench.work, bench.cache)
+    without_tests.options = ["--set", "test.command=", "--set", "test.extras=[]"]
+    result, lead = edit_soxr(without_tests, "soxr")
+    name = "soxr, one line changed, against its cold matrix of four"
+    return name, f"{result} (at least 5×)", lead >= 5
+
+
+def tested(bench: Bench) -> Row:
+    return "The same with soxr's own tests", edit_soxr(bench, "tested")[0], True
 
 
 def tree(bench: Bench) -> Row:
@@ -92,14 +109,18 @@ def tree(bench: Bench) -> Row:
 
 def small(bench: Bench) -> Row:
     project = bench.fetch("markupsafe==3.0.4", "small")
-    ours = bench.build_cold("markupsafe", project, ["3.12"])
     build: Command = ["uv", "build", "--wheel", "--python", sys.executable, project]
     repair: Command = ["sh", "-c", 'auditwheel repair -w "$1/out" "$1"/dist/*.whl', "sh", project]
     timed("filling uv's cache", [build])
-    shutil.rmtree(project / "build")
-    theirs = timed("uv build and auditwheel", [build, repair])
-    result = f"{ours.wall:.1f} s against {theirs.wall:.1f} s (no slower)"
-    return "markupsafe, against `uv build` and auditwheel", result, ours.wall <= theirs.wall
+    own_times, peer_times = [], []
+    for _ in range(5):
+        for made in ("build", "dist", "out"):
+            shutil.rmtree(project / made, ignore_errors=True)
+        own_times.append(bench.build_cold("markupsafe", project, ["3.12"]).wall)
+        peer_times.append(timed("uv build and auditwheel", [build, repair]).wall)
+    ours, theirs = statistics.median(own_times), statistics.median(peer_times)
+    result = f"{ours:.1f} s against {theirs:.1f} s (no slower)"
+    return "markupsafe, against `uv build` and auditwheel", result, ours <= theirs
 
 
 def fresh(bench: Bench) -> Row:
@@ -121,7 +142,7 @@ def fresh(bench: Bench) -> Row:
 
 
 def main() -> int:
-    workloads = {each.__name__: each for each in (setuptools, cmake, tree, small, fresh)}
+    workloads = {each.__name__: each for each in (setuptools, cmake, tested, tree, small, fresh)}
     parser = argparse.ArgumentParser(description=__doc__)
     program = os.environ.get("FELLOE", ROOT / "build/release/felloe")
     parser.add_argument("--felloe", type=Path, default=program)

@@ -30,6 +30,11 @@ struct FileStatus {
 
 // Follows symbolic links. Nothing where there is no such file.
 std::optional<FileStatus> file_status(const fs::path& path);
+// It is empty where there is no such file.
+inline std::string file_signature(const fs::path& path) {
+  const auto status = file_status(path);
+  return status ? status->signature() : "";
+}
 bool set_modified(const fs::path& path, std::int64_t time);
 std::int64_t time_now();
 

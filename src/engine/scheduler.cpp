@@ -195,6 +195,7 @@ class Scheduler {
   // Jobs that use one core come first, since they finish wheels. Parallel jobs divide what the
   // running parallel ones leave, so that a short job cannot hold a long one to a single core.
   void start(std::vector<std::size_t> ready) {
+    if (hooks_.should_wait) std::erase_if(ready, hooks_.should_wait);
     std::stable_partition(ready.begin(), ready.end(),
                           [&](std::size_t i) { return !jobs_[i].parallel; });
     const std::vector<std::size_t> startable = without_conflicts(ready);

@@ -31,6 +31,8 @@ struct Hooks {
   // Whether a job would gain from starting although those that it goes after have not ended. It is
   // asked again and again. The job still ends after them.
   std::function<bool(std::size_t index)> may_start_early;
+  // Whether a job that could start should wait for an earlier one, which may well serve it.
+  std::function<bool(std::size_t index)> should_wait;
   // Completes the placement of a job that is about to run.
   std::function<void(std::size_t index, Json& placement)> prepare;
   // Called when a job starts, and when it ends.

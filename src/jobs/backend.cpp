@@ -3,6 +3,7 @@
 #include "base/embedded.hpp"
 #include "base/error.hpp"
 #include "base/log.hpp"
+#include "jobs/bytecode.hpp"
 
 namespace felloe::jobs {
 
@@ -46,6 +47,7 @@ void Backend::install(const Strings& more) {
   }
   if (installed_.size() == before) return;
   requirements_.install_pinned(environment_.pin_target(), installed_);
+  restore_bytecode(site_packages(), resources_);
   environment_.adapt_requirements(venv_);
 }
 
@@ -89,6 +91,7 @@ Strings Backend::call(const std::string& hook, const fs::path& output) {
                   resources_.workspace.project()};
   if (const auto& sandbox = environment_.sandbox()) command = sandbox->with_same_view(command);
   run_checked(command, fmt::format("the backend {}", system_.backend));
+  keep_bytecode(site_packages(), resources_);
   return read_json(folder / "tmp/answer.json").get<Strings>();
 }
 

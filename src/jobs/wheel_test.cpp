@@ -4,6 +4,7 @@
 #include "base/error.hpp"
 #include "base/log.hpp"
 #include "jobs/built_against.hpp"
+#include "jobs/bytecode.hpp"
 #include "jobs/load_findings.hpp"
 #include "jobs/observation.hpp"
 #include "jobs/other_wheels.hpp"
@@ -139,6 +140,7 @@ RuntimeFacts WheelTest::install_wheel() {
   // It comes last, so that no requirement can have replaced any of its files.
   for (const wheel::Wheel& one : wheels_)
     venv_->install_wheel(one.path(), runner_->install_arguments());
+  restore_bytecode(venv_->site_packages(), resources_);
   // The tools go on PATH first, so that no Python of theirs hides the test's.
   if (!spec_.test.packages.empty() && !waits_for_gpu()) {
     tools::prepend_path(environment_->variables(), "PATH",
@@ -200,6 +202,7 @@ void WheelTest::run_command() const {
   if (waits_for_gpu()) return;
   environment_->run(spec_.test.command, key("command"), folder_);
   check_installed(key("command"));
+  keep_bytecode(venv_->site_packages(), resources_);
 }
 
 void WheelTest::check_installed(const std::string& actor) const {

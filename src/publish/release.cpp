@@ -17,11 +17,6 @@
 namespace felloe::publish {
 namespace {
 
-std::string signature_of(const fs::path& path) {
-  const auto status = file_status(path);
-  return status ? status->signature() : "";
-}
-
 // Gives a recorded setting its meaning on this machine. A flag outranks the setting.
 class SettingReader {
  public:
@@ -206,12 +201,12 @@ class ReleaseReader {
 }  // namespace
 
 HashedFile HashedFile::of(const fs::path& path) {
-  std::string signature = signature_of(path);
+  std::string signature = file_signature(path);
   return {path, sha256_of_file(path).hex(), std::move(signature)};
 }
 
 void HashedFile::check_unchanged() const {
-  if (signature_of(path) != signature && sha256_of_file(path).hex() != sha256)
+  if (file_signature(path) != signature && sha256_of_file(path).hex() != sha256)
     fail("{} has changed since it was checked", path);
 }
 

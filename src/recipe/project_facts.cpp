@@ -97,6 +97,7 @@ BuildSystem read_build_system(const fs::path& project) {
   if (const Node* path = file.find("build-system.backend-path"))
     system.backend_path = strings_of(*path);
   if (const Node* backend = file.find("build-system.build-backend")) system.backend = backend->text;
+  system.stable_abi = file.text_at("tool.scikit-build.wheel.py-api");
   return system;
 }
 

@@ -9,6 +9,7 @@ struct BuildSystem {
   std::string backend = "setuptools.build_meta:__legacy__";
   Strings required{"setuptools>=40.8.0"};
   Strings backend_path;
+  std::string stable_abi;  // the Python tag at which scikit-build-core is told to begin using it
 };
 
 BuildSystem read_build_system(const fs::path& project);

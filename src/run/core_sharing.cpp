@@ -1,5 +1,7 @@
 #include "run/core_sharing.hpp"
 
+#include <algorithm>
+
 #include "jobs/job_types.hpp"
 #include "jobs/placement.hpp"
 #include "wrapper/run.hpp"
@@ -26,7 +28,7 @@ CoreSharing::CoreSharing(const Run& run, unsigned cores)
     if (!job.parallel || !run.wanted(index) || job.placement.is_null()) continue;
     const environment::Settings settings = jobs::setup_of(job.spec).value().settings;
     if (can_join(job.placement.get<jobs::Placement>(), settings))
-      build_ids_[index] = settings.build_id;
+      members_[index] = {settings.build_id, foreseen_reach(job)};
   }
 }
 
@@ -38,13 +40,32 @@ void CoreSharing::complete_placement(std::size_t job, Json& placement) const {
 }
 
 void CoreSharing::sample() {
-  if (!build_ids_.empty() && !server_.has_idle_core()) last_busy_ = engine::seconds_now();
+  if (!members_.empty() && !server_.has_idle_core()) last_busy_ = engine::seconds_now();
 }
 
 bool CoreSharing::may_start_early(std::size_t job) const {
   if (!is_joined_by(job) || engine::seconds_now() < last_busy_ + seconds_until_idle) return false;
   const std::size_t first = run_.graph.jobs[job].after.front();
-  return is_joined_by(first) && server_.uses_full_python_api(build_ids_.at(first));
+  return is_joined_by(first) && expected_reach(first) == Reach::one_python;
+}
+
+bool CoreSharing::should_wait(std::size_t job) const {
+  const std::vector<engine::Job>& jobs = run_.graph.jobs;
+  if (!is_joined_by(job) || jobs[job].after.empty()) return false;
+  return std::ranges::any_of(members_, [&](const auto& member) {
+    const std::size_t other = member.first;
+    return other < job && jobs[other].after == jobs[job].after && !run_.outcomes[other].over() &&
+           expected_reach(other) == Reach::later_pythons;
+  });
+}
+
+Reach CoreSharing::expected_reach(std::size_t job) const {
+  const Member& member = members_.at(job);
+  const wrapper::PythonApi api = server_.python_api(member.build_id);
+  if (api == wrapper::PythonApi::full) return Reach::one_python;
+  // Code for the limited API need not end up in a wheel with that tag, so that is the weakest sign.
+  if (member.foreseen != Reach::unknown) return member.foreseen;
+  return api == wrapper::PythonApi::limited ? Reach::later_pythons : Reach::unknown;
 }
 
 }  // namespace felloe::run

@@ -126,7 +126,7 @@ class Planner {
     add_own(std::move(job));
   }
 
-  // The stable ABI may begin at any Python, and the later ones compile side by side. Finishing
+  // The stable ABI may begin at any Python, and the later ones may compile side by side. Finishing
   // waits for the earlier ones, so that which wheel is taken does not depend on who was faster.
   void add_finish(const Build& build, const std::vector<std::size_t>& earlier_compiles) {
     Job job = make_job<jobs::FinishJob>(build, build.id.text());

@@ -68,6 +68,7 @@ void run_here(Run& run, const Execution& execution) {
                             {run.folder, execution.explain, execution.show_logs});
   const auto changed = [&](std::size_t job) {
     progress.changed(job);
+    remember_reach(run.graph.jobs[job], run.outcomes[job]);
     if (execution.explain && run.outcomes[job].state == engine::State::done) {
       for (const std::string& miss :
            run.outcomes[job].result.facts.get<jobs::Facts>().ccache_misses)
@@ -89,6 +90,7 @@ void run_here(Run& run, const Execution& execution) {
   schedule(run, {.cores = execution.cores, .fail_fast = execution.fail_fast},
            {.shares_cores = [&](std::size_t job) { return sharing.is_joined_by(job); },
             .may_start_early = [&](std::size_t job) { return sharing.may_start_early(job); },
+            .should_wait = [&](std::size_t job) { return sharing.should_wait(job); },
             .prepare = prepare,
             .changed = changed,
             .tick = tick});

@@ -20,11 +20,6 @@ struct Remembered {
 };
 FELLOE_FIELDS(Remembered, answer, signatures)
 
-std::string signature_at(const std::string& path) {
-  const auto status = file_status(path);
-  return status ? status->signature() : "";
-}
-
 std::string describe_question(const fs::path& python, const Variables& variables) {
   const Strings read_by_pip =
       split_words("PIP_* XDG_CONFIG_* HOME USERPROFILE *APPDATA PROGRAMDATA");
@@ -53,7 +48,7 @@ std::optional<PipAnswer> PipMemory::recall() const {
     if (!file_status(entry_) || !store::is_own(entry_)) return std::nullopt;
     const auto remembered = read_json(entry_).get<Remembered>();
     const auto is_unchanged = [](const auto& item) {
-      return signature_at(item.first) == item.second;
+      return file_signature(item.first) == item.second;
     };
     if (remembered.signatures.empty() || !std::ranges::all_of(remembered.signatures, is_unchanged))
       return std::nullopt;
@@ -67,9 +62,9 @@ std::optional<PipAnswer> PipMemory::recall() const {
 void PipMemory::remember(const PipAnswer& answer, const PipGrounds& grounds) const {
   if (holds_secret(answer) || mask_secrets(question_) != question_) return;
   // A shim may start another Python next time, with no change to any of these files.
-  if (signature_at(grounds.python) != signature_at(python_)) return;
+  if (file_signature(grounds.python) != file_signature(python_)) return;
 
-  Remembered remembered{answer, {{python_.string(), signature_at(python_)}}};
+  Remembered remembered{answer, {{python_.string(), file_signature(python_)}}};
   for (const auto& [path, was_found] : grounds.found) {
     const auto status = file_status(path);
     if (status.has_value() != was_found || (status && !status->is_settled_at(began_))) return;

@@ -4,6 +4,7 @@
 #include "base/error.hpp"
 #include "base/file.hpp"
 #include "base/hash.hpp"
+#include "base/sealed_file.hpp"
 #include "wrapper/crate_cache.hpp"
 #include "wrapper/job_independent.hpp"
 
@@ -13,7 +14,7 @@ namespace {
 // No path or variable can hold this.
 constexpr std::string_view work_mark{"\0", 1};
 
-// An entry is the digest of all that follows, a line with this header, and the files' bytes.
+// An entry is a line with this header, and the files' bytes.
 struct KeptFile {
   std::string name, kind;
   std::uint64_t size = 0;
@@ -73,9 +74,7 @@ std::string CrateCache::digest_of_variables(const Strings& names) const {
 }
 
 std::vector<Artifact> CrateCache::unpack(std::string_view entry) const {
-  const auto sealed = split_once(entry, "\n");
-  if (!sealed || sha256(sealed->second).hex() != sealed->first) return {};
-  const auto parts = split_once(sealed->second, "\n");
+  const auto parts = split_once(entry, "\n");
   if (!parts) return {};
   auto header = parse_json(parts->first, entry_.string()).get<Header>();
   if (header.variables != digest_of_variables(header.read.variables)) return {};
@@ -97,16 +96,12 @@ std::vector<Artifact> CrateCache::unpack(std::string_view entry) const {
 }
 
 std::vector<Artifact> CrateCache::restore() const {
-  std::string entry;
-  try {
-    entry = read_file(entry_);
-  } catch (const Error&) {
-    return {};
-  }
+  const auto entry = read_sealed(entry_);
+  if (!entry) return {};
   // Pruning takes the entries first whose time is oldest.
   std::error_code not_owner;
   fs::last_write_time(entry_, fs::file_time_type::clock::now(), not_owner);
-  return unpack(entry);
+  return unpack(*entry);
 }
 
 void CrateCache::keep(const std::vector<Artifact>& artifacts, const DepInfo& read) const {
@@ -126,11 +121,7 @@ void CrateCache::keep(const std::vector<Artifact>& artifacts, const DepInfo& rea
     contents += bytes;
   }
   contents.insert(0, compact_json(header) + "\n");
-  try {
-    write_file(entry_, sha256(contents).hex() + "\n" + contents);
-  } catch (const std::exception&) {
-    // The crate is compiled again next time.
-  }
+  write_sealed(entry_, contents);
 }
 
 }  // namespace felloe::wrapper

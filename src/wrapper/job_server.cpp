@@ -43,12 +43,19 @@ FileLock JobServer::claim_compile(const std::string& key) const {
   return FileLock::acquire(folder_ / ("compile-" + key));
 }
 
-void JobServer::note_full_python_api(const std::string& build_id) const {
-  if (!uses_full_python_api(build_id)) write_file(folder_ / ("full-api-" + build_id), "");
+fs::path JobServer::api_note(const std::string& build_id, PythonApi api) const {
+  return folder_ / fmt::format("api-{}-{}", static_cast<int>(api), build_id);
 }
 
-bool JobServer::uses_full_python_api(const std::string& build_id) const {
-  return fs::exists(folder_ / ("full-api-" + build_id));
+void JobServer::note_python_api(const std::string& build_id, PythonApi api) const {
+  if (api > python_api(build_id)) write_file(api_note(build_id, api), "");
+}
+
+PythonApi JobServer::python_api(const std::string& build_id) const {
+  for (const PythonApi api : {PythonApi::full, PythonApi::limited}) {
+    if (fs::exists(api_note(build_id, api))) return api;
+  }
+  return PythonApi::none;
 }
 
 Turn wait_for_turn(const std::string& key) {
@@ -66,11 +73,12 @@ Turn wait_for_turn(const std::string& key) {
   return turn;
 }
 
-void note_full_python_api() {
+void note_python_api(PythonApi api) {
+  if (api == PythonApi::none) return;
   const auto folder = variable(job_server_variable);
   const auto build_id = variable("FELLOE_BUILD_ID");
   try {
-    if (folder && build_id) JobServer(*folder).note_full_python_api(*build_id);
+    if (folder && build_id) JobServer(*folder).note_python_api(*build_id, api);
   } catch (const std::exception&) {
     // The other Pythons then wait for this job to end.
   }

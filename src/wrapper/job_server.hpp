@@ -14,6 +14,9 @@ namespace felloe::wrapper {
 // It names the server's folder.
 constexpr const char* job_server_variable = "FELLOE_JOB_SERVER";
 
+// How much of Python's C API some code was compiled against.
+enum class PythonApi { none, limited, full };
+
 class JobServer {
  public:
   static JobServer create(const fs::path& folder, unsigned cores);
@@ -25,11 +28,13 @@ class JobServer {
   FileLock claim_compile(const std::string& key) const;
 
   // A build that compiles against Python's full API makes a wheel for no other Python.
-  void note_full_python_api(const std::string& build_id) const;
-  bool uses_full_python_api(const std::string& build_id) const;
+  void note_python_api(const std::string& build_id, PythonApi api) const;
+  // The most that any of its compiles has used so far.
+  PythonApi python_api(const std::string& build_id) const;
 
  private:
   std::optional<FileLock> try_take_core() const;
+  fs::path api_note(const std::string& build_id, PythonApi api) const;
 
   fs::path folder_;
   unsigned cores_;
@@ -43,6 +48,6 @@ struct Turn {
 Turn wait_for_turn(const std::string& key = {});
 
 // Tells the job's server, if it has one.
-void note_full_python_api();
+void note_python_api(PythonApi api);
 
 }  // namespace felloe::wrapper

@@ -6,6 +6,7 @@
 #include "base/error.hpp"
 #include "base/file.hpp"
 #include "base/hash.hpp"
+#include "base/sealed_file.hpp"
 #include "wrapper/job_server.hpp"
 #include "wrapper/lookups.hpp"
 #include "wrapper/outline.hpp"
@@ -21,7 +22,7 @@ constexpr const char* flag_variable = "FELLOE_PREPROCESSOR_FLAG";
 
 // The job's folder is masked in all of it.
 struct Entry {
-  bool reads_full_api = false;  // of Python, and not only the limited one
+  PythonApi api = PythonApi::none;
   std::string outline, diagnostics;
   PathStates states;
 };
@@ -32,7 +33,7 @@ std::string encode(const Entry& entry) {
   const auto add = [&](std::string_view field) {
     text += fmt::format("{} {}", field.size(), field);
   };
-  add(entry.reads_full_api ? "full" : "");
+  add(std::to_string(static_cast<int>(entry.api)));
   add(entry.outline);
   add(entry.diagnostics);
   for (const auto& [path, state] : entry.states) {
@@ -49,7 +50,7 @@ Entry decode(std::string_view text) {
     text = rest.substr(size);
     return std::string(rest.substr(0, size));
   };
-  Entry entry{!take().empty(), take(), take()};
+  Entry entry{static_cast<PythonApi>(parse_number(take()).value()), take(), take()};
   while (!text.empty()) {
     std::string path = take();
     entry.states.emplace_hint(entry.states.end(), std::move(path), take());
@@ -57,32 +58,20 @@ Entry decode(std::string_view text) {
   return entry;
 }
 
-// The file is the digest of what follows, and one zstd frame. A cache that cannot be written is no
-// error.
+// The content is one zstd frame.
 void write_entry(const fs::path& file, const Entry& entry) {
   const std::string text = encode(entry);
   std::string packed(ZSTD_compressBound(text.size()), '\0');
   packed.resize(ZSTD_compress(packed.data(), packed.size(), text.data(), text.size(), 1));
-  try {
-    write_file(file, sha256(packed).hex() + "\n" + packed);
-  } catch (const std::exception&) {
-    // The file is preprocessed again next time.
-  }
+  write_sealed(file, packed);
 }
 
 // Nothing where there is no entry, or a damaged one.
 std::optional<Entry> read_entry(const fs::path& file) {
-  std::string content;
-  try {
-    content = read_file(file);
-  } catch (const Error&) {
-    return std::nullopt;
-  }
-  const auto sealed = split_once(content, "\n");
-  if (!sealed || sealed->first != sha256(sealed->second).hex()) return std::nullopt;
-  const std::string_view packed = sealed->second;
-  std::string text(ZSTD_getFrameContentSize(packed.data(), packed.size()), '\0');
-  ZSTD_decompress(text.data(), text.size(), packed.data(), packed.size());
+  const auto packed = read_sealed(file);
+  if (!packed) return std::nullopt;
+  std::string text(ZSTD_getFrameContentSize(packed->data(), packed->size()), '\0');
+  ZSTD_decompress(text.data(), text.size(), packed->data(), packed->size());
   return decode(text);
 }
 
@@ -98,12 +87,18 @@ bool may_depend_on_time(std::string_view text) {
   return false;
 }
 
+PythonApi api_of_header(const std::string& path) {
+  // Python.h includes this header unless Py_LIMITED_API is defined.
+  if (path.ends_with("/cpython/object.h") && fs::exists(path)) return PythonApi::full;
+  return path.ends_with("/Python.h") && fs::exists(path) ? PythonApi::limited : PythonApi::none;
+}
+
 // One call of the preprocessor.
 class Preprocessing {
  public:
   explicit Preprocessing(Strings command) : command_(std::move(command)), mask_(work_folder_) {
     Sha256 key;
-    key.field("format 2").field(mask_.hide(fs::current_path().string()));
+    key.field("format 3").field(mask_.hide(fs::current_path().string()));
     for (const std::string& word : command_) key.field(mask_.hide(word));
     for (const auto& [name, value] : current_variables()) {
       if (!differs_between_jobs(name)) key.field(name).field(mask_.hide(value));
@@ -114,7 +109,7 @@ class Preprocessing {
   bool restore() const {
     const std::optional<Entry> entry = read_entry(file_);
     if (!entry || !still_hold(entry->states, work_folder_)) return false;
-    if (entry->reads_full_api) note_full_python_api();
+    note_python_api(entry->api);
     print(mask_.fill(entry->outline));
     say(mask_.fill(entry->diagnostics));
     // Pruning takes the entries first whose time is oldest.
@@ -125,17 +120,15 @@ class Preprocessing {
 
   Exit run_and_keep() const {
     LookupRecorder recorder(work_folder_, variable(prefixes_variable).value());
-    bool reads_full_api = false;
+    PythonApi api = PythonApi::none;
     const SeeLookup see = [&](const std::string& path, Lookup purpose) {
-      // Python.h includes this header unless Py_LIMITED_API is defined.
-      if (recorder.see(path, purpose) && path.ends_with("/cpython/object.h") && fs::exists(path))
-        reads_full_api = true;
+      if (recorder.see(path, purpose)) api = std::max(api, api_of_header(path));
     };
     const auto [ran, saw_all] = run_watching_lookups({command_}, see);
     const std::string outline = outline_of(ran.out, work_folder_.filename().string());
     print(outline);
     say(ran.err);
-    if (reads_full_api) note_full_python_api();
+    note_python_api(api);
     // An entry could not write a file again, such as a list of dependencies. And a header that has
     // changed meanwhile may have been read in either state.
     const bool can_keep = ran.exit.ok() && saw_all && !recorder.saw_writing() &&
@@ -143,8 +136,7 @@ class Preprocessing {
                           FolderMask::can_mask(ran.err) &&
                           still_hold(recorder.states(), work_folder_);
     if (can_keep)
-      write_entry(file_,
-                  {reads_full_api, mask_.hide(outline), mask_.hide(ran.err), recorder.states()});
+      write_entry(file_, {api, mask_.hide(outline), mask_.hide(ran.err), recorder.states()});
     return ran.exit;
   }
 
