@@ -2,7 +2,7 @@
 
 import pytest
 
-from projects import MODULE, expects
+from projects import MODULE, expects, use_backend
 
 # It stands in for the assembler, and so runs while its compile has a core. It notes how many run at
 # once, and waits until as many as are wanted have been seen together.
@@ -74,3 +74,47 @@ def test_a_later_python_waits_for_a_wheel_of_the_limited_api(project):
     project.recipe("build = { env.ABI3 = '1', after = 'sleep 1' }", expects(42))
     project.build("-j2", python="3.12,3.13")
     assert [job["result"] for job in project.jobs("compile")] == ["ran", "cached"]
+
+
+def test_pythons_start_together_where_the_last_wheel_suited_only_one(project, tmp_path):
+    project.build("-j2", python="3.12,3.13")
+    # The first Python compiles nothing until the second one has begun.
+    mark = tmp_path / "started"
+    wait = f"[ $FELLOE_PYTHON = 3.12 ] || touch {mark}; until [ -e {mark} ]; do sleep 0.1; done"
+    project.recipe(f"build = {{ timeout = '2m', before = '{wait}' }}", expects(42))
+    project.build("-j2", python="3.12,3.13")
+    assert list(project.results().values()) == ["passed", "passed"]
+
+
+def test_a_stable_abi_that_began_at_the_second_python_spares_the_third(project):
+    project.recipe(
+        "[[when]]\nmatch = { python = ['3.12', '3.13'] }",
+        "build.env = { ABI3 = '1', CFLAGS = '-DPy_LIMITED_API=0x030C0000' }",
+    )
+    project.build("-j4", python="3.11,3.12,3.13")
+    project.code("int answer(void) { return 43; }")
+    project.build("-j4", python="3.11,3.12,3.13")
+    assert [job["result"] for job in project.jobs("compile")] == ["ran", "ran", "cached"]
+
+
+def test_a_declared_stable_abi_spares_the_third_python_in_the_first_run(project):
+    use_backend(project, "scikit-build-core")
+    with (project.folder / "pyproject.toml").open("a") as file:
+        file.write('[tool.scikit-build]\nwheel.py-api = "cp312"\n')
+    project.write(
+        "CMakeLists.txt",
+        """
+        cmake_minimum_required(VERSION 3.26)
+        project(demo C CXX)
+        find_package(Python REQUIRED
+                     COMPONENTS Interpreter Development.Module ${SKBUILD_SABI_COMPONENT})
+        if(SKBUILD_SABI_COMPONENT)
+          set(abi USE_SABI 3.12)
+        endif()
+        python_add_library(_core MODULE WITH_SOABI ${abi} src/module.c src/answer.cpp)
+        install(TARGETS _core DESTINATION demo)
+        """,
+    )
+    project.build("-j4", python="3.11,3.12,3.13")
+    assert [job["result"] for job in project.jobs("compile")] == ["ran", "ran", "cached"]
+    assert list(project.results().values()) == ["passed"] * 3

@@ -173,6 +173,17 @@ TEST_F(SchedulerTest, AnEarlyJobsFailureDoesNotCountWhereItWasNotNeeded) {
   EXPECT_EQ(states(), (std::vector{State::done, State::cached}));
 }
 
+TEST_F(SchedulerTest, AJobThatShouldWaitLetsOthersPass) {
+  add("first");
+  add("held");
+  add("other");
+  hooks.should_wait = [&](std::size_t index) { return index == 1 && !outcomes[0].over(); };
+  run();
+  EXPECT_FALSE(launcher.overlap("first", "held"));
+  EXPECT_TRUE(launcher.overlap("first", "other"));
+  EXPECT_EQ(outcomes[1].state, State::done);
+}
+
 TEST_F(SchedulerTest, JobsOfOneExclusiveGroupNeverOverlap) {
   add("a").exclusive = "gpu";
   add("b").exclusive = "gpu";
