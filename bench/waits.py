@@ -48,7 +48,7 @@ class Bench:
         ]
         timed("installing the tools", [command], FELLOE_CACHE_DIR=str(self.cache))
         shutil.rmtree(self.ccache, ignore_errors=True)
-        (project / "cold.txt").write_text(str(self.work))
+        (project / "cold.txt").write_text(uuid.uuid4().hex)
         return self.build(what, project, pythons)
 
     def edit(self, what: str, project: Path, file: str, pythons: list[str]) -> Timing:

@@ -18,8 +18,11 @@ void Leases::hold(const fs::path& entry) {
 }
 
 bool Leases::hold_if_made(const fs::path& entry) {
+  if (checked_.contains(entry)) return true;
   hold(entry);
-  return matches_manifest(entry, entry / mark_name);
+  if (!matches_manifest(entry, entry / mark_name)) return false;
+  checked_.insert(entry);
+  return true;
 }
 
 fs::path Leases::ensure(const fs::path& entry, const std::function<void(const fs::path&)>& make) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <set>
 #include <vector>
 
 #include "base/file.hpp"
@@ -22,6 +23,8 @@ class Leases {
 
  private:
   std::vector<FileLock> locks_;
+  // A job asks for its Python and compiler many times, and each has thousands of files.
+  std::set<fs::path> checked_;
 };
 
 // A hash of `text` in 16 hex digits, for the name of an entry.
