@@ -28,7 +28,7 @@ std::string language_by_name(const fs::path& file) {
   return has(sources, extension) ? "source" : "";
 }
 
-// Checks of the configuration run in folders with random names, and would never hit.
+// Checks of the configuration run in folders with random names, and would never hit in ccache.
 bool is_configuration_check(const fs::path& folder) {
   const std::string text = folder.string();
   return contains(text, "/CMakeScratch/") || contains(text, "/CMakeFiles/") ||
@@ -102,6 +102,10 @@ class Planner {
     call_.is_cacheable = (is_nvcc || !links()) && !call_.sources.empty() && !has_unseen_input_ &&
                          !reads_further_files &&
                          !is_configuration_check(surroundings_.current_folder);
+    call_.is_repeatable_check = is_configuration_check(surroundings_.current_folder) &&
+                                call_.product != Product::nothing && !has_unseen_input_ &&
+                                !reads_standard_input_ && !reads_further_files &&
+                                expanded == arguments;
     return call_;
   }
 
@@ -116,6 +120,7 @@ class Planner {
     const std::string& value = option.value;
     switch (option.meaning) {
       case Meaning::input:
+        if (value == "-") reads_standard_input_ = true;
         return edit_input(value);
       case Meaning::strip:
         return keep_if(!settings_.keep_symbols, option);
@@ -404,7 +409,7 @@ class Planner {
   std::string language_, header_prefix_;
   bool has_source_ = false, has_linker_input_ = false, has_unseen_input_ = false;
   bool stops_before_link_ = false, stops_before_object_ = false;
-  bool is_incomplete_ = false, asks_version_ = false;
+  bool is_incomplete_ = false, asks_version_ = false, reads_standard_input_ = false;
   bool names_lto_ = false, names_architecture_ = false;
   bool names_optimisation_ = false, names_gpu_target_ = false, names_host_compiler_ = false;
 };

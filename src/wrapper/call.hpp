@@ -21,6 +21,8 @@ struct Call {
   Product product = Product::nothing;
   std::string output;     // empty where it names none
   bool is_check = false;  // one of CMake's, Meson's or autoconf's checks of the configuration
+  // Whether it is a check of CMake's or Meson's whose result only its command and files decide.
+  bool is_repeatable_check = false;
   CodeChoices code;
   Strings linked_files;
   Strings libraries;  // the values of -l

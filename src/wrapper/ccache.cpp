@@ -102,6 +102,15 @@ void allow_any_ccache(Variables& variables) {
   if (found != variables.end() && found->second == disabled_by_felloe) variables.erase(found);
 }
 
+bool is_ccache_disabled_by_user() {
+  const auto value = variable("CCACHE_DISABLE");
+  return value && *value != disabled_by_felloe;
+}
+
+bool may_read_caches() {
+  return !variable("CCACHE_RECACHE") && !variable("CCACHE_REMOTE_ONLY");
+}
+
 Variables ccache_variables(const Settings& settings, const Call& call, const fs::path& work_folder,
                            Variables variables) {
   make_ccache_exact(variables);

@@ -17,6 +17,10 @@ void leave_ccache_to_wrappers(Variables& variables);
 // Undoes that.
 void allow_any_ccache(Variables& variables);
 
+// The wrappers' own caches heed ccache's variables, which `--rebuild` sets too.
+bool is_ccache_disabled_by_user();
+bool may_read_caches();
+
 // The variables with which ccache runs one call. They add the compiler's own programs to the key,
 // and the source as it is written, whose columns are in the debug information.
 Variables ccache_variables(const Settings& settings, const Call& call, const fs::path& work_folder,

@@ -36,14 +36,24 @@ LookupRecorder::LookupRecorder(const fs::path& work_folder, const fs::path& pref
     : work_folder_(work_folder), prefixes_(prefixes.string() + "/") {}
 
 bool LookupRecorder::see(const std::string& path, Lookup purpose) {
-  saw_writing_ = saw_writing_ || purpose == Lookup::writing;
-  if (!seen_.insert(path).second) return false;
+  const bool is_new = seen_.insert(path).second;
+  if (purpose == Lookup::writing) {
+    written_.insert(path);
+    states_.erase(FolderMask(work_folder_).hide(path));
+    return is_new;
+  }
+  if (!is_new) return false;
   // The kernel's folders hold no headers, and have other files for each process.
   const std::string normal = fs::path(path).lexically_normal().string();
   if (!normal.starts_with(prefixes_) && !normal.starts_with("/proc/") &&
       !normal.starts_with("/sys/"))
     states_[FolderMask(work_folder_).hide(path)] = state_of(path, work_folder_);
   return true;
+}
+
+bool can_watch_compiler(const Settings& settings) {
+  return settings.driver == Driver::gcc &&
+         is_inside(settings.compiler, settings.cache / "prefixes");
 }
 
 bool still_hold(const PathStates& states, const fs::path& work_folder) {

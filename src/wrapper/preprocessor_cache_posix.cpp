@@ -1,16 +1,14 @@
-#include <zstd.h>
-
 #include <cstdlib>
 
 #include "base/console.hpp"
 #include "base/error.hpp"
 #include "base/file.hpp"
 #include "base/hash.hpp"
-#include "base/sealed_file.hpp"
+#include "wrapper/ccache.hpp"
 #include "wrapper/job_server.hpp"
-#include "wrapper/lookups.hpp"
 #include "wrapper/outline.hpp"
 #include "wrapper/preprocessor_cache.hpp"
+#include "wrapper/watched_entry.hpp"
 
 namespace felloe::wrapper {
 namespace {
@@ -20,60 +18,8 @@ constexpr const char* prefix_variable = "CCACHE_PREFIX_CPP";
 constexpr const char* prefixes_variable = "FELLOE_PREFIXES";
 constexpr const char* flag_variable = "FELLOE_PREPROCESSOR_FLAG";
 
-// The job's folder is masked in all of it.
-struct Entry {
-  PythonApi api = PythonApi::none;
-  std::string outline, diagnostics;
-  PathStates states;
-};
-
-// The fields follow each other, each after its length and a space.
-std::string encode(const Entry& entry) {
-  std::string text;
-  const auto add = [&](std::string_view field) {
-    text += fmt::format("{} {}", field.size(), field);
-  };
-  add(std::to_string(static_cast<int>(entry.api)));
-  add(entry.outline);
-  add(entry.diagnostics);
-  for (const auto& [path, state] : entry.states) {
-    add(path);
-    add(state);
-  }
-  return text;
-}
-
-Entry decode(std::string_view text) {
-  const auto take = [&] {
-    const auto [length, rest] = split_once(text, " ").value();
-    const std::size_t size = parse_number(length).value();
-    text = rest.substr(size);
-    return std::string(rest.substr(0, size));
-  };
-  Entry entry{static_cast<PythonApi>(parse_number(take()).value()), take(), take()};
-  while (!text.empty()) {
-    std::string path = take();
-    entry.states.emplace_hint(entry.states.end(), std::move(path), take());
-  }
-  return entry;
-}
-
-// The content is one zstd frame.
-void write_entry(const fs::path& file, const Entry& entry) {
-  const std::string text = encode(entry);
-  std::string packed(ZSTD_compressBound(text.size()), '\0');
-  packed.resize(ZSTD_compress(packed.data(), packed.size(), text.data(), text.size(), 1));
-  write_sealed(file, packed);
-}
-
-// Nothing where there is no entry, or a damaged one.
-std::optional<Entry> read_entry(const fs::path& file) {
-  const auto packed = read_sealed(file);
-  if (!packed) return std::nullopt;
-  std::string text(ZSTD_getFrameContentSize(packed->data(), packed->size()), '\0');
-  ZSTD_decompress(text.data(), text.size(), packed->data(), packed->size());
-  return decode(text);
-}
+// The places of an entry's results.
+enum : std::uint8_t { api_result, outline_result, diagnostics_result };
 
 // Whether the text may hold what __DATE__, __TIME__ or __TIMESTAMP__ gave. Each is a string.
 bool may_depend_on_time(std::string_view text) {
@@ -98,7 +44,7 @@ class Preprocessing {
  public:
   explicit Preprocessing(Strings command) : command_(std::move(command)), mask_(work_folder_) {
     Sha256 key;
-    key.field("format 3").field(mask_.hide(fs::current_path().string()));
+    key.field("format 4").field(mask_.hide(fs::current_path().string()));
     for (const std::string& word : command_) key.field(mask_.hide(word));
     for (const auto& [name, value] : current_variables()) {
       if (!differs_between_jobs(name)) key.field(name).field(mask_.hide(value));
@@ -107,14 +53,12 @@ class Preprocessing {
   }
 
   bool restore() const {
-    const std::optional<Entry> entry = read_entry(file_);
+    const std::optional<WatchedEntry> entry = read_entry(file_);
     if (!entry || !still_hold(entry->states, work_folder_)) return false;
-    note_python_api(entry->api);
-    print(mask_.fill(entry->outline));
-    say(mask_.fill(entry->diagnostics));
-    // Pruning takes the entries first whose time is oldest.
-    std::error_code not_owner;
-    fs::last_write_time(file_, fs::file_time_type::clock::now(), not_owner);
+    note_python_api(static_cast<PythonApi>(parse_number(entry->results[api_result]).value()));
+    print(mask_.fill(entry->results[outline_result]));
+    say(mask_.fill(entry->results[diagnostics_result]));
+    mark_as_used(file_);
     return true;
   }
 
@@ -131,12 +75,15 @@ class Preprocessing {
     note_python_api(api);
     // An entry could not write a file again, such as a list of dependencies. And a header that has
     // changed meanwhile may have been read in either state.
-    const bool can_keep = ran.exit.ok() && saw_all && !recorder.saw_writing() &&
+    const bool can_keep = ran.exit.ok() && saw_all && recorder.written().empty() &&
                           !may_depend_on_time(ran.out) && FolderMask::can_mask(outline) &&
                           FolderMask::can_mask(ran.err) &&
                           still_hold(recorder.states(), work_folder_);
-    if (can_keep)
-      write_entry(file_, {api, mask_.hide(outline), mask_.hide(ran.err), recorder.states()});
+    if (can_keep) {
+      const Strings results{std::to_string(static_cast<int>(api)), mask_.hide(outline),
+                            mask_.hide(ran.err)};
+      write_entry(file_, {results, recorder.states()});
+    }
     return ran.exit;
   }
 
@@ -158,13 +105,11 @@ std::optional<std::string> own_path_without_spaces() {
 }  // namespace
 
 void use_preprocessor_cache(const Settings& settings, bool is_gcc, Variables& variables) {
-  // A site's compiler may be a script that takes flags from anywhere, or that starts a daemon.
-  const fs::path prefixes = settings.cache / "prefixes";
-  if (settings.driver != Driver::gcc || !is_inside(settings.compiler, prefixes)) return;
+  if (!can_watch_compiler(settings)) return;
   const auto program = own_path_without_spaces();
   if (!program || !variable(preprocessed_variable) || variables.contains(prefix_variable)) return;
   variables[prefix_variable] = *program;
-  variables[prefixes_variable] = prefixes.string();
+  variables[prefixes_variable] = (settings.cache / "prefixes").string();
   // GCC would ask about each part of each path that it tries, which is slow to watch.
   variables[flag_variable] = is_gcc ? "-fno-canonical-system-headers" : "";
 }
@@ -176,8 +121,7 @@ bool is_in_front_of_preprocessor(const std::string& program_name) {
 void preprocess_through_cache(Strings command) {
   if (const auto flag = variable(flag_variable)) command.insert(command.begin() + 1, *flag);
   const Preprocessing preprocessing(command);
-  const bool may_read = !variable("CCACHE_RECACHE") && !variable("CCACHE_REMOTE_ONLY");
-  if (may_read && preprocessing.restore()) std::_Exit(0);
+  if (may_read_caches() && preprocessing.restore()) std::_Exit(0);
   const Exit exit = preprocessing.run_and_keep();
   std::_Exit(exit.signal != 0 ? 128 + exit.signal : exit.code);
 }

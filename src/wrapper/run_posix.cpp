@@ -10,12 +10,14 @@
 #include <cstdlib>
 #include <memory>
 
+#include "base/console.hpp"
 #include "base/error.hpp"
 #include "base/file.hpp"
 #include "base/file_status.hpp"
 #include "base/hash.hpp"
 #include "base/os/spawn_posix.hpp"
 #include "wrapper/ccache.hpp"
+#include "wrapper/check_cache.hpp"
 #include "wrapper/job_server.hpp"
 #include "wrapper/outcome.hpp"
 #include "wrapper/run.hpp"
@@ -180,6 +182,26 @@ Call plan_or_note_refusal(Settings settings, const Strings& words,
   }
 }
 
+std::string note_on_native_flags(const Call& call) {
+  if (call.code.native_flags.empty()) return "";
+  return fmt::format(
+      "note: felloe left {} out, since the wheel is for other machines too; where the code "
+      "needs newer instructions, set build.cpu-level\n",
+      call.code.native_flags[0]);
+}
+
+[[noreturn]] void check_and_record(const Settings& settings, const Call& call,
+                                   const Surroundings& surroundings) {
+  CapturedOutput ran = run_check(settings, call, surroundings);
+  if (!ran.exit.ok()) {
+    ran.err += note_on_native_flags(call);
+    note_failure(call, surroundings, ran.err);
+  }
+  print(ran.out);
+  say(ran.err);
+  _exit(ran.exit.signal != 0 ? 128 + ran.exit.signal : ran.exit.code);
+}
+
 // The diagnostics pass through a file. A pipe would stay open while any daemon lives that the
 // compiler started. A terminal gets them directly, with their colours.
 [[noreturn]] void run_and_record(Program& program, const Settings& settings, const Call& call,
@@ -193,12 +215,7 @@ Call plan_or_note_refusal(Settings settings, const Strings& words,
     for (const MadeFile& made : files_made_by(call, settings, surroundings, began))
       append_to(made_files_file(work_folder), compact_json(made) + "\n");
   } else {
-    if (!call.code.native_flags.empty()) {
-      said += fmt::format(
-          "note: felloe left {} out, since the wheel is for other machines too; where the code "
-          "needs newer instructions, set build.cpu-level\n",
-          call.code.native_flags[0]);
-    }
+    said += note_on_native_flags(call);
     note_failure(call, surroundings, said);
   }
   static_cast<void>(std::fwrite(said.data(), 1, said.size(), stderr));
@@ -220,6 +237,8 @@ void run(Strings words) {
   const Call call = plan_or_note_refusal(settings, words, surroundings);
   if (!work_folder.empty() && !call.used.empty())
     append_to(used_paths_file(work_folder), used_paths_text(call.used));
+  if (uses_check_cache(settings, call, surroundings))
+    check_and_record(settings, call, surroundings);
 
   // A check of the configuration is short, and the job waits for it. A call that only preprocesses
   // may feed a pipe whose reader has the last core.

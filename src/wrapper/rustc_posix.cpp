@@ -7,6 +7,7 @@
 #include "base/error.hpp"
 #include "base/file.hpp"
 #include "base/process.hpp"
+#include "wrapper/ccache.hpp"
 #include "wrapper/crate_cache.hpp"
 #include "wrapper/job_server.hpp"
 #include "wrapper/rustc.hpp"
@@ -107,8 +108,7 @@ DepInfo dep_info_among(const std::vector<Artifact>& artifacts) {
 }
 
 std::vector<Artifact> compile_through(const CrateCache& cache, const Strings& command) {
-  const bool may_read = !variable("CCACHE_RECACHE") && !variable("CCACHE_REMOTE_ONLY");
-  std::vector<Artifact> artifacts = may_read ? cache.restore() : std::vector<Artifact>();
+  std::vector<Artifact> artifacts = may_read_caches() ? cache.restore() : std::vector<Artifact>();
   count(artifacts.empty() ? "cache_miss" : "direct_cache_hit");
   announce(artifacts);
   if (!artifacts.empty()) return artifacts;
