@@ -37,7 +37,7 @@ class Bench:
         return timed(what, [command], FELLOE_CACHE_DIR=str(self.cache), CCACHE_DIR=str(self.ccache))
 
     def build_cold(self, what: str, project: Path, pythons: list[str]) -> Timing:
-        """The tools and the requirements are installed, and ccache is empty."""
+        """The tools and the requirements are installed, and no compile is cached."""
         command: Command = [
             self.program,
             "lock",
@@ -48,6 +48,8 @@ class Bench:
         ]
         timed("installing the tools", [command], FELLOE_CACHE_DIR=str(self.cache))
         shutil.rmtree(self.ccache, ignore_errors=True)
+        for entry in [*self.cache.glob("ccache/cpp-*"), *self.cache.glob("ccache/check-*")]:
+            entry.unlink()
         (project / "cold.txt").write_text(uuid.uuid4().hex)
         return self.build(what, project, pythons)
 
@@ -108,9 +110,9 @@ def tree(bench: Bench) -> Row:
 
 
 def small(bench: Bench) -> Row:
-    """The median leaves out the first run of each side, which may fill uv's cache."""
+    """The sides take turns. The median leaves out a first run that fills uv's cache."""
     own_times, peer_times = [], []
-    for number in range(5):
+    for number in range(9):
         # Each is a new project with a wheel of its own, so that no earlier result serves it.
         project = bench.fetch("markupsafe==3.0.4", f"small-{number}")
         with (project / "src/markupsafe/__init__.py").open("a") as file:

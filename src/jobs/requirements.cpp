@@ -83,6 +83,10 @@ bool asks_for_another_version(const std::vector<RequirementLine>& lines, const s
   });
 }
 
+bool has_requirements(const wheel::Wheel& wheel) {
+  return wheel.metadata().get("Requires-Dist").has_value();
+}
+
 // A wheel with the metadata of `wheel` and none of its files, which costs nothing to install.
 fs::path write_metadata_wheel(const wheel::Wheel& wheel, const fs::path& folder) {
   wheel::Wheel copy = wheel::Wheel::open_lazily(wheel.path());
@@ -336,6 +340,8 @@ void Requirements::install_for_test(const Strings& lines, const std::vector<whee
                                     const std::function<tools::Venv()>& compiling) {
   read(lines);
   const wheel::Wheel& wheel = wheels.front();
+  // Starting the installer for nothing would be a tenth of a small project's build.
+  if (lines.empty() && lines_.empty() && std::ranges::none_of(wheels, has_requirements)) return;
   const fs::path stand_ins = resources_.workspace.folder() / "metadata";
   const fs::path stand_in = write_metadata_wheel(wheel, stand_ins);
   const auto own_line = [&](const Strings& wanted_extras, const std::string& marker) {

@@ -1,11 +1,14 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
+#include <unistd.h>
 
 #include <array>
+#include <climits>
 #include <ctime>
 
 #include "base/file_status.hpp"
+#include "base/open_folder.hpp"
 
 namespace felloe {
 namespace {
@@ -14,17 +17,39 @@ std::int64_t nanoseconds(const timespec& time) {
   return time.tv_sec * one_second + time.tv_nsec;
 }
 
-}  // namespace
-
-std::optional<FileStatus> file_status(const fs::path& path) {
+std::optional<FileStatus> status_below(int folder, const char* name) {
   struct stat status {};
-  if (stat(path.c_str(), &status) != 0) return std::nullopt;
+  if (fstatat(folder, name, &status, 0) != 0) return std::nullopt;
   return FileStatus{static_cast<std::uint64_t>(status.st_size),
                     status.st_ino,
                     status.st_nlink,
                     nanoseconds(status.st_mtim),
                     nanoseconds(status.st_ctim),
                     status.st_uid};
+}
+
+}  // namespace
+
+std::optional<FileStatus> file_status(const fs::path& path) {
+  return status_below(AT_FDCWD, path.c_str());
+}
+
+OpenFolder::OpenFolder(fs::path path)
+    : path_(std::move(path)), descriptor_(open(path_.c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC)) {}
+
+OpenFolder::~OpenFolder() {
+  if (descriptor_ >= 0) close(descriptor_);
+}
+
+std::optional<FileStatus> OpenFolder::status_of(const char* name) const {
+  return status_below(descriptor_, name);
+}
+
+std::optional<std::string> OpenFolder::target_of(const char* name) const {
+  std::array<char, PATH_MAX> target;
+  const ssize_t size = readlinkat(descriptor_, name, target.data(), target.size());
+  if (size < 0) return std::nullopt;
+  return std::string(target.data(), static_cast<std::size_t>(size));
 }
 
 bool set_modified(const fs::path& path, std::int64_t time) {

@@ -7,6 +7,7 @@
 #include "base/file_pieces.hpp"
 #include "base/file_status.hpp"
 #include "base/interrupt.hpp"
+#include "base/open_folder.hpp"
 #include "base/os/api_windows.hpp"
 
 namespace felloe {
@@ -156,6 +157,20 @@ std::optional<FileStatus> file_status(const fs::path& path) {
                     std::uint64_t{facts.nFileIndexHigh} << 32 | facts.nFileIndexLow,
                     facts.nNumberOfLinks, nanoseconds(times.LastWriteTime),
                     nanoseconds(times.ChangeTime)};
+}
+
+OpenFolder::OpenFolder(fs::path path) : path_(std::move(path)) {}
+
+OpenFolder::~OpenFolder() = default;
+
+std::optional<FileStatus> OpenFolder::status_of(const char* name) const {
+  return file_status(path_ / name);
+}
+
+std::optional<std::string> OpenFolder::target_of(const char* name) const {
+  std::error_code absent;
+  if (!fs::is_symlink(path_ / name, absent)) return std::nullopt;
+  return fs::read_symlink(path_ / name).string();
 }
 
 bool set_modified(const fs::path& path, std::int64_t time) {
