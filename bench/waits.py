@@ -103,7 +103,10 @@ def tree(bench: Bench) -> Row:
             subprocess.run([*git, *step.split()], cwd=top, check=True)
         bench.build("the first build", project, ["3.12"])
         edit = "src/markupsafe/_speedups.c"
-        costs.append(bench.edit(f"one edit beside {files} files", project, edit, ["3.12"]).cpu)
+        what = f"one edit beside {files} files"
+        costs.append(
+            statistics.median(bench.edit(what, project, edit, ["3.12"]).cpu for _ in range(3))
+        )
     growth = costs[1] / costs[0]
     result = f"{costs[1]:.1f} s of CPU against {costs[0]:.1f} s: {growth:.1f}× (at most 3×)"
     return "markupsafe, one edit beside 100,000 files, against none", result, growth <= 3

@@ -13,8 +13,9 @@ class OpenFolder {
   ~OpenFolder();
 
   const fs::path& path() const { return path_; }
-  // As file_status().
+  // As file_status() and set_modified().
   std::optional<FileStatus> status_of(const char* name) const;
+  bool set_modified_of(const char* name, std::int64_t time) const;
   // Nothing where there is no such symbolic link.
   std::optional<std::string> target_of(const char* name) const;
 

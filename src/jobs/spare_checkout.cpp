@@ -5,6 +5,7 @@
 #include "base/file.hpp"
 #include "base/file_status.hpp"
 #include "base/hash.hpp"
+#include "base/open_folder.hpp"
 #include "source/snapshot.hpp"
 #include "store/leases.hpp"
 #include "store/sharing.hpp"
@@ -29,8 +30,12 @@ bool is_too_new(const fs::path& index) {
   return file_status(index).value_or(FileStatus{}).modified > time_now() - one_second;
 }
 
+std::string signature_of(const std::optional<FileStatus>& status) {
+  return status.value_or(FileStatus{}).signature();
+}
+
 std::string status_of(const fs::path& file) {
-  return file_status(file).value_or(FileStatus{}).signature();
+  return signature_of(file_status(file));
 }
 
 // A rename succeeds for one process alone, so the copies need no lock. It fails between file
@@ -75,9 +80,11 @@ void SpareCheckout::take() {
 bool SpareCheckout::remove_changed(const std::string& folder,
                                    std::map<std::string, File>& unchanged) {
   bool is_used = false;
-  const std::vector<fs::directory_entry> children{fs::directory_iterator(folder_ / folder), {}};
-  for (const fs::directory_entry& child : children) {
-    const std::string name = folder + child.path().filename().string();
+  const OpenFolder open_folder(folder_ / folder);
+  std::vector<fs::path> changed;
+  for (const fs::directory_entry& child : fs::directory_iterator(open_folder.path())) {
+    const std::string own_name = child.path().filename().string();
+    const std::string name = folder + own_name;
     bool stays = false;
     if (!child.is_symlink() && child.is_directory()) {
       const bool is_as_made =
@@ -87,12 +94,13 @@ bool SpareCheckout::remove_changed(const std::string& folder,
       const File& file = known.mapped();
       stays = child.is_symlink()
                   ? file.entry.kind == Kind::link && fs::read_symlink(child) == file.entry.content
-                  : status_of(child) == file.status;
+                  : signature_of(open_folder.status_of(own_name.c_str())) == file.status;
       if (stays) unchanged.insert(std::move(known));
     }
-    if (!stays) remove_tree(child);
+    if (!stays) changed.push_back(child.path());
     is_used = is_used || stays;
   }
+  for (const fs::path& path : changed) remove_tree(path);
   return is_used;
 }
 

@@ -30,19 +30,19 @@ bool is_skipped(const fs::path& folder, const BuildFolders& folders) {
 
 // A link to another folder of the build, such as Bazel's bazel-bin, is followed. Links behind a
 // link are not, so there can be no circle.
-void list_files(const fs::path& folder, const BuildFolders& folders, bool behind_link,
-                std::set<fs::path>& files) {
+void list_files(const fs::path& folder, const BuildFolders& folders, const WantsName& wants,
+                bool behind_link, std::set<fs::path>& files) {
   std::error_code unreadable;
   for (const fs::directory_entry& entry : fs::directory_iterator(folder, unreadable)) {
     const fs::path& path = entry.path();
-    if (fs::is_regular_file(path, unreadable)) {
-      files.insert(path);
+    if (entry.is_regular_file(unreadable)) {
+      if (wants(path.filename().string())) files.insert(path);
     } else if (!fs::is_directory(path, unreadable) || is_skipped(path, folders)) {
       continue;
     } else if (!entry.is_symlink()) {
-      list_files(path, folders, behind_link, files);
+      list_files(path, folders, wants, behind_link, files);
     } else if (!behind_link && folders.name_of(fs::canonical(path))) {
-      list_files(path, folders, true, files);
+      list_files(path, folders, wants, true, files);
     }
   }
 }
@@ -89,10 +89,11 @@ Strings stored_files(const BuiltLibraries& built) {
   return {blobs.begin(), blobs.end()};
 }
 
-std::vector<fs::path> files_left_by(const BuildFolders& folders) {
+std::vector<fs::path> files_left_by(const BuildFolders& folders, const WantsName& wants) {
   std::set<fs::path> files;
-  list_files(folders.work, folders, false, files);
-  if (!is_inside(folders.source, folders.work)) list_files(folders.source, folders, false, files);
+  list_files(folders.work, folders, wants, false, files);
+  if (!is_inside(folders.source, folders.work))
+    list_files(folders.source, folders, wants, false, files);
   return {files.begin(), files.end()};
 }
 

@@ -119,8 +119,10 @@ RestoredLibraries restore_built_libraries(const BuiltLibraries& built,
 // The blobs of all kept files, each once.
 Strings stored_files(const BuiltLibraries& built);
 
-// The files in the build's folders, less repositories, Python environments, and the job's home and
-// temporary folders.
-std::vector<fs::path> files_left_by(const BuildFolders& folders);
+using WantsName = std::function<bool(const std::string& file_name)>;
+
+// The wanted files in the build's folders, less repositories, Python environments, and the job's
+// home and temporary folders.
+std::vector<fs::path> files_left_by(const BuildFolders& folders, const WantsName& wants);
 
 }  // namespace felloe::repair

@@ -258,9 +258,7 @@ SourceState& Project::state(const recipe::Source& source) {
                            : source.git);
     state.branch = facts(source).branch;
     state.tags = facts(source).tags;
-    state.dirty = !source::ask_git(top, {"status", "--porcelain", "--untracked-files=no"})
-                       .value_or("")
-                       .empty();
+    state.dirty = state.snapshot->differs_from_commit();
   }
   state.date = variable("SOURCE_DATE_EPOCH").value_or(state.date);
   if (!parse_number(state.date))

@@ -62,6 +62,17 @@ void update_index(const fs::path& top, std::string_view options, std::string_vie
   capture(command);
 }
 
+// Whether a refresh of the index has found no file to differ but those in `changed`. Its lines do
+// not quote names, so this can only save the slower question that does.
+bool names_only(const CapturedOutput& refreshed, const std::set<std::string>& changed) {
+  constexpr std::string_view ending = ": needs update";
+  const auto is_expected = [&](const std::string& line) {
+    return line.ends_with(ending) && changed.contains(line.substr(0, line.size() - ending.size()));
+  };
+  return refreshed.exit.signal == 0 && refreshed.exit.code <= 1 && refreshed.err.empty() &&
+         std::ranges::all_of(split_lines(refreshed.out), is_expected);
+}
+
 }  // namespace
 
 Command git_command(const fs::path& top, const Strings& arguments) {
@@ -146,12 +157,14 @@ Repository read_repository(const fs::path& top, const Strings& ignored) {
 void revive_repository(const fs::path& top) {
   if (!find_program("git")) return;
   if (!fs::exists(top / ".git/index")) update_index(top, "--index-info", index_list);
-  ask_git(top, {"update-index", "-q", "--unmerged", "--refresh"});
+  const CapturedOutput refreshed =
+      run_captured(git_command(top, {"update-index", "--unmerged", "--refresh"}));
 
   // Release 0.1.0 stored no such list.
   const fs::path list = top / ".git" / changed_list;
   const Strings listed = fs::exists(list) ? records(read_file(list)) : Strings{};
   const std::set<std::string> changed(listed.begin(), listed.end());
+  if (names_only(refreshed, changed)) return;
   std::string overlooked;
   for (const std::string& name : list_files(top, {"--modified"})) {
     if (!changed.contains(name)) overlooked += name + '\0';

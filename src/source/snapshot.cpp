@@ -5,6 +5,7 @@
 #include "base/error.hpp"
 #include "base/file.hpp"
 #include "base/hash.hpp"
+#include "base/open_folder.hpp"
 #include "base/parallel.hpp"
 #include "source/git.hpp"
 #include "store/blobs.hpp"
@@ -108,8 +109,12 @@ void Snapshot::read_files(const Listing& listing, const SnapshotOptions& options
     if (item.second.is_blob()) blobs.push_back(&item);
   }
   store::FileHashes hashes(root_);
+  const OpenFolder root(root_);
   parallel_for(blobs.size(), [&](std::size_t i) {
     auto& [name, entry] = *blobs[i];
+    if (const auto status = root.status_of(name.c_str()))
+      entry.content = hashes.known_digest(*status).value_or("");
+    if (!entry.content.empty()) return;
     try {
       entry.content = read_digest(hashes, root_ / name, options.read_only).value_or("");
     } catch (const Error& error) {
@@ -130,12 +135,19 @@ void Snapshot::add_git_state(const std::string& folder, const Repository& reposi
   Variables files = repository.git_files;
   std::string& changed = files[changed_list];
   for (const std::string& name : list_files(top, {"--modified"})) {
+    if (folder.empty() && !repository.submodules.contains(name)) has_modified_file_ = true;
     if (selects(options.exclude, project_, tree_name(folder, name))) continue;
     if (!differs_only_in_settings(top, name, options)) changed += name + '\0';
   }
   for (const auto& [name, content] : files) git_files_[tree_name(folder, ".git/" + name)] = content;
   git_files_[tree_name(folder, alternates)] = repository.objects.string() + "\n";
   git_objects_.push_back(repository.objects);
+}
+
+bool Snapshot::differs_from_commit() const {
+  // A changed file is enough, and saves git from looking at every file once more.
+  return has_modified_file_ ||
+         !ask_git(root_, {"status", "--porcelain", "--untracked-files=no"}).value_or("").empty();
 }
 
 std::string Snapshot::files_key(const Strings& patterns) const {
@@ -161,15 +173,19 @@ bool Snapshot::has_match(const std::string& pattern) const {
 }
 
 std::string Snapshot::save() {
-  const std::vector<std::pair<std::string, store::TreeEntry>> entries(files_.begin(), files_.end());
-  parallel_for(entries.size(), [&](std::size_t i) {
-    const auto& [name, entry] = entries[i];
-    // This marks each blob as used. One that was damaged or has been pruned is stored again.
-    if (entry.is_blob() && !store::has_blob(entry.content) &&
-        store::put_file(root_ / name) != entry.content) {
-      throw Error(fmt::format("{} has changed, and the cache has lost its copy", root_ / name),
+  std::vector<std::string_view> names, digests;
+  for (const auto& [name, entry] : files_) {
+    if (!entry.is_blob()) continue;
+    names.push_back(name);
+    digests.push_back(entry.content);
+  }
+  // This marks each blob as used. One that was damaged or has been pruned is stored again.
+  const std::vector<std::size_t> missing = store::missing_blobs(digests);
+  parallel_for(missing.size(), [&](std::size_t i) {
+    const fs::path file = root_ / names[missing[i]];
+    if (store::put_file(file) != digests[missing[i]])
+      throw Error(fmt::format("{} has changed, and the cache has lost its copy", file),
                   "run again");
-    }
   });
   store::Tree tree = files_;
   for (const auto& [name, content] : git_files_)

@@ -35,6 +35,8 @@ class Snapshot {
   const fs::path& root() const { return root_; }
   const std::string& project() const { return project_; }  // relative to the root; may be empty
   const std::string& commit() const { return commit_; }
+  // Whether a tracked file or the index does.
+  bool differs_from_commit() const;
   const std::vector<fs::path>& git_objects() const { return git_objects_; }
   const Gaps& gaps() const { return gaps_; }
 
@@ -54,6 +56,7 @@ class Snapshot {
   fs::path root_;
   std::string project_;
   std::string commit_;
+  bool has_modified_file_ = false;
   std::vector<fs::path> git_objects_;
   store::Tree files_;
   store::Tree keyed_files_;

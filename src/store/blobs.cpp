@@ -5,6 +5,8 @@
 #include "base/file_pieces.hpp"
 #include "base/file_status.hpp"
 #include "base/hash.hpp"
+#include "base/open_folder.hpp"
+#include "base/parallel.hpp"
 #include "store/cache.hpp"
 
 namespace felloe::store {
@@ -13,11 +15,27 @@ namespace {
 constexpr std::int64_t untouched = 1'000'000'000 * one_second;
 constexpr std::size_t most_bytes_held = 4 << 20;
 
-fs::path blob_path(const std::string& digest) {
+void require_digest(const std::string& digest) {
   if (digest.size() != 64 || !is_lower_hex(digest)) {
     fail("\"{}\" is not a SHA-256 digest", digest);
   }
+}
+
+fs::path blob_path(const std::string& digest) {
+  require_digest(digest);
   return cache_entry("blobs", digest);
+}
+
+bool find_and_mark(const OpenFolder& blobs, const std::string& digest) {
+  require_digest(digest);
+  const auto status = blobs.status_of(digest.c_str());
+  if (!status) return false;
+  if (status->modified != untouched && sha256_of_file(blob_path(digest)).hex() != digest) {
+    remove_tree(blob_path(digest));
+    return false;
+  }
+  if (!blobs.set_modified_of(digest.c_str(), untouched)) note_use(blob_path(digest));
+  return true;
 }
 
 }  // namespace
@@ -59,15 +77,20 @@ std::string put_file(const fs::path& file) {
 }
 
 bool has_blob(const std::string& digest) {
-  const fs::path path = blob_path(digest);
-  const auto status = file_status(path);
-  if (!status) return false;
-  if (status->modified != untouched && sha256_of_file(path).hex() != digest) {
-    remove_tree(path);
-    return false;
+  return find_and_mark(OpenFolder(cache_root() / "blobs"), digest);
+}
+
+std::vector<std::size_t> missing_blobs(const std::vector<std::string_view>& digests) {
+  const OpenFolder folder(cache_root() / "blobs");
+  std::vector<std::uint8_t> is_there(digests.size());
+  parallel_for(digests.size(), [&](std::size_t i) {
+    is_there[i] = find_and_mark(folder, std::string(digests[i]));
+  });
+  std::vector<std::size_t> missing;
+  for (std::size_t i = 0; i < digests.size(); ++i) {
+    if (!is_there[i]) missing.push_back(i);
   }
-  if (!set_modified(path, untouched)) note_use(path);
-  return true;
+  return missing;
 }
 
 MappedFile open_blob(const std::string& digest) {

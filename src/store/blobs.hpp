@@ -5,6 +5,7 @@
 
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "base/file.hpp"
 
@@ -16,6 +17,8 @@ std::string put_file(const fs::path& file);
 
 // Also marks the blob as used. A damaged one is removed, and counts as missing.
 bool has_blob(const std::string& digest);
+// The same for many at once. Gives the indexes of those that are missing.
+std::vector<std::size_t> missing_blobs(const std::vector<std::string_view>& digests);
 
 MappedFile open_blob(const std::string& digest);
 

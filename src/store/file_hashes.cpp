@@ -40,18 +40,21 @@ std::string FileHashes::store(const fs::path& file) {
   return find(file, true);
 }
 
+std::optional<std::string> FileHashes::known_digest(const FileStatus& status) {
+  const auto known = known_.find(status.signature());
+  if (known == known_.end()) return std::nullopt;
+  known->second.was_asked = true;
+  return known->second.digest;
+}
+
 std::string FileHashes::find(const fs::path& file, bool storing) {
   const auto status = file_status(file);
   if (!status) fail_with_errno("read", file);
-  const std::string signature = status->signature();
-  if (const auto known = known_.find(signature); known != known_.end()) {
-    known->second.was_asked = true;
-    return known->second.digest;
-  }
+  if (auto known = known_digest(*status)) return std::move(*known);
   const bool settled = status->is_settled_at(time_now());
   std::string digest = storing ? put_file(file) : sha256_of_file(file).hex();
   const std::lock_guard lock(mutex_);
-  if (settled) learnt_[signature] = digest;
+  if (settled) learnt_[status->signature()] = digest;
   return digest;
 }
 

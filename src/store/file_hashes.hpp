@@ -6,7 +6,7 @@
 #include <string>
 #include <unordered_map>
 
-#include "base/format.hpp"
+#include "base/file_status.hpp"
 
 namespace felloe::store {
 
@@ -15,11 +15,13 @@ class FileHashes {
   // Files that are looked at together share a `scope`, such as their folder.
   explicit FileHashes(const fs::path& scope);
 
-  // These two may be called from many threads at once.
+  // These three may be called from many threads at once.
   std::string digest(const fs::path& file);
   // The same, but a file that has to be read is also put into the store. The blob of a known file
   // may have been pruned since.
   std::string store(const fs::path& file);
+  // The digest of a file with this status, if it is known.
+  std::optional<std::string> known_digest(const FileStatus& status);
   // Keeps the files that were asked for, and forgets the others.
   void save() const;
 

@@ -18,10 +18,9 @@ namespace {
 class PdbCollector {
  public:
   explicit PdbCollector(const repair::BuildFolders& folders) {
-    for (const fs::path& file : repair::files_left_by(folders)) {
-      const std::string name = to_lower(file.filename().string());
-      if (name.ends_with(".pdb")) by_name_[name].insert(file);
-    }
+    const auto is_pdb = [](const std::string& name) { return to_lower(name).ends_with(".pdb"); };
+    for (const fs::path& file : repair::files_left_by(folders, is_pdb))
+      by_name_[to_lower(file.filename().string())].insert(file);
   }
 
   void add_pdb_of(ByteView binary) {

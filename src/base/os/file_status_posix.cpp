@@ -28,6 +28,12 @@ std::optional<FileStatus> status_below(int folder, const char* name) {
                     status.st_uid};
 }
 
+bool set_modified_below(int folder, const char* name, std::int64_t time) {
+  const timespec value{time / one_second, time % one_second};
+  const std::array<timespec, 2> times{value, value};
+  return utimensat(folder, name, times.data(), 0) == 0;
+}
+
 }  // namespace
 
 std::optional<FileStatus> file_status(const fs::path& path) {
@@ -45,6 +51,10 @@ std::optional<FileStatus> OpenFolder::status_of(const char* name) const {
   return status_below(descriptor_, name);
 }
 
+bool OpenFolder::set_modified_of(const char* name, std::int64_t time) const {
+  return set_modified_below(descriptor_, name, time);
+}
+
 std::optional<std::string> OpenFolder::target_of(const char* name) const {
   std::array<char, PATH_MAX> target;
   const ssize_t size = readlinkat(descriptor_, name, target.data(), target.size());
@@ -53,9 +63,7 @@ std::optional<std::string> OpenFolder::target_of(const char* name) const {
 }
 
 bool set_modified(const fs::path& path, std::int64_t time) {
-  const timespec value{time / one_second, time % one_second};
-  const std::array<timespec, 2> times{value, value};
-  return utimensat(AT_FDCWD, path.c_str(), times.data(), 0) == 0;
+  return set_modified_below(AT_FDCWD, path.c_str(), time);
 }
 
 std::int64_t time_now() {

@@ -167,6 +167,10 @@ std::optional<FileStatus> OpenFolder::status_of(const char* name) const {
   return file_status(path_ / name);
 }
 
+bool OpenFolder::set_modified_of(const char* name, std::int64_t time) const {
+  return set_modified(path_ / name, time);
+}
+
 std::optional<std::string> OpenFolder::target_of(const char* name) const {
   std::error_code absent;
   if (!fs::is_symlink(path_ / name, absent)) return std::nullopt;

@@ -49,9 +49,8 @@ class Keeper {
       if (auto binary = read_and_follow(wheel.content(member.name), member.name, {}))
         built_.in_wheel.push_back(std::move(*binary));
     }
-    for (const fs::path& file : files_left_by(folders_)) {
-      if (format_.is_library_name(file.filename().string())) keep_library(file);
-    }
+    const auto is_library = [&](const std::string& name) { return format_.is_library_name(name); };
+    for (const fs::path& file : files_left_by(folders_, is_library)) keep_library(file);
     for (const std::string& source : request_.data_sources) keep_data(source);
     built_.tree = save_unless_empty(tree_);
     built_.venv_tree = save_unless_empty(venv_tree_);
