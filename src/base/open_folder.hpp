@@ -5,6 +5,11 @@
 
 namespace felloe {
 
+struct PlainFile {
+  FileStatus status;
+  bool is_program = false;
+};
+
 class OpenFolder {
  public:
   explicit OpenFolder(fs::path path);
@@ -16,6 +21,8 @@ class OpenFolder {
   // As file_status() and set_modified().
   std::optional<FileStatus> status_of(const char* name) const;
   bool set_modified_of(const char* name, std::int64_t time) const;
+  // Nothing unless it is a regular file, and no link to one.
+  std::optional<PlainFile> plain_file(const char* name) const;
   // Nothing where there is no such symbolic link.
   std::optional<std::string> target_of(const char* name) const;
 

@@ -67,18 +67,23 @@ void SpareCheckout::take() {
   const auto sealed = split_once(list, nul);
   if (sealed && sealed->first == sha256(sealed->second).hex() &&
       try_rename(taken / "files", folder_)) {
-    const Strings fields = split(sealed->second, nul);
+    Strings fields = split(sealed->second, nul);
+    files_.reserve(fields.size() / 4);
     time_ = std::stoll(fields[0]);
     for (std::size_t i = 1; i + 3 < fields.size(); i += 4) {
-      const File file{{static_cast<Kind>(fields[i + 1][0]), fields[i + 2]}, fields[i + 3]};
-      files_.emplace_hint(files_.end(), fields[i], file);
+      store::TreeEntry entry{static_cast<Kind>(fields[i + 1][0]), std::move(fields[i + 2])};
+      files_[std::move(fields[i])] = {std::move(entry), std::move(fields[i + 3])};
     }
   }
   remove_tree(taken);
 }
 
-bool SpareCheckout::remove_changed(const std::string& folder,
-                                   std::map<std::string, File>& unchanged) {
+void SpareCheckout::forget_the_others() {
+  std::erase_if(files_, [](const auto& item) { return !item.second.stays; });
+  for (auto& [name, file] : files_) file.stays = false;
+}
+
+bool SpareCheckout::remove_changed(const std::string& folder) {
   bool is_used = false;
   const OpenFolder open_folder(folder_ / folder);
   std::vector<fs::path> changed;
@@ -89,13 +94,13 @@ bool SpareCheckout::remove_changed(const std::string& folder,
     if (!child.is_symlink() && child.is_directory()) {
       const bool is_as_made =
           fs::status(child.path()).permissions() == fs::status(folder_).permissions();
-      stays = is_as_made && remove_changed(name + "/", unchanged);
-    } else if (auto known = files_.extract(name)) {
-      const File& file = known.mapped();
+      stays = is_as_made && remove_changed(name + "/");
+    } else if (const auto known = files_.find(name); known != files_.end()) {
+      File& file = known->second;
       stays = child.is_symlink()
                   ? file.entry.kind == Kind::link && fs::read_symlink(child) == file.entry.content
                   : signature_of(open_folder.status_of(own_name.c_str())) == file.status;
-      if (stays) unchanged.insert(std::move(known));
+      file.stays = stays;
     }
     if (!stays) changed.push_back(child.path());
     is_used = is_used || stays;
@@ -111,22 +116,29 @@ void SpareCheckout::keep_only_unchanged() {
   const fs::file_status as_made = fs::status(sample);
   fs::remove(sample);
   const fs::file_status now = fs::symlink_status(folder_);
-  std::map<std::string, File> unchanged;
   if (fs::is_directory(now) && now.permissions() == as_made.permissions()) {
-    remove_changed("", unchanged);
+    remove_changed("");
   } else {
     remove_tree(folder_);
   }
-  files_ = std::move(unchanged);
+  forget_the_others();
+}
+
+void SpareCheckout::keep_only_wanted(const store::Tree& tree) {
+  const std::string index_list = git_index_list();
+  const auto mark = [&](const std::string& name, const store::TreeEntry& wanted) {
+    const auto known = files_.find(name);
+    if (known != files_.end()) known->second.stays = known->second.entry == wanted;
+  };
+  for (const auto& [name, entry] : tree) mark(name, entry);
+  if (tree.contains(index_list)) mark(git_index, tree.at(index_list));
+  forget_the_others();
 }
 
 void SpareCheckout::check_out(const store::Tree& tree) {
   remove_tree(folder_);
   take();
-  std::erase_if(files_, [&](const auto& item) {
-    const auto wanted = tree.find(item.first == git_index ? git_index_list() : item.first);
-    return wanted == tree.end() || wanted->second != item.second.entry;
-  });
+  keep_only_wanted(tree);
   if (is_too_new(folder_ / git_index)) files_.erase(git_index);
   keep_only_unchanged();
   store::Tree lacking;

@@ -3,6 +3,8 @@
 // touched is removed first, and all files have one modification time.
 #pragma once
 
+#include <unordered_map>
+
 #include "store/tree.hpp"
 
 namespace felloe::jobs {
@@ -21,18 +23,22 @@ class SpareCheckout {
   struct File {
     store::TreeEntry entry;
     std::string status;  // its signature when it had been written; empty for a link
+    bool stays = false;  // a mark for forget_the_others()
   };
 
   fs::path entry(unsigned number) const;
   void take();
+  // Forgets the files that are not marked to stay, and clears the marks.
+  void forget_the_others();
+  void keep_only_wanted(const store::Tree& tree);
   // Whether anything is left in the folder.
-  bool remove_changed(const std::string& folder, std::map<std::string, File>& unchanged);
+  bool remove_changed(const std::string& folder);
   void keep_only_unchanged();
 
   std::string name_;
   fs::path work_, folder_;
   std::int64_t time_;
-  std::map<std::string, File> files_;
+  std::unordered_map<std::string, File> files_;
 };
 
 }  // namespace felloe::jobs

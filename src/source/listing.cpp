@@ -6,6 +6,7 @@
 #include "base/error.hpp"
 #include "base/file.hpp"
 #include "base/glob.hpp"
+#include "base/open_folder.hpp"
 #include "source/output_folder.hpp"
 #include "store/cache.hpp"
 
@@ -103,8 +104,11 @@ bool is_absence(const std::error_code& error) {
   return error == std::errc::no_such_file_or_directory || error == std::errc::not_a_directory;
 }
 
-Listing::Listing(fs::path root, std::string project, Strings exclude)
-    : root_(std::move(root)), project_(std::move(project)), exclude_(std::move(exclude)) {
+Listing::Listing(fs::path root, std::string project, Strings exclude, store::FileHashes& hashes)
+    : root_(std::move(root)),
+      project_(std::move(project)),
+      exclude_(std::move(exclude)),
+      hashes_(hashes) {
   if (is_inside(cache_root(), root_))
     cache_ = tree_name("", cache_root().lexically_relative(root_));
 }
@@ -175,6 +179,7 @@ void Listing::add_repository(const std::string& folder) {
   BuildRemains remains(root_ / folder, repository);
   // A repository may list a million files, so each folder is asked about only once.
   std::map<std::string, bool> in_output_folder;
+  const OpenFolder root(root_);
   for (const std::string& listed : repository.files) {
     const bool is_plain = folder.empty() && !listed.ends_with('/');
     const std::string name = is_plain ? listed : tree_name(folder, listed);
@@ -182,6 +187,12 @@ void Listing::add_repository(const std::string& folder) {
     const auto [above, is_new] = in_output_folder.try_emplace(name.substr(0, name.rfind('/') + 1));
     if (is_new) above->second = is_in_output_folder(root_ / above->first);
     if (above->second && is_felloe_output(root_ / name)) continue;
+    if (const auto file = root.plain_file(name.c_str())) {
+      store::TreeEntry entry{file->is_program ? Kind::program : Kind::file,
+                             hashes_.known_digest(file->status).value_or("")};
+      files.insert_or_assign(files.end(), name, std::move(entry));
+      continue;
+    }
     const fs::file_status status = status_of(name);
     std::error_code unreadable;
     if (fs::is_directory(status) && fs::exists(root_ / name / ".git", unreadable)) {

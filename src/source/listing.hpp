@@ -3,6 +3,7 @@
 #pragma once
 
 #include "source/git.hpp"
+#include "store/file_hashes.hpp"
 #include "store/tree.hpp"
 
 namespace felloe::source {
@@ -16,7 +17,7 @@ std::string tree_name(const std::string& folder, const fs::path& name);
 class Listing {
  public:
   // `project` is relative to `root`, and the globs of `exclude` to the project.
-  Listing(fs::path root, std::string project, Strings exclude);
+  Listing(fs::path root, std::string project, Strings exclude, store::FileHashes& hashes);
 
   // The work tree at `folder` as git sees it, with its submodules, less what earlier builds left.
   void add_repository(const std::string& folder);
@@ -27,7 +28,7 @@ class Listing {
   // Throws, and says how to leave `name` out.
   [[noreturn]] void refuse_unreadable(const std::string& name, const std::string& message) const;
 
-  store::Tree files;                               // with no digests
+  store::Tree files;                               // with only those digests that were known
   std::map<std::string, Repository> repositories;  // by their folders
 
  private:
@@ -42,6 +43,7 @@ class Listing {
   fs::path root_;
   std::string project_;
   Strings exclude_;
+  store::FileHashes& hashes_;
   std::string cache_;  // its name, where it lies below the root
 };
 

@@ -5,7 +5,6 @@
 #include "base/error.hpp"
 #include "base/file.hpp"
 #include "base/hash.hpp"
-#include "base/open_folder.hpp"
 #include "base/parallel.hpp"
 #include "source/git.hpp"
 #include "store/blobs.hpp"
@@ -78,14 +77,17 @@ Snapshot::Snapshot(const fs::path& project, const SnapshotOptions& options) {
   root_ = top.value_or(start);
   project_ = tree_name("", project.lexically_relative(root_));
 
-  Listing listing(root_, project_, options.exclude);
+  store::FileHashes hashes(root_);
+  Listing listing(root_, project_, options.exclude, hashes);
   if (top) {
     listing.add_repository("");
   } else {
     listing.add_folder("");
   }
   for (const std::string& pattern : options.include) listing.add_included(pattern);
-  read_files(listing, options);
+  read_files(listing, hashes, options);
+  gaps_ = find_gaps(root_, listing, options.submodules);
+  files_ = std::move(listing.files);
 
   keyed_files_ = files_;
   for (const auto& [path, rest_of] : options.settings_files) {
@@ -99,22 +101,16 @@ Snapshot::Snapshot(const fs::path& project, const SnapshotOptions& options) {
   }
   for (const auto& [folder, repository] : listing.repositories)
     add_git_state(folder, repository, options);
-  gaps_ = find_gaps(root_, listing, options.submodules);
 }
 
-void Snapshot::read_files(const Listing& listing, const SnapshotOptions& options) {
-  files_ = listing.files;
+void Snapshot::read_files(Listing& listing, store::FileHashes& hashes,
+                          const SnapshotOptions& options) {
   std::vector<store::Tree::value_type*> blobs;
-  for (auto& item : files_) {
-    if (item.second.is_blob()) blobs.push_back(&item);
+  for (auto& item : listing.files) {
+    if (item.second.is_blob() && item.second.content.empty()) blobs.push_back(&item);
   }
-  store::FileHashes hashes(root_);
-  const OpenFolder root(root_);
   parallel_for(blobs.size(), [&](std::size_t i) {
     auto& [name, entry] = *blobs[i];
-    if (const auto status = root.status_of(name.c_str()))
-      entry.content = hashes.known_digest(*status).value_or("");
-    if (!entry.content.empty()) return;
     try {
       entry.content = read_digest(hashes, root_ / name, options.read_only).value_or("");
     } catch (const Error& error) {
@@ -122,7 +118,7 @@ void Snapshot::read_files(const Listing& listing, const SnapshotOptions& options
       listing.refuse_unreadable(name, error.what());
     }
   });
-  std::erase_if(files_, [](const auto& item) {
+  std::erase_if(listing.files, [](const auto& item) {
     return item.second.is_blob() && item.second.content.empty();
   });
   if (!options.read_only) hashes.save();

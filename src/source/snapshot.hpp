@@ -49,7 +49,7 @@ class Snapshot {
   std::string save();
 
  private:
-  void read_files(const Listing& listing, const SnapshotOptions& options);
+  void read_files(Listing& listing, store::FileHashes& hashes, const SnapshotOptions& options);
   void add_git_state(const std::string& folder, const Repository& repository,
                      const SnapshotOptions& options);
 

@@ -1,5 +1,7 @@
 #include "store/blobs.hpp"
 
+#include <limits>
+
 #include "base/encoding.hpp"
 #include "base/error.hpp"
 #include "base/file_pieces.hpp"
@@ -26,10 +28,11 @@ fs::path blob_path(const std::string& digest) {
   return cache_entry("blobs", digest);
 }
 
-bool find_and_mark(const OpenFolder& blobs, const std::string& digest) {
+bool find_and_mark(const OpenFolder& blobs, const std::string& digest, std::int64_t marked_since) {
   require_digest(digest);
   const auto status = blobs.status_of(digest.c_str());
   if (!status) return false;
+  if (status->modified == untouched && status->changed > marked_since) return true;
   if (status->modified != untouched && sha256_of_file(blob_path(digest)).hex() != digest) {
     remove_tree(blob_path(digest));
     return false;
@@ -77,14 +80,16 @@ std::string put_file(const fs::path& file) {
 }
 
 bool has_blob(const std::string& digest) {
-  return find_and_mark(OpenFolder(cache_root() / "blobs"), digest);
+  return find_and_mark(OpenFolder(cache_root() / "blobs"), digest,
+                       std::numeric_limits<std::int64_t>::max());
 }
 
 std::vector<std::size_t> missing_blobs(const std::vector<std::string_view>& digests) {
   const OpenFolder folder(cache_root() / "blobs");
+  const std::int64_t marked_since = time_now() - blob_mark_lasts;
   std::vector<std::uint8_t> is_there(digests.size());
   parallel_for(digests.size(), [&](std::size_t i) {
-    is_there[i] = find_and_mark(folder, std::string(digests[i]));
+    is_there[i] = find_and_mark(folder, std::string(digests[i]), marked_since);
   });
   std::vector<std::size_t> missing;
   for (std::size_t i = 0; i < digests.size(); ++i) {

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "base/file.hpp"
+#include "base/file_status.hpp"
 
 namespace felloe::store {
 
@@ -17,7 +18,10 @@ std::string put_file(const fs::path& file);
 
 // Also marks the blob as used. A damaged one is removed, and counts as missing.
 bool has_blob(const std::string& digest);
-// The same for many at once. Gives the indexes of those that are missing.
+// Marking costs as much as looking, so missing_blobs() passes over a blob that was marked this
+// recently. Pruning allows for that.
+constexpr std::int64_t blob_mark_lasts = 600 * one_second;
+// As has_blob(), for many at once. Gives the indexes of those that are missing.
 std::vector<std::size_t> missing_blobs(const std::vector<std::string_view>& digests);
 
 MappedFile open_blob(const std::string& digest);

@@ -8,6 +8,7 @@
 #include "base/error.hpp"
 #include "base/file_status.hpp"
 #include "base/interrupt.hpp"
+#include "store/blobs.hpp"
 #include "store/cache.hpp"
 #include "store/sharing.hpp"
 
@@ -137,7 +138,8 @@ PruneResult prune(const PruneLimits& limits) {
           limits.max_bytes && (result.kept_bytes > *limits.max_bytes || *limits.max_bytes == 0);
       const bool too_old = limits.used_since && entry.used < *limits.used_since;
       if (!too_much && !too_old && entry.area != "work") continue;
-      if (!discard(entry.path, protected_since, trash)) {
+      const std::int64_t earlier = entry.area == "blobs" ? blob_mark_lasts : 0;
+      if (!discard(entry.path, protected_since - earlier, trash)) {
         ++result.in_use;
         continue;
       }

@@ -17,15 +17,19 @@ std::int64_t nanoseconds(const timespec& time) {
   return time.tv_sec * one_second + time.tv_nsec;
 }
 
-std::optional<FileStatus> status_below(int folder, const char* name) {
-  struct stat status {};
-  if (fstatat(folder, name, &status, 0) != 0) return std::nullopt;
+FileStatus converted(const struct stat& status) {
   return FileStatus{static_cast<std::uint64_t>(status.st_size),
                     status.st_ino,
                     status.st_nlink,
                     nanoseconds(status.st_mtim),
                     nanoseconds(status.st_ctim),
                     status.st_uid};
+}
+
+std::optional<FileStatus> status_below(int folder, const char* name) {
+  struct stat status {};
+  if (fstatat(folder, name, &status, 0) != 0) return std::nullopt;
+  return converted(status);
 }
 
 bool set_modified_below(int folder, const char* name, std::int64_t time) {
@@ -53,6 +57,13 @@ std::optional<FileStatus> OpenFolder::status_of(const char* name) const {
 
 bool OpenFolder::set_modified_of(const char* name, std::int64_t time) const {
   return set_modified_below(descriptor_, name, time);
+}
+
+std::optional<PlainFile> OpenFolder::plain_file(const char* name) const {
+  struct stat status {};
+  if (fstatat(descriptor_, name, &status, AT_SYMLINK_NOFOLLOW) != 0 || !S_ISREG(status.st_mode))
+    return std::nullopt;
+  return PlainFile{converted(status), (status.st_mode & S_IXUSR) != 0};
 }
 
 std::optional<std::string> OpenFolder::target_of(const char* name) const {

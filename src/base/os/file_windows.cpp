@@ -171,6 +171,14 @@ bool OpenFolder::set_modified_of(const char* name, std::int64_t time) const {
   return set_modified(path_ / name, time);
 }
 
+std::optional<PlainFile> OpenFolder::plain_file(const char* name) const {
+  std::error_code absent;
+  const fs::file_status type = fs::symlink_status(path_ / name, absent);
+  const auto status = fs::is_regular_file(type) ? status_of(name) : std::nullopt;
+  if (!status) return std::nullopt;
+  return PlainFile{*status, (type.permissions() & fs::perms::owner_exec) != fs::perms::none};
+}
+
 std::optional<std::string> OpenFolder::target_of(const char* name) const {
   std::error_code absent;
   if (!fs::is_symlink(path_ / name, absent)) return std::nullopt;
