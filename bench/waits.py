@@ -131,7 +131,7 @@ def small(bench: Bench) -> Row:
         own_times.append(bench.build_cold("markupsafe", project, ["3.12"]).wall)
         peer_times.append(timed("uv build and auditwheel", [build, repair]).wall)
     ours, theirs = statistics.median(own_times), statistics.median(peer_times)
-    result = f"{ours:.1f} s against {theirs:.1f} s (no slower)"
+    result = f"{ours:.2f} s against {theirs:.2f} s (no slower)"
     return "markupsafe, against `uv build` and auditwheel", result, ours <= theirs
 
 

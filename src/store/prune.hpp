@@ -10,7 +10,8 @@
 
 namespace felloe::store {
 
-// A running build. Whatever was used since it began stays in the cache until it ends.
+// A running build. Whatever was used since it began stays in the cache until it ends, and so does a
+// blob that was used shortly before.
 class ActiveRun {
  public:
   ActiveRun();
