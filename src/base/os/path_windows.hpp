@@ -102,6 +102,7 @@ class directory_entry {
   bool exists() const { return entry_.exists(); }
   bool is_directory() const { return entry_.is_directory(); }
   bool is_regular_file() const { return entry_.is_regular_file(); }
+  bool is_regular_file(std::error_code& error) const { return entry_.is_regular_file(error); }
   bool is_symlink() const { return entry_.is_symlink(); }
 
  private:
