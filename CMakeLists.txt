@@ -29,8 +29,8 @@ include(cmake/Optimise.cmake)
 add_executable(felloe src/main.cpp)
 target_link_libraries(felloe PRIVATE ${FELLOE_LAYER_TARGETS})
 if(FELLOE_STATIC)
-  # A static link leaves out the table by which profilers unwind the stack.
-  target_link_options(felloe PRIVATE -static -Wl,--eh-frame-hdr)
+  # A static ELF link leaves out the table by which profilers unwind the stack.
+  target_link_options(felloe PRIVATE -static $<$<PLATFORM_ID:Linux>:-Wl,--eh-frame-hdr>)
 endif()
 target_link_options(felloe PRIVATE -Wl,--gc-sections)
 install(TARGETS felloe)
